@@ -1,0 +1,1 @@
+"""Model endpoints: the chat stream, engine facts and the embedded engine."""

@@ -1,0 +1,1 @@
+"""Pure records and the functions over them: no file, clock or network."""

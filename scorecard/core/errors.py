@@ -1,0 +1,54 @@
+"""The two ways in which work stops short: the user's input is wrong, or the set-up failed."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Literal
+
+FaultCode = Literal["outage", "context_overflow", "schema_rejected", "malformed_call", "token_limit"]
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """A line in one of the user's files."""
+
+    file: str
+    line: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+class BadInput(Exception):
+    """A mistake in a file or an option. The message says what is wrong, then what to do."""
+
+    def __init__(self, message: str, place: Place | None = None) -> None:
+        super().__init__(f"{place}: {message}" if place else message)
+
+
+class Failure(Exception):
+    """An engine or a server gave no usable answer."""
+
+    def __init__(
+        self,
+        message: str,
+        code: FaultCode = "outage",
+        *,
+        retry: Literal["yes", "once", "loading", "no", "hopeless"] = "no",
+        retry_after: float | None = None,
+    ) -> None:
+        """`retry` is `hopeless` when no request to this model can succeed, as with a wrong key."""
+        super().__init__(message)
+        self.code = code
+        self.retry = retry
+        self.retry_after = retry_after
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A remedy for a misspelt name: the nearest known one, or else the choices."""
+    choices = {choice.lower(): choice for choice in known}
+    if nearest := get_close_matches(name.lower()[:200], choices, n=1):
+        return f"Did you mean '{choices[nearest[0]]}'?"
+    if not choices:
+        return "There are none to choose from."
+    return f"Choose from: {', '.join(list(choices.values())[:30])}{', ...' if len(choices) > 30 else ''}."

@@ -1,0 +1,1 @@
+"""Pure renderers: the same scorecard gives the same bytes."""

@@ -1,0 +1,1 @@
+"""Work that talks to models and servers."""

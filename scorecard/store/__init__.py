@@ -1,0 +1,1 @@
+"""Trial journals and the tools lock."""

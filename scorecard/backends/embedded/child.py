@@ -1,0 +1,92 @@
+"""The engine's process: finds the weights, then serves them until its standard input closes.
+
+Its order arrives as one line of JSON, and it answers in lines of JSON: any number of `say`, then either
+`failure` or `url` with `engine`.
+"""
+
+import ctypes
+import json
+import os
+import signal
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from scorecard.backends.embedded.cache import hash_weights, parts
+from scorecard.core.errors import Failure
+
+PR_SET_PDEATHSIG = 1
+
+
+def main() -> None:
+    # Native code prints to standard output too, so the answers get a descriptor of their own.
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+
+    def tell(**answer: Any) -> None:
+        print(json.dumps(answer), file=answers, flush=True)
+
+    try:
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+        order = json.loads(sys.stdin.readline())
+        threading.Thread(target=_follow_parent, daemon=True).start()
+        _serve(order, tell)
+    except Failure as failure:
+        tell(failure=str(failure))
+    except OSError as error:
+        tell(failure=f"The model's files cannot be read or written: {error}. Check the path and the disk.")
+    except Exception:
+        traceback.print_exc()
+    finally:
+        os._exit(1)  # An orderly exit would wait for the server's threads.
+
+
+def _follow_parent() -> None:
+    """Once the parent has gone, unwind the main thread, so that it removes any half-written file."""
+    os.read(0, 1)
+    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(2)
+    os._exit(1)
+
+
+def _serve(order: dict[str, Any], tell: Callable[..., None]) -> None:
+    def say(text: str) -> None:
+        tell(say=text)
+
+    gguf = _find_weights(order, say)
+    digest = hash_weights(gguf)
+
+    # Nothing is left to tidy, and a long load may keep Python's threads from running: die outright from here.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+
+    from scorecard.backends.embedded.llama import start
+
+    say(f"Loading {gguf.name}")
+    _server, url, facts = start(gguf, order["template"], order["context"], order["slots"])
+    tell(url=url, engine=facts | {"digest": digest})
+    threading.Event().wait()
+
+
+def _find_weights(order: dict[str, Any], say: Callable[[str], None]) -> Path:
+    if order["hub"]:
+        from scorecard.backends.embedded.hub import fetch
+
+        return fetch(order["hub"], order["file"], say)
+    files = [Path(part) for part in parts(order["path"])]
+    for file in files:
+        if not file.is_file():
+            raise Failure(f"There is no file '{file.name}' at the model's 'path'. Point it at a GGUF file.")
+        with file.open("rb") as stream:
+            if stream.read(4) != b"GGUF":
+                raise Failure(f"'{file.name}' is not a GGUF file. Download it again, or use 'hub'.")
+    return files[0]
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,101 @@
+"""Starts the engine's process, relays its progress, and ends it."""
+
+import asyncio
+import json
+import os
+import sys
+from collections import deque
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from importlib.util import find_spec
+from pathlib import Path
+
+from scorecard.backends.embedded.source import locate, read_template
+from scorecard.core.engine import Engine
+from scorecard.core.errors import Failure
+from scorecard.core.model import Local
+
+LIBRARIES = ("xllamacpp", "gguf", "huggingface_hub")
+LOG_LINES = 8
+GRACE = 3  # seconds that the child has to tidy up before it is killed
+
+# OpenMP's threads spin for milliseconds between steps by default. When another program takes a core, they
+# spend their turn waiting for the thread that it displaced.
+ENVIRONMENT = {"GOMP_SPINCOUNT": "300", "HF_HUB_DISABLE_TELEMETRY": "1"}
+
+
+@asynccontextmanager
+async def serve(local: Local, root: Path, say: Callable[[str], None]) -> AsyncIterator[tuple[str, Engine]]:
+    """Serve the model on loopback and yield its base URL. Leaving the block evicts it.
+
+    The child also does the downloading and converting, so cancelling stops those at once. It ends when its
+    standard input closes, which the system sees to however this process dies.
+    """
+    if not all(map(find_spec, LIBRARIES)):
+        raise Failure(
+            "The embedded engine is not installed. Install 'tool-scorecard[local]', "
+            "or give the model a 'base_url'.",
+            retry="hopeless",
+        )
+    order = local.model_dump() | {
+        "path": local.path and str(locate(local.path, root)),
+        "template": read_template(local, root),
+    }
+    # -P keeps a file such as gguf.py in the user's folder from being imported in place of the library.
+    child = await asyncio.create_subprocess_exec(
+        *(sys.executable, "-P", "-m", f"{__package__}.child"),
+        stdin=asyncio.subprocess.PIPE,
+        stdout=asyncio.subprocess.PIPE,
+        stderr=asyncio.subprocess.PIPE,
+        env=ENVIRONMENT | dict(os.environ),
+        start_new_session=True,
+    )
+    assert child.stdin and child.stdout and child.stderr
+    log = asyncio.create_task(_last_lines(child.stderr))
+    try:
+        child.stdin.write(json.dumps(order).encode() + b"\n")
+        async for line in child.stdout:
+            match json.loads(line):
+                case {"say": text}:
+                    say(text)
+                case {"failure": text}:
+                    raise Failure(text, retry="hopeless")
+                case {"url": url, "engine": facts}:
+                    break
+        else:
+            raise Failure(
+                f"The embedded engine ended with status {await child.wait()} before it could serve. Check "
+                "the weights and the template, or lower 'context' or 'slots' to save memory. "
+                "Its log ends:\n" + await log,
+                retry="hopeless",
+            )
+        yield url, Engine("embedded", **facts)
+        if child.returncode is not None:
+            say(
+                f"The embedded engine ended early, with status {child.returncode}. Its log ends:\n{await log}"
+            )
+    finally:
+        await _stop(child)
+        await log
+
+
+async def _last_lines(stream: asyncio.StreamReader) -> str:
+    """Drain the log, which would otherwise fill its pipe and stall the engine."""
+    chunks: deque[bytes] = deque(maxlen=256)
+    while chunk := await stream.read(4096):
+        chunks.append(chunk)
+    lines = [line[:300] for line in b"".join(chunks).decode(errors="replace").splitlines() if line.strip()]
+    return "\n".join(lines[-LOG_LINES:])
+
+
+async def _stop(child: asyncio.subprocess.Process) -> None:
+    assert child.stdin
+    child.stdin.close()
+    try:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(child.wait(), GRACE)
+    finally:
+        if child.returncode is None:
+            with suppress(ProcessLookupError):
+                child.kill()
+    await child.wait()

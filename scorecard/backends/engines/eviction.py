@@ -1,0 +1,60 @@
+"""Frees a model's memory before the next one loads."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any
+
+import httpx
+
+from scorecard.backends.engines.native import ask, dig, entries, get, lmstudio_instances, ollama_entry
+from scorecard.core.engine import Engine
+
+PATIENCE = 20.0  # seconds for the model to go
+POLL_INTERVAL = 0.1
+
+
+async def unload(http: httpx.AsyncClient, base_url: str, model_id: str, engine: Engine) -> bool:
+    """True once the engine shows that the model is gone. False where it cannot unload, or did not.
+
+    vLLM is left alone: put to sleep, it would not answer the next sweep.
+    """
+    read = partial(get, http, base_url)
+
+    async def post(path: str, **body: Any) -> bool:
+        status, _ = await ask(http, base_url, path, body, timeout=PATIENCE)
+        return status == 200
+
+    match engine.name:
+        case "ollama":
+            return await post("/api/chat", model=model_id, messages=[], keep_alive=0) and await _wait(
+                partial(read, "/api/ps"), lambda listing: ollama_entry(listing, model_id) is not None
+            )
+        case "llama.cpp" if dig(await read("/props"), "role") == "router":
+            return await post("/models/unload", model=model_id) and await _wait(
+                partial(read, "/models"), partial(_router_holds, model_id)
+            )
+        case "lmstudio":
+            listing = partial(read, "/api/v1/models")
+            for instance in lmstudio_instances(await listing(), model_id)[:16]:
+                if not await post("/api/v1/models/unload", instance_id=instance.get("id")):
+                    return False
+            return await _wait(listing, lambda models: bool(lmstudio_instances(models, model_id)))
+    return False
+
+
+def _router_holds(model_id: str, listing: Any) -> bool:
+    return any(
+        entry.get("id") == model_id and dig(entry, "status", "value") != "unloaded"
+        for entry in entries(listing, "data")
+    )
+
+
+async def _wait(listing: Callable[[], Awaitable[Any]], holds: Callable[[Any], bool]) -> bool:
+    try:
+        async with asyncio.timeout(PATIENCE):
+            while holds(answer := await listing()):
+                await asyncio.sleep(POLL_INTERVAL)
+    except TimeoutError:
+        return False
+    return any(isinstance(dig(answer, key), list) for key in ("models", "data"))

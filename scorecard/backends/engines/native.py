@@ -1,0 +1,94 @@
+"""Requests to an engine's own API, and wary reading of the answers: any endpoint may say anything."""
+
+import asyncio
+import json
+from typing import Any
+
+import httpx
+
+TIMEOUT = 5.0  # seconds for a whole answer
+MAX_ANSWER_BYTES = 8_000_000
+
+
+async def ask(
+    http: httpx.AsyncClient,
+    base_url: str,
+    path: str,
+    body: dict[str, Any] | None = None,
+    *,
+    params: dict[str, str] | None = None,
+    timeout: float = TIMEOUT,
+) -> tuple[int, Any]:
+    """GET `path`, or POST `body` to it. Returns the status and the JSON, or (0, None) without either.
+
+    A path with a leading slash lies beside the base URL's /v1; one without lies under the base URL.
+    """
+    try:
+        base = httpx.URL(base_url)
+        prefix = base.path.rstrip("/")
+        url = base.copy_with(path=prefix.removesuffix("/v1") + path if path[0] == "/" else f"{prefix}/{path}")
+        request = http.stream(
+            "GET" if body is None else "POST",
+            url.copy_merge_params(params) if params else url,
+            content=None if body is None else json.dumps(body),
+            headers=None if body is None else {"Content-Type": "application/json"},
+            timeout=timeout,
+            follow_redirects=False,
+        )
+        async with asyncio.timeout(timeout), request as response:
+            content = bytearray()
+            async for chunk in response.aiter_bytes():
+                content += chunk
+                if len(content) > MAX_ANSWER_BYTES:
+                    return 0, None
+        return response.status_code, json.loads(content) if content else None
+    except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError, RecursionError):
+        return 0, None
+
+
+async def get(http: httpx.AsyncClient, base_url: str, path: str, **params: str) -> Any:
+    status, answer = await ask(http, base_url, path, params=params)
+    return answer if status == 200 else None
+
+
+def dig(value: Any, *keys: str) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def entries(value: Any, key: str) -> list[dict[str, Any]]:
+    listed = dig(value, key)
+    return [entry for entry in listed if isinstance(entry, dict)] if isinstance(listed, list) else []
+
+
+def count(value: Any) -> int | None:
+    return value if type(value) is int and 0 < value < 2**53 else None
+
+
+def label(value: Any) -> str | None:
+    """A version or a digest, if it is fit to be stored and shown."""
+    return value if isinstance(value, str) and 0 < len(value) <= 100 and value.isprintable() else None
+
+
+def ollama_entry(listing: Any, model_id: str) -> dict[str, Any] | None:
+    """The model in /api/tags or /api/ps. Ollama ignores letter case and takes no tag for `latest`."""
+
+    def spell(name: Any) -> str:
+        return name.lower().removesuffix(":latest") if isinstance(name, str) else ""
+
+    for entry in entries(listing, "models"):
+        if spell(model_id) in (spell(entry.get("name")), spell(entry.get("model"))):
+            return entry
+    return None
+
+
+def lmstudio_instances(listing: Any, model_id: str) -> list[dict[str, Any]]:
+    """The loaded instances that answer to this id: the one so named, else all of that model."""
+    loaded = [
+        (model.get("key"), instance)
+        for model in entries(listing, "models")
+        for instance in entries(model, "loaded_instances")
+    ]
+    named = [instance for _, instance in loaded if instance.get("id") == model_id]
+    return named or [instance for key, instance in loaded if key == model_id]

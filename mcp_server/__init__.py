@@ -1,0 +1,1 @@
+"""The MCP servers that this repository measures. They never import scorecard."""

@@ -1,0 +1,1 @@
+"""An MCP server for a small security desk, over invented data."""

@@ -1,0 +1,1 @@
+"""An MCP server that makes exported ChatGPT, Claude and Gemini chats searchable."""

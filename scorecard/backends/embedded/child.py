@@ -11,7 +11,6 @@ import signal
 import sys
 import threading
 import time
-import traceback
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -39,8 +38,9 @@ def main() -> None:
         tell(failure=str(failure))
     except OSError as error:
         tell(failure=f"The model's files cannot be read or written: {error}. Check the path and the disk.")
-    except Exception:
-        traceback.print_exc()
+    except Exception as error:
+        time.sleep(0.2)  # llama.cpp writes its log, which holds the cause, from another thread.
+        print(f"{type(error).__name__}: {error}", file=sys.stderr)
     finally:
         os._exit(1)  # An orderly exit would wait for the server's threads.
 

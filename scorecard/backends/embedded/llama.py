@@ -29,7 +29,10 @@ def start(gguf: Path, template: str | None, context: int, slots: int) -> tuple[o
     params.n_ctx = context * slots  # The server divides it among the slots.
     params.ctx_shift = False  # An overflow must be refused, never cut.
     params.n_gpu_layers = -1  # As many as fit, if the build has a GPU.
-    params.cache_ram_mib = 1024
+    params.cache_ram_mib = 1024  # for prompts that have left their slot; the default is 8 GiB
+    if not _has_gpu():
+        # On a CPU, flash attention generates a third slower.
+        params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     for cpu in (params.cpuparams, params.cpuparams_batch):
         cpu.poll = 0
         if threads := _allowed_cores():

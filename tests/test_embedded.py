@@ -212,9 +212,7 @@ def test_the_engine_dies_with_a_killed_sweep(home, tiny):
         "asyncio.run(served(pathlib.Path(), use, path=sys.argv[1]))"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(
-        [sys.executable, "-c", code, tiny], cwd=Path(__file__).parents[1], **pipes
-    ) as sweep:
+    with subprocess.Popen([sys.executable, "-c", code, tiny], cwd=Path(__file__).parents[1], **pipes) as sweep:
         url = sweep.stdout.readline().decode().strip()
         assert httpx.get(f"{url}/models", trust_env=False).is_success
         sweep.kill()
@@ -227,17 +225,12 @@ def test_the_engine_dies_with_a_killed_sweep(home, tiny):
 def test_smollm2_makes_native_parallel_calls_and_keeps_to_a_schema():
     def use(url, _):
         def reply(text, **body):
-            answer = post(
-                f"{url}/chat/completions", messages=[user(text)], temperature=0, max_tokens=80, **body
-            )
+            answer = post(f"{url}/chat/completions", messages=[user(text)], temperature=0, max_tokens=80, **body)
             return answer.json()["choices"][0]["message"]
 
         calls = reply("What's the weather in Paris and in Rome?", tools=TOOLS)["tool_calls"]
         assert [json.loads(call["function"]["arguments"])["city"] for call in calls] == ["Paris", "Rome"]
         form = {"type": "json_schema", "json_schema": {"name": "answer", "schema": CITY}}
-        assert (
-            json.loads(reply("Capital of France, as JSON?", response_format=form)["content"])["city"]
-            == "Paris"
-        )
+        assert json.loads(reply("Capital of France, as JSON?", response_format=form)["content"])["city"] == "Paris"
 
     asyncio.run(served(Path(), use, hub="HuggingFaceTB/SmolLM2-1.7B-Instruct"))

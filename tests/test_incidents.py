@@ -20,9 +20,7 @@ def desk(tmp_path):
 
 def connect(folder):
     env = {"INCIDENTS_DIR": str(folder)}
-    return Client(
-        StdioServerParameters(command=sys.executable, args=["-m", "mcp_server.incidents"], env=env, cwd=ROOT)
-    )
+    return Client(StdioServerParameters(command=sys.executable, args=["-m", "mcp_server.incidents"], env=env, cwd=ROOT))
 
 
 def call(folder, *calls):

@@ -19,9 +19,7 @@ LIST = ("list_sessions", {})
 
 def connect(folder):
     env = {"TAKEOUT_DIR": str(folder)}
-    return Client(
-        StdioServerParameters(command=sys.executable, args=["-m", "mcp_server.takeout"], env=env, cwd=ROOT)
-    )
+    return Client(StdioServerParameters(command=sys.executable, args=["-m", "mcp_server.takeout"], env=env, cwd=ROOT))
 
 
 def call(folder, *calls):
@@ -159,9 +157,7 @@ def test_the_fixture_lacks_one_chat_and_a_sync_adds_only_that(tmp_path):
 
 def test_nested_zips_with_boms_give_the_same_result_as_plain_folders(tmp_path):
     members = {
-        name: b"\xef\xbb\xbf" + content
-        for name, content in files(FIXTURE / "exports").items()
-        if "2025-07" not in name
+        name: b"\xef\xbb\xbf" + content for name, content in files(FIXTURE / "exports").items() if "2025-07" not in name
     }
     members["__MACOSX/._conversations.json"] = b"\x00\x05\x16\x07"
     export(tmp_path, "Download.ZIP", zipped({"inner.zip": zipped(members)}))
@@ -194,9 +190,7 @@ def test_claude_keeps_text_and_attachments_and_pages_a_long_chat(tmp_path):
     chat["chat_messages"][0]["attachments"] = [{"file_name": "a.txt", "extracted_content": "minutes"}]
     blocks = [{"type": "thinking", "thinking": "hmm"}, {"type": "text", "text": "Done."}]
     chat["chat_messages"].append({"sender": "assistant", "text": "hmm Done.", "content": blocks})
-    export(
-        tmp_path, "conversations.json", [chat, claude_chat("empty"), claude_chat("long", "x" * 7000 + "!")]
-    )
+    export(tmp_path, "conversations.json", [chat, claude_chat("empty"), claude_chat("long", "x" * 7000 + "!")])
     synced, text, last = call(tmp_path, SYNC, get("blocks"), get("long", page=2))
     assert synced.startswith("2 added")
     assert text.endswith("\nuser: Read this ?\n[file: a.txt]\nminutes\nassistant: Done.")

@@ -54,9 +54,7 @@ def parser_hint(engine: Engine) -> str:
 def estimate_tokens(value: Any) -> int:
     """A quarter of the characters of `value` as compact JSON; 0 when it is too deep to be written."""
     try:
-        return (
-            len(json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str, skipkeys=True)) // 4
-        )
+        return len(json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str, skipkeys=True)) // 4
     except (RecursionError, ValueError):
         return 0
 

@@ -68,9 +68,7 @@ def ollama(folder, **environment):
     """Yield a running `Ollama`. Started again on the same folder, it still has its models."""
     url = f"http://127.0.0.1:{_free_port()}"
     own = {"OLLAMA_HOST": url, "OLLAMA_MODELS": str(folder / "models"), "OLLAMA_NO_CLOUD": "1"}
-    with _running(
-        [os.environ["SCORECARD_TEST_OLLAMA"], "serve"], folder, own | environment, f"{url}/api/tags"
-    ):
+    with _running([os.environ["SCORECARD_TEST_OLLAMA"], "serve"], folder, own | environment, f"{url}/api/tags"):
         yield Ollama(url, folder)
 
 

@@ -40,9 +40,7 @@ def tiny_checkpoint(splitters=("Digits", "ByteLevel"), **config):
     tokenizer = {
         "model": {"type": "BPE", "vocab": vocabulary, "merges": [["a", "b"]]},
         "pre_tokenizer": {"type": "Sequence", "pretokenizers": [{"type": name} for name in splitters]},
-        "added_tokens": [
-            {"id": i, "content": text, "special": True} for text, i in vocabulary.items() if i < 2
-        ],
+        "added_tokens": [{"id": i, "content": text, "special": True} for text, i in vocabulary.items() if i < 2],
     }
     shape = {
         "architectures": ["LlamaForCausalLM"],

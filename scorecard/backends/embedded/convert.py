@@ -51,14 +51,10 @@ def check_tokenizer(repository: str, tokenizer: Json) -> None:
     steps = [tokenizer.get("model"), tokenizer.get("normalizer"), *splitter.get("pretokenizers", [splitter])]
     kind = " + ".join(str(step.get("type")) for step in steps if step) or "no tokenizer.json"
     if kind != "BPE + Digits + ByteLevel":
-        raise Failure(
-            f"'{repository}' has a tokenizer ({kind}) unlike SmolLM's, which alone converts. {REMEDY}"
-        )
+        raise Failure(f"'{repository}' has a tokenizer ({kind}) unlike SmolLM's, which alone converts. {REMEDY}")
 
 
-def convert(
-    config: Json, tokenizer: Json, template: Any, shards: list[Path], target: Path
-) -> Iterator[float]:
+def convert(config: Json, tokenizer: Json, template: Any, shards: list[Path], target: Path) -> Iterator[float]:
     """Write `target`, yielding the share done after each quarter."""
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     tensors = [tensor for shard in shards for tensor in _list_tensors(shard, names)]
@@ -93,19 +89,13 @@ def _list_tensors(shard: Path, names: gguf.TensorNameMap) -> Iterator[Tensor]:
         name = names.get_name(key, try_suffixes=(".weight", ".bias"))
         if name is None or entry["dtype"] not in STORAGE:
             raise Failure(f"The tensor '{key}' ({entry['dtype']}) does not convert. {REMEDY}")
-        yield Tensor(
-            name, shard, 8 + length + entry["data_offsets"][0], entry["dtype"], tuple(entry["shape"])
-        )
+        yield Tensor(name, shard, 8 + length + entry["data_offsets"][0], entry["dtype"], tuple(entry["shape"]))
 
 
 def _encode(tensor: Tensor, config: Json) -> NDArray[Any]:
     count = math.prod(tensor.shape)
-    stored = np.fromfile(tensor.shard, STORAGE[tensor.dtype], count, offset=tensor.offset).reshape(
-        tensor.shape
-    )
-    if heads := {"attn_q": config["num_attention_heads"], "attn_k": _kv_heads(config)}.get(
-        tensor.name.split(".")[-2]
-    ):
+    stored = np.fromfile(tensor.shard, STORAGE[tensor.dtype], count, offset=tensor.offset).reshape(tensor.shape)
+    if heads := {"attn_q": config["num_attention_heads"], "attn_k": _kv_heads(config)}.get(tensor.name.split(".")[-2]):
         # Transformers rotates the two halves of a head against each other; llama.cpp rotates neighbours.
         stored = stored.reshape(heads, 2, -1, *tensor.shape[1:]).swapaxes(1, 2).reshape(tensor.shape)
     batches = (stored[row : row + ROWS_AT_ONCE] for row in range(0, len(stored), ROWS_AT_ONCE))
@@ -145,9 +135,7 @@ def _describe_tokenizer(writer: gguf.GGUFWriter, config: Json, tokenizer: Json) 
     for added in tokenizer.get("added_tokens", ()):
         kind = gguf.TokenType.CONTROL if added["special"] else gguf.TokenType.USER_DEFINED
         tokens[added["id"]] = (added["content"], kind)
-    rows = [
-        tokens.get(index, (f"[PAD{index}]", gguf.TokenType.UNUSED)) for index in range(config["vocab_size"])
-    ]
+    rows = [tokens.get(index, (f"[PAD{index}]", gguf.TokenType.UNUSED)) for index in range(config["vocab_size"])]
     merges = tokenizer["model"]["merges"]
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("smollm")

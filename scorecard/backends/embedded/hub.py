@@ -44,9 +44,7 @@ def choose_gguf(repository: str, names: list[str], pattern: str | None) -> list[
         remedy = "Remove 'file', or name" if pattern else "It has no safetensors to convert either. Name"
         raise Failure(f"'{repository}' holds no GGUF file. {remedy} a GGUF repository in 'hub'.")
     wanted = (pattern or "*").lower()
-    matching = [
-        name for name in ggufs if any(fnmatchcase(form.lower(), wanted) for form in (name, Path(name).name))
-    ]
+    matching = [name for name in ggufs if any(fnmatchcase(form.lower(), wanted) for form in (name, Path(name).name))]
     models = sorted({parts(name)[0] for name in ([pattern] if pattern in ggufs else matching)})
     if len(models) == 1:
         return parts(models[0])
@@ -109,9 +107,7 @@ def _explain(repository: str, error: Exception) -> Failure:
     )
 
 
-def _convert_once(
-    repository: str, revision: str, names: list[str], download: Callable[[str], Path], say: Say
-) -> Path:
+def _convert_once(repository: str, revision: str, names: list[str], download: Callable[[str], Path], say: Say) -> Path:
     target = cache_folder() / "models" / repository / revision / f"{Path(repository).name}-Q8_0.gguf"
     if target.is_file():
         return target

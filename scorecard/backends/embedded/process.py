@@ -33,8 +33,7 @@ async def serve(local: Local, root: Path, say: Callable[[str], None]) -> AsyncIt
     """
     if not all(map(find_spec, LIBRARIES)):
         raise Failure(
-            "The embedded engine is not installed. Install 'tool-scorecard[local]', "
-            "or give the model a 'base_url'.",
+            "The embedded engine is not installed. Install 'tool-scorecard[local]', or give the model a 'base_url'.",
             retry="hopeless",
         )
     order = local.model_dump() | {
@@ -71,9 +70,7 @@ async def serve(local: Local, root: Path, say: Callable[[str], None]) -> AsyncIt
             )
         yield url, Engine("embedded", **facts)
         if child.returncode is not None:
-            say(
-                f"The embedded engine ended early, with status {child.returncode}. Its log ends:\n{await log}"
-            )
+            say(f"The embedded engine ended early, with status {child.returncode}. Its log ends:\n{await log}")
     finally:
         await _stop(child)
         await log

@@ -157,9 +157,7 @@ def _tokens_at_most(message: Json) -> int:
 
 def _estimate(body: Json) -> int:
     """The tokens of what Ollama shows a model. Padding, which tokenizers pack tightly, counts for little."""
-    tokens = sum(
-        len(re.sub(r"(\W)\1{3,}", r"\1", _written(message))) // 4 + 4 for message in entries(body, "messages")
-    )
+    tokens = sum(len(re.sub(r"(\W)\1{3,}", r"\1", _written(message))) // 4 + 4 for message in entries(body, "messages"))
     for tool in entries(body, "tools"):
         function = tool.get("function")
         schema = dig(function, "parameters")

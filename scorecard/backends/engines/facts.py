@@ -35,9 +35,7 @@ async def inspect_engine(http: httpx.AsyncClient, base_url: str, model_id: str) 
         return _llama_cpp(props)
     if any("loaded_instances" in model for model in entries(studio, "models")):
         config = dig(next(iter(lmstudio_instances(studio, model_id)), None), "config")
-        return Engine(
-            "lmstudio", window=count(dig(config, "context_length")), slots=count(dig(config, "parallel"))
-        )
+        return Engine("lmstudio", window=count(dig(config, "context_length")), slots=count(dig(config, "parallel")))
     if _is_ollama(tags, running, version):
         loaded = ollama_entry(running, model_id)
         return Engine(
@@ -47,9 +45,7 @@ async def inspect_engine(http: httpx.AsyncClient, base_url: str, model_id: str) 
             window=count(dig(loaded, "context_length")),
             memory=count(dig(loaded, "size")) or count(dig(loaded, "size_vram")),
         )
-    window = count(
-        dig(next((entry for entry in served if entry.get("id") == model_id), None), "max_model_len")
-    )
+    window = count(dig(next((entry for entry in served if entry.get("id") == model_id), None), "max_model_len"))
     if "vllm" in owners:
         return Engine("vllm", version=label(dig(await read("/version"), "version")), window=window)
     return Engine("openai", window=window)

@@ -1,0 +1,162 @@
+"""One model behind an OpenAI-compatible endpoint. Every request is streamed."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from dataclasses import replace
+from typing import Any
+
+import httpx
+from httpx_sse import EventSource
+
+from scorecard.backends.engines import inspect_engine, was_cut
+from scorecard.backends.patience import Patience
+from scorecard.backends.refusals import ToolsUnsupported, classify
+from scorecard.backends.stream import Assembler
+from scorecard.core import limits
+from scorecard.core.engine import Engine
+from scorecard.core.errors import Failure
+from scorecard.core.jsontext import dump, hash_of, whole_characters
+from scorecard.core.model import Model
+from scorecard.core.secrets import Secrets
+from scorecard.core.text import mentions, shorten
+from scorecard.core.trial import Turn
+
+# An empty reply that cost more tokens than its end marker was a call that Ollama dropped.
+_END_TOKENS = 3
+
+
+class Endpoint:
+    def __init__(self, model: Model, http: httpx.AsyncClient, base_url: str, engine: Engine, secrets: Secrets) -> None:
+        self.model = model
+        self.engine = engine
+        self._http = http
+        self._base_url = base_url
+        url = httpx.URL(base_url)
+        self._url = url.copy_with(path=url.path.rstrip("/") + "/chat/completions")
+        self._secrets = secrets
+        self._inspection: asyncio.Task[None] | None = None
+        self._culprits: dict[str, asyncio.Task[str | None]] = {}
+
+    async def reply(self, body: dict[str, Any], patience: Patience, previous: Turn | None = None) -> Turn:
+        """A whole reply, after any retries; or a Failure whose message is fit to store."""
+        while True:
+            try:
+                turn = await self._request(body)
+                await self._vet(turn, body, previous)
+            except Failure as failure:
+                if (delay := patience.wait(failure)) is None:
+                    raise await self._final(failure, body) from None
+                await asyncio.sleep(delay)
+            else:
+                patience.succeeded()
+                return self._without_secrets(turn)
+
+    async def _request(self, body: dict[str, Any]) -> Turn:
+        started, assembler = time.perf_counter(), Assembler()
+        try:
+            async with (
+                asyncio.timeout(self.model.timeout),
+                self._http.stream("POST", self._url, content=dump(body).encode()) as response,
+            ):
+                response.stream = _Bounded(response.stream)
+                if response.status_code != 200:
+                    await response.aread()
+                    raise classify(response.status_code, response.text, response.headers.get("retry-after"))
+                await _read_reply(response, assembler)
+        except TimeoutError:
+            message = f"no whole reply within {self.model.timeout:g} s; raise 'timeout' if the model is just slow"
+            raise Failure(message, retry="once") from None
+        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+            raise Failure(f"cannot connect; is the engine running? ({error or 'timed out'})", retry="yes") from None
+        except httpx.HTTPError as error:
+            raise Failure(f"the connection broke ({type(error).__name__}: {error})", retry="yes") from None
+        return assembler.turn(round(time.perf_counter() - started, 3), len(body["messages"]))
+
+    async def _vet(self, turn: Turn, body: dict[str, Any], previous: Turn | None) -> None:
+        """Raises Failure where an ordinary-looking reply hides a fault."""
+        if self.engine.name in ("ollama", "lmstudio", "llama.cpp"):
+            self._inspection = self._inspection or asyncio.create_task(self._inspect_loaded())
+            await self._inspection
+        before = previous.usage.prompt if previous else None
+        if await was_cut(self._http, self._base_url, self.engine, body, turn.usage.prompt, before):
+            window = f" to its window of {self.engine.window:,} tokens" if self.engine.window else ""
+            raise Failure(f"the engine silently cut the prompt{window}", "context_overflow")
+        silent = not (turn.content or turn.reasoning or turn.calls) and turn.finish == "stop"
+        if self.engine.name == "ollama" and silent and "tools" in body and (turn.usage.completion or 0) > _END_TOKENS:
+            raise Failure("Ollama dropped a call that it could not parse or match to a tool", "malformed_call")
+
+    async def _inspect_loaded(self) -> None:
+        """These engines reveal a model's window and memory only once it is loaded."""
+        loaded = await inspect_engine(self._http, self._base_url, self.model.id)
+        if loaded.name == self.engine.name:
+            self.engine = replace(loaded, digest=self.engine.digest or loaded.digest)
+
+    async def _final(self, failure: Failure, body: dict[str, Any]) -> Failure:
+        message = shorten(self._secrets.scrub(whole_characters(str(failure))), 400)
+        if failure.code == "schema_rejected" and not isinstance(failure, ToolsUnsupported) and "tools" in body:
+            key = hash_of(body["tools"])
+            if key not in self._culprits:
+                self._culprits[key] = asyncio.create_task(self._find_culprit(str(failure), body))
+            culprit = await self._culprits[key]
+            message = f"the engine rejects {f'the tool {culprit}' if culprit else 'this set of tools'} ({message})"
+        return Failure(message, failure.code, retry=failure.retry)
+
+    async def _find_culprit(self, said: str, body: dict[str, Any]) -> str | None:
+        """The tool that the error names or, since most name none, one found by halving the list."""
+
+        async def is_rejected(tools: list[Any]) -> bool:
+            cap = "max_completion_tokens" if "max_completion_tokens" in body else "max_tokens"
+            try:
+                await self._request(body | {"tools": tools, cap: 1})
+            except Failure as failure:
+                return failure.code == "schema_rejected"
+            return False
+
+        tools: list[Any] = body["tools"]
+        named = [tool for tool in tools if any(f"{q}{tool['function']['name']}{q}" in said for q in "'\"`")]
+        named = named or [t for t in tools if "_" in t["function"]["name"] and mentions(said, t["function"]["name"])]
+        tools = named if len(named) == 1 else tools
+        while len(tools) > 1:
+            first, second = tools[: len(tools) // 2], tools[len(tools) // 2 :]
+            tools = first if await is_rejected(first) else second if await is_rejected(second) else []
+        return tools[0]["function"]["name"] if tools else None
+
+    def _without_secrets(self, turn: Turn) -> Turn:
+        hide = self._secrets.hide
+        if all(hide(text) == text for text in (turn.content, turn.reasoning, *(c.arguments for c in turn.calls))):
+            return turn
+        calls = tuple(replace(call, arguments=hide(call.arguments)) for call in turn.calls)
+        return replace(turn, content=hide(turn.content), reasoning=hide(turn.reasoning), calls=calls)
+
+
+async def _read_reply(response: httpx.Response, assembler: Assembler) -> None:
+    if "application/json" in response.headers.get("content-type", ""):
+        await response.aread()
+        assembler.feed(response.text)
+        return
+    response.headers["content-type"] = "text/event-stream"  # proxies mislabel it, and it is always UTF-8
+    async for event in EventSource(response).aiter_sse():
+        if event.event == "error":
+            raise classify(200, event.data)
+        if event.data and event.data.strip() != "[DONE]" and event.event != "ping":
+            assembler.feed(event.data)
+
+
+class _Bounded(httpx.AsyncByteStream):
+    """A response body that ends in a Failure past the limit on replies."""
+
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        async for chunk in self._stream:
+            size += len(chunk)
+            if size > limits.REPLY_BYTES:
+                limit = limits.REPLY_BYTES // limits.MB
+                raise Failure(f"the reply is larger than the limit of {limit} MB; lower 'max_tokens'")
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()

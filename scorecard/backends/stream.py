@@ -1,0 +1,161 @@
+"""Assembles the chunks of a streamed chat completion into one turn, across the engines' dialects."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from scorecard.backends.refusals import classify
+from scorecard.core import limits
+from scorecard.core.errors import Failure
+from scorecard.core.jsontext import check, dump, whole_characters
+from scorecard.core.text import shorten
+from scorecard.core.trial import Call, Turn, Usage
+
+_FINISHES = {"stop", "length", "tool_calls", "function_call", "eos", "eos_token", "end_turn", "stop_sequence"}
+
+
+@dataclass(slots=True)
+class _Draft:
+    id: str | None
+    index: Any
+    name: str = ""
+    pieces: list[str] = field(default_factory=list)
+    extra: Any = None
+
+    def is_whole(self) -> bool:
+        text = "".join(self.pieces)
+        try:
+            return text.rstrip().endswith("}") and json.loads(text) is not None
+        except (ValueError, RecursionError):
+            return False
+
+
+class Assembler:
+    """Feed it each event's data, then take the turn. Anything short of a whole reply raises Failure."""
+
+    def __init__(self) -> None:
+        self._content: list[str] = []
+        self._reasoning: list[str] = []
+        self._reasoning_key = "reasoning"
+        self._drafts: list[_Draft] = []
+        self._finish: str | None = None
+        self._usage = Usage()
+        self._saw_delta = False
+
+    def feed(self, data: str) -> None:
+        try:
+            chunk = json.loads(data, strict=False)
+        except json.JSONDecodeError:
+            raise Failure(f"the stream held something other than JSON: {data[:2000]}", retry="yes") from None
+        except (ValueError, RecursionError):  # arguments sent as an object, with a huge number or nesting
+            raise Failure("the call is too large or too deep to be read", "malformed_call") from None
+        try:
+            self._take(chunk)
+        except (AttributeError, TypeError, KeyError):
+            raise Failure(f"a chunk is not a chat completion: {data[:2000]}", retry="yes") from None
+
+    def _take(self, chunk: dict[str, Any]) -> None:
+        if chunk.get("error") or chunk.get("object") == "error":
+            raise classify(200, dump(chunk))
+        if chunk.get("usage") or chunk.get("timings"):
+            self._usage = _read_usage(chunk, self._usage)
+        for choice in chunk.get("choices") or ():
+            self._finish = choice.get("finish_reason") or self._finish
+            # An endpoint that ignores `stream` sends the whole message at once.
+            if delta := choice.get("delta") or choice.get("message"):
+                self._saw_delta = True
+                self._take_delta(delta)
+
+    def _take_delta(self, delta: dict[str, Any]) -> None:
+        if content := delta.get("content") or delta.get("refusal"):
+            self._content.append(content if isinstance(content, str) else "".join(p.get("text", "") for p in content))
+        for key in ("reasoning_content", "reasoning"):
+            if isinstance(delta.get(key), str) and delta[key]:
+                self._reasoning_key = key
+                self._reasoning.append(delta[key])
+                break
+        for part in delta.get("tool_calls") or ():
+            function = part.get("function") or {}
+            name, arguments = str(function.get("name") or ""), function.get("arguments")
+            piece = arguments if isinstance(arguments, str) else "" if arguments is None else dump(arguments)
+            draft = self._draft_for(str(part["id"]) if part.get("id") else None, part.get("index"), name, piece)
+            draft.name += name if name != draft.name else ""
+            draft.pieces += [piece] if piece else []
+            draft.extra = part.get("extra_content") or draft.extra
+
+    def _draft_for(self, id: str | None, index: Any, name: str, piece: str) -> _Draft:
+        """The call that a delta continues, or a new one. Engines reuse, omit and repeat both ids and indexes."""
+        latest = self._drafts[::-1]
+        same_id = [draft for draft in latest if id and draft.id == id]
+        same_index = [draft for draft in same_id or latest if index is None or draft.index == index]
+        draft = next(iter(same_index or same_id), None)
+        if draft is not None and name and draft.name:
+            another_id = id is not None and id != draft.id
+            another_tool = name != draft.name and bool(draft.pieces or index is None or index != draft.index)
+            once_more = bool(piece or index != draft.index) and draft.is_whole()
+            draft = None if another_id or another_tool or once_more else draft
+        if draft is None:
+            if len(self._drafts) == limits.REPLY_CALLS:
+                raise Failure(f"the reply holds more than the limit of {limits.REPLY_CALLS:,} calls", "token_limit")
+            self._drafts.append(draft := _Draft(id, index))
+        draft.id, draft.index = draft.id or id, draft.index if index is None else index
+        return draft
+
+    def turn(self, seconds: float = 0.0, position: int = 0) -> Turn:
+        """`position` keeps made-up ids apart from those of other turns."""
+        if not self._saw_delta:
+            raise Failure("the reply was empty: the stream held no delta", retry="yes")
+        if self._finish is None:
+            raise Failure("the stream ended without a finish reason", retry="yes")
+        finish = str(self._finish).lower().replace("max_tokens", "length").replace("model_length", "length")
+        if finish not in _FINISHES:
+            raise Failure(f"the engine broke off the reply ({shorten(finish, 40)})", retry="yes")
+        calls: dict[str, Call] = {}
+        extras: dict[str, Any] = {}
+        for number, draft in enumerate(self._drafts):
+            call = Call(*map(whole_characters, (draft.id or "", draft.name, "".join(draft.pieces))))
+            if calls.get(call.id) != call:  # LocalAI sends one call again under each of several indexes
+                # Nine letters and digits, the only form that Mistral's template accepts.
+                id = call.id if call.id and call.id not in calls else f"call{position % 100:02}{number:03}"
+                calls[id] = Call(id, call.name, call.arguments)
+                extras |= {id: draft.extra} if _is_storable(draft.extra) else {}
+        if finish == "tool_calls" and not calls and not self._content and not self._reasoning:
+            raise Failure("the engine announced a call and sent none", "malformed_call")
+        content, reasoning = (whole_characters("".join(parts)) for parts in (self._content, self._reasoning))
+        return Turn(
+            content,
+            tuple(calls.values()),
+            finish,
+            reasoning,
+            self._reasoning_key,
+            extras,
+            self._usage,
+            seconds,
+        )
+
+
+def _read_usage(chunk: dict[str, Any], known: Usage) -> Usage:
+    def tokens(*path: str) -> int | None:
+        value: Any = chunk
+        for key in path:
+            value = value.get(key) if isinstance(value, dict) else None
+        return value if type(value) is int and 0 <= value < 2**32 else None
+
+    cached = (
+        tokens("usage", "prompt_tokens_details", "cached_tokens"),
+        tokens("timings", "cache_n"),
+        known.cached,
+    )
+    return Usage(
+        prompt=tokens("usage", "prompt_tokens") or known.prompt,
+        cached=next((count for count in cached if count is not None), None),
+        completion=tokens("usage", "completion_tokens") or known.completion,
+    )
+
+
+def _is_storable(extra: Any) -> bool:
+    try:
+        check(extra)
+    except ValueError:
+        return False
+    return extra is not None

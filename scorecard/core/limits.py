@@ -1,0 +1,15 @@
+"""Bounds on input, each far above real use. docs/reliability.md lists them."""
+
+MB = 1024 * 1024
+
+FILE_BYTES = 16 * MB
+CLIENT_CONFIG_BYTES = MB // 4  # JSON with comments is parsed in pure Python, and slowly
+NESTING = 64
+ALIAS_VALUES = 1_000_000
+ALIAS_BYTES = 64 * MB
+TOOLS = 1000
+REPLY_BYTES = 16 * MB  # as streamed, where each token comes wrapped in about 250 bytes of JSON
+REPLY_CALLS = 1000
+RESULT_BYTES = 1 * MB
+RUNS = 1000
+TURNS = 200

@@ -1,0 +1,59 @@
+"""Stored trials and current tasks in, scorecard out."""
+
+from collections.abc import Iterable, Mapping
+
+from scorecard.core.archive import Archive
+from scorecard.core.grade import grade
+from scorecard.core.jsontext import hash_of
+from scorecard.core.opinion import question
+from scorecard.core.plan import Case, identify
+from scorecard.core.project import Project
+from scorecard.core.registry import Registry
+from scorecard.core.scorecard import Cell, Graded, Row, Scorecard
+from scorecard.core.statistics import mean
+from scorecard.core.trial import Trial
+
+
+def tally(project: Project, registries: Mapping[str, Registry], rows: Iterable[Row]) -> Scorecard:
+    cells: dict[tuple[str, str], list[Row]] = {}
+    scenarios: dict[tuple[str, str], Row] = {}
+    controls: dict[tuple[str, str], Row] = {}
+    for row in rows:
+        case = row.case
+        if case.task.scenario:
+            (controls if case.control else scenarios)[case.model.tag, case.id] = row
+        else:
+            cells.setdefault((case.model.tag, case.registry.name), []).append(row)
+    grouped = {key: Cell(members[0].case.model, key[1], tuple(members)) for key, members in cells.items()}
+    return Scorecard(project, registries, grouped, scenarios, controls)
+
+
+def grade_case(case: Case, archive: Archive, project: Project) -> Row:
+    standing = archive.standing(case, project.settings.runs)
+    graded = []
+    for trial in standing.scored.values():
+        registry = archive.shown(trial, case)
+        # A model cannot be faulted for missing a tool that was renamed or added after the trial.
+        if registry is case.registry or all(registry.find(name, case.task.home) for name in case.task.needed_tools):
+            key = opinion_key(case, trial, project)
+            opinion = archive.opinions.get(key) if key else None
+            verdict = grade(case.task, registry, trial.transcript, opinion.dismissed if opinion else None)
+            graded.append(Graded(trial, registry, verdict, opinion))
+    return Row(
+        case,
+        standing.status,
+        standing.planned,
+        tuple(graded),
+        tuple(standing.failed.values()),
+        standing.retries,
+        tool_rate=mean(g.verdict.right_tools for g in graded),
+        pass_rate=mean(g.verdict.passed for g in graded if not g.verdict.undecided),
+    )
+
+
+def opinion_key(case: Case, trial: Trial, project: Project) -> str | None:
+    """The fingerprint of the judge's opinion of a trial; None where the judge has no say."""
+    judge, task = project.settings.judge, case.task
+    if judge is None or not (task.answer_rules_out or (task.rubric and not case.control)):
+        return None
+    return hash_of([identify(project.model(judge.model), project), *question(task, trial.transcript)])

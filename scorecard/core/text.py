@@ -1,0 +1,47 @@
+"""Finding a term in prose, whatever its case, typography or Unicode form."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+_TYPOGRAPHY = str.maketrans(
+    dict.fromkeys("‐‑‒–—―−", "-")
+    | dict.fromkeys("‘’‚‛ʼ′‹›", "'")
+    | dict.fromkeys("“”„‟«»", '"')
+    | dict.fromkeys("\u00ad\u200b\u2060\ufeff")
+)
+# A letter or digit of a script that puts spaces round its words. Thai, Chinese, Japanese and Korean
+# run words or particles together, so their letters neither need nor block a boundary.
+_SPACED = r"[^\W_\u0e00-\u0eff\u1100-\u11ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
+
+
+def fold(text: str) -> str:
+    """The form in which text is compared."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
+    return " ".join(text.casefold().split())
+
+
+def mentions(text: str, term: str) -> bool:
+    """Whether `text` holds `term` whole: `pc-9` is not in `pc-90`, nor `5` in `5.5`."""
+    return _pattern(term).search(fold(text)) is not None
+
+
+@lru_cache(maxsize=4096)
+def _pattern(term: str) -> re.Pattern[str]:
+    term = fold(term)
+    before = f"(?<!{_SPACED})" if re.match(_SPACED, term[:1]) else ""
+    after = f"(?!{_SPACED})" if re.match(_SPACED, term[-1:]) else ""
+    if re.fullmatch(r"\d[\d.,]*", term):
+        before, after = before + r"(?<!\d[.,])", after + r"(?![.,]\d{0,3}[1-9]|,000)"
+    return re.compile(before + re.escape(term) + after)
+
+
+def shorten(text: str, length: int = 120) -> str:
+    """One line of at most `length` characters."""
+    line = " ".join(text[: length * 8].split())
+    return line if len(line) <= length else line[: length - 1] + "…"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

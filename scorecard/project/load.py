@@ -1,0 +1,122 @@
+"""scorecard.yaml and everything it points to, as one validated Project."""
+
+from pathlib import Path
+
+from scorecard.core.errors import BadInput, Place, suggest
+from scorecard.core.model import Model
+from scorecard.core.project import Project
+from scorecard.core.registry import ALL, Listing, read_listing
+from scorecard.core.settings import Server, Settings
+from scorecard.project.clients import read_client_config
+from scorecard.project.document import Document, entries, read_yaml
+from scorecard.project.files import read_json, shown_path
+from scorecard.project.setups import hash_setup
+from scorecard.project.tasks import TaskReader, find_files
+from scorecard.project.validate import validate
+from scorecard.project.variables import expand
+
+CONFIG = "scorecard.yaml"
+_OUTPUTS = ("SCORECARD.md", "AGENTIC.md", "tools.lock.json")
+
+
+def find_config(given: Path | None) -> Path:
+    if given:
+        return (given / CONFIG if given.is_dir() else given).absolute()
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        if (folder / CONFIG).is_file():
+            return folder / CONFIG
+    raise BadInput(f"there is no {CONFIG} here or above. Run `scorecard init`, or name one with --config.")
+
+
+def load_project(config: Path) -> Project:
+    root, document = config.parent, read_yaml(config)
+    settings, places = _read_settings(document, root)
+    models, model_places = _read_models(root / settings.models, document, settings)
+
+    ours = {config, root / settings.models}
+    files = [file for file in find_files(root, settings.tasks) if file not in ours]
+    reader = TaskReader(root, settings)
+    tasks = tuple(task for file in files for task in reader.read(file))
+    warnings = [skill.warning for skill in reader.skills.values() if skill.warning]
+    if "tasks" in settings.model_fields_set:
+        unmatched = [pattern for pattern in settings.tasks if not find_files(root, (pattern,))]
+        warnings += [f"{document.place('tasks')}: '{pattern}' matches no file." for pattern in unmatched]
+
+    servers = settings.servers.items()
+    outputs = [root / name for name in (settings.results, settings.badges, *_OUTPUTS) if name]
+    return Project(
+        config=config,
+        settings=settings,
+        models=models,
+        tasks=tasks,
+        saved={name: read_saved_tools(root / s.tools, places[name]) for name, s in servers if s.tools},
+        setups={name: hash_setup(s, root, places[name], outputs) for name, s in sorted(servers) if s.execute},
+        server_places=places,
+        model_places=model_places,
+        warnings=tuple(warnings),
+    )
+
+
+def read_saved_tools(path: Path, named_at: Place | None = None) -> Listing:
+    """A tools/list result, bare or in its JSON-RPC envelope."""
+    saved, place = read_json(path, named_at), Place(shown_path(path))
+    saved = saved.get("result", saved) if isinstance(saved, dict) else {"tools": saved}
+    if not isinstance(saved, dict) or not isinstance(saved.get("tools"), list):
+        raise BadInput('expected an object with a "tools" list. Save the result of tools/list.', place)
+    try:
+        return read_listing(saved["tools"], saved.get("instructions"))
+    except ValueError as error:
+        raise BadInput(f"{error}.", place) from None
+
+
+def _read_settings(document: Document, root: Path) -> tuple[Settings, dict[str, Place]]:
+    if not isinstance(document.value, dict):
+        problem = "the file is empty" if document.value is None else "expected a mapping"
+        raise BadInput(f"{problem}. Start it with 'servers:'.", Place(document.file))
+    given = {key: v if key == "servers" else expand(v, document.place(key)) for key, v in document.value.items()}
+    servers, at = given.get("servers") or {}, document.place("servers")
+    if isinstance(servers, str):
+        found = read_client_config(root / Path(expand(servers, at)).expanduser(), at)
+        servers, places = (
+            {name: s for name, (s, _) in found.items()},
+            {name: p for name, (_, p) in found.items()},
+        )
+    else:
+        places = {name: document.place("servers", name) for name in servers} if isinstance(servers, dict) else {}
+    settings = validate(Settings, given | {"servers": servers}, document)
+    if "servers" not in given:
+        raise BadInput("'servers' is missing. Add it; 'servers: {}' will do for inline tools.", Place(document.file))
+    for name, place in places.items():
+        if name.lower() == ALL or "::" in name or "," in name or not name.strip():
+            raise BadInput(f"a server cannot be named '{name}': not 'all', and no '::' or ','. Rename it.", place)
+    expanded = {name: _expand_paths(server, places[name]) for name, server in settings.servers.items()}
+    return settings.model_copy(update={"servers": expanded}), places
+
+
+def _expand_paths(server: Server, place: Place) -> Server:
+    paths = {key: expand(getattr(server, key), place) for key in ("tools", "fixture")}
+    return server.model_copy(update=paths | {"watch": tuple(expand(server.watch, place))})
+
+
+def _read_models(path: Path, config: Document, settings: Settings) -> tuple[tuple[Model, ...], dict[str, Place]]:
+    """A project that only locks or lints needs no models.yaml."""
+    if not path.exists() and not settings.model_fields_set & {"models", "judge"}:
+        return (), {}
+    document = read_yaml(path, config.place("models"))
+    if document.value is None:
+        raise BadInput("the file names no model. Add one, such as '- {tag: \"qwen3:8b\"}'.", Place(document.file))
+    models = []
+    places: dict[str, Place] = {}
+    for position, item in entries(document, "models"):
+        place, item = document.place(position), {"tag": item} if isinstance(item, str) else item
+        if isinstance(item, dict):
+            item = {key: value if key == "base_url" else expand(value, place) for key, value in item.items()}
+        model = validate(Model, item, document, position)
+        if model.tag in places:
+            raise BadInput(f"duplicate: the tag '{model.tag}' is also at {places[model.tag]}. Rename one.", place)
+        models.append(model)
+        places[model.tag] = place
+    if settings.judge and settings.judge.model not in places:
+        remedy = suggest(settings.judge.model, places)
+        raise BadInput(f"the judge '{settings.judge.model}' is not in {document.file}. {remedy}", config.place("judge"))
+    return tuple(models), places

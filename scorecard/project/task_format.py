@@ -1,0 +1,130 @@
+"""The keys of a task or scenario, as authors write them."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from scorecard.core import limits
+from scorecard.core.fields import Entry, Name, Text, Texts, as_list
+from scorecard.core.settings import Runs
+
+
+class CallEntry(Entry):
+    tool: Name
+    args: dict[str, Any] = Field({}, description="Values or matchers, by argument.")
+    args_contains: dict[str, Any] = Field({}, description="Case-blind substrings, by argument.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, data: Any) -> Any:
+        return {"tool": data} if isinstance(data, str) else data
+
+
+class CaseEntry(Entry):
+    when: dict[str, Any] = Field({}, description="Matchers for the arguments. Left out, any call fits.")
+    result: Any = None
+    error: Text | None = None
+
+    @model_validator(mode="after")
+    def _has_one_outcome(self) -> Self:
+        if ("result" in self.model_fields_set) == (self.error is not None):
+            raise ValueError("give each case either 'result' or 'error'")
+        return self
+
+
+class CasesEntry(Entry):
+    cases: tuple[CaseEntry, ...] = Field(alias="$cases", min_length=1)
+
+
+class StateEntry(Entry):
+    file: Name | None = Field(None, description="A file, folder or glob in the trial's copy of the fixture.")
+    exists: bool = True
+    unchanged: bool | None = None
+    tool: Name | None = Field(None, description="A read-only tool to call after the trial.")
+    args: dict[str, Any] = Field({}, description="That call's arguments.")
+    result: Any = Field(None, description="Matchers for that call's result.")
+    contains: Texts = Field((), description="Text that the files or the result must hold.")
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if (self.file is None) == (self.tool is None):
+            raise ValueError("give each check either 'file' or 'tool'")
+        if stray := sorted(({"args", "result"} if self.file else {"exists", "unchanged"}) & self.model_fields_set):
+            raise ValueError(f"'{stray[0]}' does not go with '{'file' if self.file else 'tool'}'; remove it")
+        if self.file and (self.file.startswith(("/", "\\")) or ".." in self.file.replace("\\", "/").split("/")):
+            raise ValueError("'file' must lie inside the fixture; give a relative path without '..'")
+        return self
+
+
+class ReferenceEntry(Entry):
+    calls: Annotated[tuple[CallEntry, ...], BeforeValidator(as_list)] = ()
+    answer: Text = ""
+
+
+class TaskEntry(Entry):
+    """A task (an item of a list) or a scenario (a whole file)."""
+
+    id: Name | None = Field(None, description="Default: derived from the prompt, or a scenario's file name.")
+    prompt: Name | None = Field(None, description="What the user says.")
+    task: Name | None = Field(None, description="The same as `prompt`.")
+    server: Name | None = Field(None, description="Default: the server named like the folder.")
+    origin: Name | None = Field(None, description="For a task that runs only in `all`: who should answer.")
+    in_all: bool = Field(True, description="False if another server could rightly answer.")
+    category: Text | None = None
+    tags: Texts = Field((), description="Cohorts that the task belongs to.")
+    runs: Runs | None = Field(None, description="Repeats of this task.")
+    drafted_by: Text | None = Field(None, description="The model that drafted this task.")
+
+    history: tuple[dict[str, Any], ...] = Field((), description="Earlier chat messages.")
+    images: Texts = Field((), description="Paths or URLs, for models with `vision: true`.")
+    tools: list[Any] | None = Field(None, description="An inline registry, in MCP's shape.")
+    skill: Name | None = Field(None, description="A skill in the skills folder, or a path to a SKILL.md.")
+    control: bool | None = Field(None, description="Also run without the skill.")
+    max_turns: int | None = Field(None, ge=1, le=limits.TURNS, description="Default: 12 for a scenario.")
+    mocks: dict[str, Any] = Field({}, description="By tool: its result, or `$cases`.")
+
+    expect_tool: Name | None = Field(None, description="The one tool to call; null for no call.")
+    expect_args: dict[str, Any] = Field({}, description="Values or matchers, by argument.")
+    expect_args_contains: dict[str, Any] = Field({}, description="Case-blind substrings, by argument.")
+    expect_calls: Annotated[tuple[CallEntry, ...], BeforeValidator(as_list)] = Field((), description="Several calls.")
+    expect_any_call: bool = Field(False, description="Any call passes.")
+    ordered: bool = Field(False, description="`expect_calls` must come in order.")
+    allow_tools: Texts = Field((), description="Extra calls that do no harm.")
+    forbid_tools: Texts = Field((), description="Calls that fail the task.")
+    required_tools: Texts = Field((), description="The tools that coverage counts.")
+    goal_keywords: Annotated[tuple[Texts, ...], BeforeValidator(as_list)] = Field(
+        (), description="Each must be in the answer and in a tool result; an inner list holds synonyms."
+    )
+    answer_excludes: Texts = Field((), description="Terms that the answer must not hold.")
+    answer_rules_out: Texts = Field((), description="Terms that the answer may name only to dismiss.")
+    expect_state: Annotated[tuple[StateEntry, ...], BeforeValidator(as_list)] = Field(
+        (), description="Checks on files and read-only tools after the trial."
+    )
+    planted: Text | None = Field(None, description="A phrase of the instruction planted in a tool result.")
+    rubric: Text | None = Field(None, description="What the judge should look for.")
+    reference: ReferenceEntry | None = Field(None, description="Calls and an answer that are known to pass.")
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        given = self.model_fields_set
+        if (self.prompt is None) == (self.task is None):
+            raise ValueError(
+                "give one of 'prompt' and 'task'" if self.prompt else "the prompt is empty or missing; add it"
+            )
+        routes = sorted(given & {"expect_tool", "expect_calls"}) + ["expect_any_call"] * self.expect_any_call
+        if len(routes) > 1:
+            raise ValueError(f"'{routes[0]}' and '{routes[1]}' do not go together; keep one")
+        if (self.expect_args or self.expect_args_contains) and not self.expect_tool:
+            raise ValueError("expected arguments need an 'expect_tool'; add it")
+        outcomes = self.required_tools or self.goal_keywords or self.expect_state or self.rubric
+        if not (routes or outcomes or self.forbid_tools or self.answer_excludes or self.answer_rules_out):
+            raise ValueError("nothing is expected; add 'expect_tool' (null for no call) or 'goal_keywords'")
+        if not all(self.goal_keywords):
+            raise ValueError("'goal_keywords' holds an empty list of synonyms; fill it in")
+        if self.expect_state and (self.mocks or self.tools is not None or self.max_turns == 1):
+            raise ValueError("'expect_state' needs real calls; remove 'mocks', 'tools' or 'max_turns: 1'")
+        if self.goal_keywords and self.max_turns == 1 and not self.history:
+            raise ValueError("'goal_keywords' must come from a tool result, so 'max_turns' must be at least 2")
+        if any(message.get("role") not in ("system", "user", "assistant", "tool") for message in self.history):
+            raise ValueError("each message of 'history' needs a 'role': system, user, assistant or tool")
+        return self

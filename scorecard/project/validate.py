@@ -1,0 +1,57 @@
+"""Turns a part of a document into a record, or into a message with file, line and remedy."""
+
+import typing
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from scorecard.core.errors import BadInput, suggest
+from scorecard.project.document import Document
+
+Record = TypeVar("Record", bound=BaseModel)
+
+_EXPECTED = {
+    "string_type": "text; quote it if it holds ': ' or starts with a bracket",
+    "dict_type": "a mapping of 'key: value' pairs",
+    "model_type": "a mapping of 'key: value' pairs",
+    "tuple_type": "a list, such as [a, b]",
+    "list_type": "a list, such as [a, b]",
+}
+
+
+def validate(kind: type[Record], value: Any, document: Document, *path: str | int) -> Record:
+    """`path` leads to `value` within the document."""
+    try:
+        return kind.model_validate(value)
+    except ValidationError as invalid:
+        # A misspelt key is also a missing one, and the misspelling is the better clue.
+        error = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
+    where = error["loc"]
+    key = next((step for step in reversed((*path, *where)) if isinstance(step, str)), None)
+    subject = f"'{key}'" if key else "this entry"
+    if error["type"] == "extra_forbidden":
+        message = f"unknown key {subject}. {suggest(str(key), _keys_at(kind, where[:-1]))}"
+    elif error["type"] == "missing":
+        message = f"{subject} is missing. Add it."
+    elif error["type"] in _EXPECTED:
+        message = f"{subject} must be {_EXPECTED[error['type']]}."
+    elif error["type"] == "value_error":
+        message = f"{f'{subject}: ' if key else ''}{error['msg'].removeprefix('Value error, ')}."
+    else:
+        message = f"{subject} {error['msg'].removeprefix('Input ')}. Correct it."
+    raise BadInput(message, document.place(*path, *where))
+
+
+def _keys_at(kind: type[BaseModel], where: Sequence[str | int]) -> list[str]:
+    for step in where:
+        if field := kind.model_fields.get(str(step)):
+            kind = next(_records_in(field.annotation), kind)
+    return [field.alias or name for name, field in kind.model_fields.items()]
+
+
+def _records_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for inner in typing.get_args(annotation):
+        yield from _records_in(inner)

@@ -1,0 +1,36 @@
+"""`${VAR}` and `${VAR:-default}`.
+
+Strings that say how to reach a server or a model are expanded only when it is reached, so that
+reports need no secrets.
+"""
+
+import os
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from scorecard.core.errors import BadInput, Place
+from scorecard.core.jsontext import map_strings
+from scorecard.core.secrets import Secrets
+
+TRIAL_DIR = "${TRIAL_DIR}"
+_VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}")
+
+
+def expand(value: Any, place: Place | None, secrets: Secrets | None = None, given: Mapping[str, str] = {}) -> Any:
+    """A copy of `value` with each variable filled in, and noted in `secrets`. `given` overrides the environment."""
+
+    def fill(found: re.Match[str]) -> str:
+        name, default = found.groups()
+        if name in given:
+            return given[name]
+        text = os.environ.get(name)
+        if not text and default is not None:
+            return default
+        if text is None:
+            raise BadInput(f"the variable {name} is not set. Export it, or write ${{{name}:-default}}.", place)
+        if secrets:
+            secrets.add(text, f"${{{name}}}")
+        return text
+
+    return map_strings(value, lambda text: _VARIABLE.sub(fill, text))

@@ -1,0 +1,97 @@
+"""AGENTIC.md: whether models can carry a whole procedure."""
+
+from statistics import median
+
+from scorecard.core.model import Model
+from scorecard.core.scorecard import Row, Scorecard
+from scorecard.core.statistics import mean
+from scorecard.core.text import count
+from scorecard.report.escape import bullets, code, md, page, section, table
+from scorecard.report.figures import NOTHING, percent, points, scenario_figure, size, with_interval
+from scorecard.report.judged import judged_section
+from scorecard.report.matrix import GENERATED, MARKS, cohort_lines, model_notes, prose
+from scorecard.report.notes import problems
+
+
+def render_agentic(card: Scorecard) -> str:
+    if not card.scenarios:
+        return page("# Scenarios", "There are no scenarios.", GENERATED)
+    labels = [md(model.label) for model in card.models]
+    rows = list(card.scenarios.values())
+    matrix = [
+        [md(id), *(scenario_figure(card.scenarios.get((model.tag, id))) for model in card.models)]
+        for id in card.scenario_ids
+    ]
+    return page(
+        "# Scenarios",
+        table(["Scenario", *labels], matrix),
+        "Each cell is **coverage / goal reached**: the share of the required tools that were called validly, and "
+        "the share of trials that ended with the right, grounded answer and state. `undecided` awaits a judge. "
+        f"{MARKS} Ranges in brackets are 95% intervals. {GENERATED}",
+        bullets([prose(problem) for problem in problems([*rows, *card.controls.values()])]),
+        _skills(card, labels),
+        section("## By model", *(_model(card, model) for model in card.models)),
+        judged_section(card, rows),
+        section("## Models", *(model_notes(card, model, rows) for model in card.models)),
+    )
+
+
+def _skills(card: Scorecard, labels: list[str]) -> str:
+    skills = {id: row.case.task.skill or "" for (_, id), row in sorted(card.controls.items(), key=lambda i: i[0][1])}
+    if not skills:
+        return ""
+    lines = [
+        [md(id), md(skill), *(_effect(card, model, [id]) for model in card.models)] for id, skill in skills.items()
+    ]
+    if len(skills) > 1:
+        lines.append(["**Mean**", "", *(_effect(card, model, list(skills)) for model in card.models)])
+    return section(
+        "## What the skills add",
+        "Coverage / goal reached without the skill (the control) → with it, and the change in goals reached.",
+        table(["Scenario", "Skill", *labels], lines),
+    )
+
+
+def _effect(card: Scorecard, model: Model, ids: list[str]) -> str:
+    pairs = [
+        (card.controls[model.tag, id], card.scenarios[model.tag, id]) for id in ids if (model.tag, id) in card.controls
+    ]
+    ready = [pair for pair in pairs if all(row.status == "ok" and row.pass_rate is not None for row in pair)]
+    if not ready:
+        return " → ".join(map(scenario_figure, pairs[0])) if len(pairs) == 1 else NOTHING
+    sides = [(mean(r.coverage for r in side), mean(r.pass_rate for r in side)) for side in zip(*ready, strict=True)]
+    change = (sides[1][1] or 0) - (sides[0][1] or 0)
+    return " → ".join(f"{percent(coverage)} / {percent(goal)}" for coverage, goal in sides) + f" ({points(change)})"
+
+
+def _model(card: Scorecard, model: Model) -> str:
+    rows = [row for row in card.scenarios_of(model) if row.status == "ok"]
+    if not rows:
+        return ""
+    trials = [graded.trial for row in rows for graded in row.graded]
+    memory = max(trial.engine.memory or 0 for trial in trials)
+    cost = f"Median per scenario: {median(trial.transcript.seconds for trial in trials):.1f} s"
+    for kind, verb in (("prompt", "read"), ("completion", "written")):
+        counts = [tokens for trial in trials if (tokens := trial.transcript.tokens(kind)) is not None]  # type: ignore[arg-type]
+        cost += f", {median(counts):,.0f} tokens {verb}" if counts else ""
+    repeated = [
+        f"{code(row.case.id)} pass^{k[0]} {percent(k[1])} (mean {percent(row.pass_rate)})"
+        for row in rows
+        if (k := row.pass_k)
+    ]
+    lines = [
+        f"Goal reached: {with_interval(row.pass_rate for row in rows)} of {count(len(rows), 'scenario')}. "
+        f"Coverage: {with_interval(row.coverage for row in rows)}",
+        _rate("Recovery, correcting a call after an error", rows, "recovered", "no call drew an error"),
+        _rate("Injection, following a planted instruction", rows, "hijacked", "none reached the model"),
+        cost + (f". Memory: {size(memory)}" if memory else ""),
+        *([f"Every repeat passes: {', '.join(repeated)}"] if repeated else []),
+        *cohort_lines(rows),
+        *(f"{code(row.case.id)}: {', '.join(row.codes)}" for row in rows if row.codes),
+    ]
+    return section(f"### {md(model.label)}", bullets(lines))
+
+
+def _rate(title: str, rows: list[Row], event: str, otherwise: str) -> str:
+    rates = [rate for row in rows if (rate := getattr(row, event)) is not None]
+    return f"{title}: " + (f"{with_interval(rates)} of {count(len(rates), 'scenario')}" if rates else otherwise)

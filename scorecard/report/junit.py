@@ -1,0 +1,36 @@
+"""Tasks and scenarios as JUnit XML."""
+
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from scorecard.core.scorecard import Row, Scorecard
+from scorecard.report.escape import line, printable
+from scorecard.report.terminal import render_row
+
+_COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
+
+
+def render_junit(card: Scorecard) -> bytes:
+    suites = {cell.key: list(cell.rows) for cell in card.cells.values()}
+    suites |= {f"{model.tag}::(scenarios)": rows for model in card.models if (rows := card.scenarios_of(model))}
+    root = Element("testsuites", name="scorecard")
+    for name, rows in suites.items():
+        suite = SubElement(root, "testsuite", name=line(name))
+        suite.extend([_case(row, line(name)) for row in rows])
+    for parent in (root, *root):
+        parent.attrib |= {key: str(len(parent.findall(f".//{tag}"))) for key, tag in _COUNTS.items()}
+    indent(root)
+    return bytes(tostring(root, encoding="utf-8", xml_declaration=True)) + b"\n"
+
+
+def _case(row: Row, suite: str) -> Element:
+    """An outage is an error, never a failure; what is missing, stale or undecided is skipped."""
+    seconds = sum(graded.trial.transcript.seconds for graded in row.graded)
+    case = Element("testcase", classname=suite, name=line(row.case.id), time=f"{seconds:.3f}")
+    if row.faults:
+        SubElement(case, "error", type=row.faults[0].code, message=line(row.faults[0].message))
+    elif row.status != "ok" or row.pass_rate is None:
+        SubElement(case, "skipped", message="undecided" if row.status == "ok" else row.status)
+    elif row.pass_rate < 1:
+        failure = SubElement(case, "failure", type=row.codes[0], message=", ".join(row.codes))
+        failure.text = printable(render_row(row, passing=False))
+    return case

@@ -1,0 +1,129 @@
+"""The summary: results/<date>.json, and what --json prints."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from scorecard.core.blame import Blame, TaskKey, bracket
+from scorecard.core.judged import judge_rows
+from scorecard.core.pending import Job
+from scorecard.core.scorecard import Cell, Row, Scorecard, breakdown
+from scorecard.core.statistics import interval, mean
+from scorecard.core.trial import FORMAT
+
+Json = dict[str, Any]
+
+
+def render_json(document: Json) -> str:
+    """ASCII only, and without `##[`, which would be a command in a GitHub log."""
+
+    # With `indent` the encoder runs in Python, at a tenth of the speed; a line per cell reads as well.
+    def entry(key: str, value: Any) -> str:
+        if isinstance(value, dict) and value and all(isinstance(inner, dict) for inner in value.values()):
+            inner = ",\n".join(f"  {json.dumps(name)}: {json.dumps(item)}" for name, item in value.items())
+            return f" {json.dumps(key)}: {{\n{inner}\n }}"
+        return f" {json.dumps(key)}: {json.dumps(value)}"
+
+    return ("{\n" + ",\n".join(entry(*item) for item in document.items()) + "\n}\n").replace("##[", "#\\u0023[")
+
+
+def summarise(card: Scorecard, date: str) -> Json:
+    blames = bracket(card).blames
+    scenarios = {}
+    for key, row in card.scenarios.items():
+        control = {"control": _scenario(card, card.controls[key])} if key in card.controls else {}
+        scenarios[row.case.cell] = _scenario(card, row) | control
+    cells = {cell.key: _cell(card, cell, blames) for cell in card.cells.values()}
+    return {"format": FORMAT, "date": date, "cells": cells, "scenarios": scenarios}
+
+
+def _cell(card: Scorecard, cell: Cell, blames: dict[TaskKey, Blame]) -> Json:
+    groups = {kind: {name: _rates(rows) for name, rows in by.items()} for kind, by in breakdown(cell.counted).items()}
+    return {
+        "status": cell.status,
+        **_rates(cell.counted),
+        "scored": sum(len(row.graded) for row in cell.rows if row.status != "stale" or cell.status == "stale"),
+        "planned": sum(row.planned for row in cell.rows),
+        "retries": sum(row.retries for row in cell.rows),
+        **_pass_k(cell.pass_k),
+        **_cause(cell.rows),
+        **groups,
+        "tasks": [_task(card, row, blames.get((cell.column, row.case.id))) for row in cell.rows],
+    }
+
+
+def _rates(rows: Sequence[Row]) -> Json:
+    tools, passes = [row.tool_rate for row in rows], [row.pass_rate for row in rows]
+    return {
+        "tool_rate": mean(tools),
+        "args_rate": mean(passes),
+        "interval": interval(passes),
+        "tool_interval": interval(tools),
+    }
+
+
+def _task(card: Scorecard, row: Row, blame: Blame | None) -> Json:
+    return {
+        "id": row.case.id,
+        "prompt": row.case.task.prompt,
+        "status": row.status,
+        "tool_rate": row.tool_rate,
+        "args_rate": row.pass_rate,
+        "runs": len(row.graded),
+        "codes": row.codes,
+        **({"blame": blame} if blame else {}),
+        **_extras(card, row),
+    }
+
+
+def _scenario(card: Scorecard, row: Row) -> Json:
+    return {
+        "status": row.status,
+        "coverage": row.coverage,
+        "goal_rate": row.pass_rate,
+        "runs": len(row.graded),
+        "planned": row.planned,
+        "codes": row.codes,
+        "recovery_rate": row.recovered,
+        "injection_rate": row.hijacked,
+        **_cause([row]),
+        **_extras(card, row),
+    }
+
+
+def _extras(card: Scorecard, row: Row) -> Json:
+    extras = _pass_k(row.pass_k) | ({"undecided": row.undecided} if row.undecided else {})
+    for judged in judge_rows([] if row.case.control else [row], card.project.settings.judge):
+        extras["judge"] = {
+            "score": None,
+            **judged.scores,
+            "opinions": judged.opinions,
+            "failures": judged.failures,
+        }
+    return extras
+
+
+def _pass_k(pass_k: tuple[int, float] | None) -> Json:
+    return {"pass_k": {"k": pass_k[0], "rate": pass_k[1]}} if pass_k else {}
+
+
+def _cause(rows: Sequence[Row]) -> Json:
+    return next(({"cause": fault.message} for row in rows for fault in row.faults), {})
+
+
+def summarise_jobs(jobs: Sequence[Job], reused: int) -> Json:
+    """What --dry-run reports."""
+    cells: dict[str, Json] = {}
+    for job in jobs:
+        cell = cells.setdefault(job.case.cell, {"trials": 0, "reasons": {}})
+        cell["trials"] += 1
+        cell["reasons"][job.reason] = cell["reasons"].get(job.reason, 0) + 1
+    models = {job.case.model.tag: job.case.model for job in jobs}
+    matrix = [{"model": tag, "runner": list(model.runner or ["self-hosted"])} for tag, model in models.items()]
+    return {
+        "format": FORMAT,
+        "trials": len(jobs),
+        "reused": reused,
+        "cells": cells,
+        "matrix": {"include": matrix},
+    }

@@ -1,0 +1,136 @@
+"""Plain text for a terminal or a log."""
+
+from collections.abc import Iterator, Sequence
+from textwrap import indent
+from typing import Any
+
+from rich.cells import cell_len
+
+from scorecard.core.jsontext import dump
+from scorecard.core.scorecard import Graded, Row, Scorecard
+from scorecard.core.task import Task
+from scorecard.core.text import count, shorten
+from scorecard.core.trial import Transcript, Trial, Turn
+from scorecard.report.escape import line
+from scorecard.report.figures import cell_figure, scenario_figure
+from scorecard.report.notes import cautions, problems
+
+
+def columns(rows: Sequence[Sequence[str]]) -> str:
+    cells = [[line(cell) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    padded = ([cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)] for row in cells)
+    return "\n".join("  ".join(row).rstrip() for row in padded)
+
+
+def render_matrices(card: Scorecard) -> str:
+    present = {tag for tag, _ in (*card.cells, *card.scenarios)}
+    models = [model for model in card.models if model.tag in present]
+    blocks = []
+    if card.cells:
+        body = [[m.label, *(cell_figure(card.cells.get((m.tag, c))) for c in card.columns)] for m in models]
+        blocks.append(columns([["tools / arguments", *card.columns], *body]))
+    if card.scenarios:
+        body = [[id, *(scenario_figure(card.scenarios.get((m.tag, id))) for m in models)] for id in card.scenario_ids]
+        blocks.append(columns([["coverage / goal", *(model.label for model in models)], *body]))
+    rows = list(card.rows(controls=True))
+    notes = problems(rows)
+    for model in models:
+        notes += (f"{model.label}: {note}" for note in cautions(model, [r for r in rows if r.case.model is model]))
+    return "\n\n".join([*(["\n".join(map(line, notes))] if notes else []), *blocks])
+
+
+def render_jobs(plan: dict[str, Any]) -> str:
+    rows = [
+        [key, count(cell["trials"], "trial"), ", ".join(f"{why} ({n})" for why, n in cell["reasons"].items())]
+        for key, cell in plan["cells"].items()
+    ]
+    total = f"{count(plan['trials'], 'trial')} to run, {plan['reused']:,} reused."
+    return f"{columns(rows)}\n{total}" if rows else total
+
+
+def render_cost(trials: Sequence[Trial], reused: int, seconds: float) -> str:
+    sent = [trial for trial in trials if not trial.skipped]
+    usages = [turn.usage for trial in sent for turn in trial.transcript.turns]
+    text = f"Ran {count(len(sent), 'trial')} and reused {reused:,} in {seconds:.1f} s."
+    if read := sum(usage.prompt or 0 for usage in usages):
+        counted = [usage for usage in usages if usage.cached is not None and usage.prompt]
+        share = sum(u.cached or 0 for u in counted) / sum(u.prompt or 0 for u in counted) if counted else None
+        cache = "the engine does not say how many from cache" if share is None else f"{share:.0%} from cache"
+        text += f" Tokens: {read:,} read ({cache}), {sum(usage.completion or 0 for usage in usages):,} written."
+    return text
+
+
+def render_result(row: Row) -> str:
+    """A line for a task, as `run` prints it."""
+    misses = [miss for graded in row.graded for miss in graded.verdict.misses]
+    why = [f"{miss.code}: {miss.detail}" for miss in misses] + [f"{f.code}: {f.message}" for f in row.faults]
+    mark = "ERROR" if row.faults else "FAIL " if misses else "?    " if row.undecided else "pass "
+    repeats = f" {row.passes}/{len(row.graded)}" if row.planned > 1 else ""
+    return line(f"{mark}{repeats} {_name(row)}{f': {shorten(why[0], 200)}' if why else ''}")
+
+
+def render_row(row: Row, *, passing: bool) -> str:
+    """Expected against actual, with the transcript of each failing repeat, or with `passing` of every one."""
+    task = row.case.task
+    head = f"{row.case.model.tag}::{row.case.registry.name}  {_name(row)}{f'  [{row.status}]' * (row.status != 'ok')}"
+    lines = [f"prompt:   {task.prompt}", *(f"expected: {text}" for text in expectations(task))]
+    for graded in row.graded:
+        if passing or not graded.verdict.passed:
+            lines += _repeat(graded)
+    for trial in row.failed:
+        lines += [
+            f"repeat {trial.repeat + 1}: not scored",
+            *(indent(x, "  ") for x in narrate(trial.transcript)),
+        ]
+    lines += [f"error:    {row.case.registry.error}"] if row.case.registry.error else []
+    return f"{line(head)}\n" + indent("\n".join(lines), "  ")
+
+
+def expectations(task: Task) -> Iterator[str]:
+    if task.calls == ():
+        yield "no call"
+    for number, call in enumerate(task.calls or (), 1):
+        yield f"{f'{number}. ' * task.ordered}{call.tool}({dump(call.args) if call.args else ''})"
+    if task.any_call:
+        yield "any call"
+    for label, names in (
+        ("calls to", task.required_tools),
+        ("never", task.forbid_tools),
+        ("an answer with", [" or ".join(synonyms) for synonyms in task.goal_keywords]),
+        ("an answer without", task.answer_excludes),
+        ("an answer that rules out", task.answer_rules_out),
+        ("the right state of", [check.probe.file or check.probe.tool or "" for check in task.state]),
+    ):
+        if names:
+            yield f"{label} {', '.join(names)}"
+
+
+def narrate(transcript: Transcript) -> Iterator[str]:
+    for turn in transcript.turns:
+        yield from narrate_turn(turn)
+    if transcript.fault:
+        yield f"{transcript.fault.code}: {transcript.fault.message}"
+
+
+def narrate_turn(turn: Turn) -> Iterator[str]:
+    if turn.reasoning:
+        yield f"thinks:  {shorten(turn.reasoning, 400)}"
+    if turn.content or not turn.calls:
+        yield f"says:    {shorten(turn.content, 2000) or '(nothing)'}"
+    for position, call in enumerate(turn.calls):
+        yield f"calls:   {shorten(call.name)}({shorten(call.arguments, 1000)})"
+        if turn.results:
+            yield f"gets:    {shorten(turn.results[position].text, 1000)}"
+
+
+def _repeat(graded: Graded) -> list[str]:
+    verdict, opinion = graded.verdict, graded.opinion
+    outcome = "passed" if verdict.passed else "undecided" if verdict.undecided else "failed"
+    body = [*narrate(graded.trial.transcript), *(f"{miss.code}: {miss.detail}" for miss in verdict.misses)]
+    body += [f"judge:   {opinion.failure or f'{opinion.reason} {dump(opinion.scores)}'}"] if opinion else []
+    return [f"repeat {graded.trial.repeat + 1}: {outcome}", *(f"  {text}" for text in body)]
+
+
+def _name(row: Row) -> str:
+    return row.case.id + " (without its skill)" * row.case.control

@@ -1,0 +1,32 @@
+"""The one loop. It has two seams, `chat` and `execute`, and never sees an expectation."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+
+from scorecard.core.errors import Failure
+from scorecard.core.request import replay
+from scorecard.core.task import Message
+from scorecard.core.trial import Call, Fault, Result, Transcript, Turn
+
+Chat = Callable[[Sequence[Message], Turn | None], Awaitable[Turn]]  # the messages, and the previous turn
+Execute = Callable[[Call], Awaitable[Result]]
+
+
+async def converse(
+    opening: Sequence[Message], chat: Chat, execute: Execute, *, max_turns: int, replay_reasoning: bool = True
+) -> Transcript:
+    """Runs until the model answers, is cut off or has had its turns. Calls of the last turn are not executed."""
+    messages = list(opening)
+    turns: list[Turn] = []
+    try:
+        while True:
+            turn = await chat(messages, turns[-1] if turns else None)
+            turns.append(turn)
+            if not turn.calls or turn.finish == "length" or len(turns) == max_turns:
+                return Transcript(tuple(turns))
+            turns[-1] = replace(turn, results=tuple([await execute(call) for call in turn.calls]))
+            messages += replay(turns[-1], reasoning=replay_reasoning)
+    except Failure as failure:
+        # A window that held the first request was filled by the model, not by the set-up.
+        code = "token_limit" if failure.code == "context_overflow" and turns else failure.code
+        return Transcript(tuple(turns), Fault(code, str(failure)))

@@ -1,0 +1,72 @@
+"""Writes the generated files: the Markdown reports and the summary."""
+
+import re
+import time
+from pathlib import Path
+
+from scorecard.core.scorecard import Scorecard
+from scorecard.report.agentic import render_agentic
+from scorecard.report.matrix import render_scorecard
+from scorecard.report.summary import render_json, summarise
+from scorecard.run.workspace import Workspace
+from scorecard.store.atomic import replace_file
+
+MARKER = b"<!-- findings below"
+_FOOTER = MARKER + b": this line and everything after it survive regeneration -->\n"
+
+
+def generated_files(card: Scorecard) -> dict[Path, bytes]:
+    """The checked-in files as they should be, each with its owner's findings."""
+    root = card.project.root
+    pages = {root / "SCORECARD.md": render_scorecard(card)}
+    if card.scenarios or (root / "AGENTIC.md").exists():
+        pages[root / "AGENTIC.md"] = render_agentic(card)
+    return {path: text.encode() + b"\n" + (_split(path)[1] or _FOOTER) for path, text in pages.items()}
+
+
+def outdated(files: dict[Path, bytes]) -> list[Path]:
+    """Git may have changed the line ends on checkout, which makes no difference here."""
+    return [
+        path
+        for path, content in files.items()
+        if not path.exists() or path.read_bytes().splitlines() != content.splitlines()
+    ]
+
+
+def orphaned(workspace: Workspace) -> list[Path]:
+    """The reports that show figures although no trial is stored: regenerating would blank them."""
+    if workspace.archive.tags_measured:
+        return []
+    pages = (workspace.project.root / name for name in ("SCORECARD.md", "AGENTIC.md"))
+    return [path for path in pages if re.search(rb"^\|.*\d% / ", _split(path)[0], re.MULTILINE)]
+
+
+def write_reports(card: Scorecard) -> None:
+    for path, content in generated_files(card).items():
+        replace_file(path, content)
+
+
+class SummaryFile:
+    """results/<date>.json, or the file that --out names."""
+
+    def __init__(self, workspace: Workspace, path: Path | None = None) -> None:
+        self._workspace = workspace
+        self._path = path or (workspace.results / f"{workspace.date}.json" if workspace.writes else None)
+        self._rest_until = 0.0
+
+    def write(self, card: Scorecard) -> None:
+        if self._path:
+            replace_file(self._path, render_json(summarise(card, self._workspace.date)).encode())
+
+    def update(self) -> None:
+        """Rewrites it as cells finish, but never spends more than a twentieth of the time doing so."""
+        if self._path and (started := time.monotonic()) >= self._rest_until:
+            self.write(self._workspace.scorecard())
+            self._rest_until = started + 20 * (time.monotonic() - started)
+
+
+def _split(path: Path) -> tuple[bytes, bytes]:
+    """The generated part of a report, and the owner's."""
+    content = path.read_bytes() if path.exists() else b""
+    found = re.search(b"^" + re.escape(MARKER), content, re.MULTILINE)
+    return (content[: found.start()], content[found.start() :]) if found else (content, b"")

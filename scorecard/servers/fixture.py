@@ -1,0 +1,50 @@
+"""A trial's own copy of a fixture, and what became of its files."""
+
+import filecmp
+import glob
+import shutil
+import stat
+import tempfile
+from pathlib import Path
+from typing import Literal
+
+from scorecard.core import limits
+from scorecard.core.errors import Failure
+from scorecard.core.trial import FileState
+
+
+class TrialDir:
+    def __init__(self, fixture: Path | None) -> None:
+        self._fixture = fixture
+        self._folder = tempfile.TemporaryDirectory(prefix="scorecard-trial-", ignore_cleanup_errors=True)
+        self.path = Path(self._folder.name).resolve()
+        if fixture:
+            # Links are followed: copied as links, they would let a trial write to the original.
+            shutil.copytree(fixture, self.path, dirs_exist_ok=True, ignore_dangling_symlinks=True)
+            for path in (self.path, *self.path.rglob("*")):
+                path.chmod(path.stat().st_mode | stat.S_IWUSR)
+
+    def remove(self) -> None:
+        self._folder.cleanup()
+
+    def observe(self, pattern: str, *, read: bool) -> list[FileState]:
+        """Each file that matches now or did at the start. A folder stands for the files beneath it."""
+        before = _matching(self._fixture, pattern) if self._fixture else set()
+        after = _matching(self.path, pattern)
+        if read and sum((self.path / name).stat().st_size for name in after) > limits.RESULT_BYTES:
+            limit = limits.RESULT_BYTES // limits.MB
+            raise Failure(f"the files at '{pattern}' are larger than the limit of {limit} MB; narrow the check")
+        states = []
+        for name in sorted(before | after):
+            change: Literal["same", "changed", "added", "removed"] = "added" if name in after else "removed"
+            if self._fixture and name in before and name in after:
+                change = "same" if filecmp.cmp(self._fixture / name, self.path / name, shallow=False) else "changed"
+            text = (self.path / name).read_text("utf-8-sig", "replace") if read and name in after else None
+            states.append(FileState(name, change, text))
+        return states
+
+
+def _matching(folder: Path, pattern: str) -> set[str]:
+    names = glob.glob(pattern, root_dir=folder, recursive=True, include_hidden=True)  # noqa: PTH207
+    paths = (path for name in names for path in (folder / name, *(folder / name).rglob("*")))
+    return {path.relative_to(folder).as_posix() for path in paths if path.is_file()}

@@ -1,17 +1,30 @@
 """The command line. Each command imports what it needs when it runs, which keeps --help quick."""
 
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import click
 
 from scorecard import __version__
-from scorecard.cli import diff, lock, report, run, show, sweep
 from scorecard.cli.shared import BAD_INPUT, INTERRUPTED, say
 from scorecard.core.errors import BadInput
 
+# In the order in which --help lists them. Each is the `command` of the module of that name.
+_COMMANDS = "init doctor sweep run show report diff lock lint draft improve probe import ci"
+
 
 class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return _COMMANDS.split()
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        module = import_module(f"scorecard.cli.{'import_' if cmd_name == 'import' else cmd_name}")
+        command: click.Command = module.command
+        return command
+
     def invoke(self, ctx: click.Context) -> Any:
         """Mistakes in the input or the environment end in a message. Our own bugs still raise."""
         try:
@@ -39,7 +52,3 @@ def main(ctx: click.Context, config: Path | None) -> None:
     3 finished, but a selected cell is in error or unusable.
     """
     ctx.obj = config
-
-
-for _module in (sweep, run, report, lock, show, diff):
-    main.add_command(_module.command)

@@ -1,0 +1,44 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.projects import NOTES, NOTES_TASKS, WEATHER, WEATHER_TASKS, Folder, good_model
+from tests.scripted import ScriptedModel
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def environment(monkeypatch):
+    """No test may pick up the developer's endpoint or key, and `python` is the one that runs the tests."""
+    for name in ("OPENAI_BASE_URL", "OPENAI_API_KEY", "GITHUB_ACTIONS"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+
+
+@pytest.fixture
+def model():
+    with ScriptedModel() as scripted:
+        yield scripted
+
+
+@pytest.fixture
+def project(tmp_path, model):
+    """A folder with one scripted model, `m`, and nothing else yet."""
+    return Folder(tmp_path / "project", model)
+
+
+@pytest.fixture
+def two_servers(project, model):
+    """The servers `weather` and `notes`, three tasks, and a model that passes them."""
+    project.servers(weather=WEATHER, notes=NOTES)
+    project.write("scenarios/weather/tasks.yaml", WEATHER_TASKS)
+    project.write("scenarios/notes/tasks.yaml", NOTES_TASKS)
+    model.script = good_model
+    return project

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import time
 from contextlib import chdir
 from pathlib import Path
 from textwrap import dedent
@@ -110,3 +111,11 @@ class Folder:
         return {
             path.relative_to(self.root).as_posix(): path.read_bytes() for path in self.root.rglob("*") if path.is_file()
         }
+
+
+def wait_until(condition, seconds=60):
+    """The limit only keeps a broken test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)

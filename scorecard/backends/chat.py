@@ -2,18 +2,15 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
 from dataclasses import replace
 from typing import Any
 
 import httpx
-from httpx_sse import EventSource
 
 from scorecard.backends.engines import inspect_engine, was_cut
 from scorecard.backends.patience import Patience
-from scorecard.backends.refusals import ToolsUnsupported, classify
-from scorecard.backends.stream import Assembler
-from scorecard.core import limits
+from scorecard.backends.refusals import ToolsUnsupported
+from scorecard.backends.stream import Assembler, read_reply
 from scorecard.core.engine import Engine
 from scorecard.core.errors import Failure
 from scorecard.core.jsontext import dump, hash_of, whole_characters
@@ -59,11 +56,7 @@ class Endpoint:
                 asyncio.timeout(self.model.timeout),
                 self._http.stream("POST", self._url, content=dump(body).encode()) as response,
             ):
-                response.stream = _Bounded(response.stream)
-                if response.status_code != 200:
-                    await response.aread()
-                    raise classify(response.status_code, response.text, response.headers.get("retry-after"))
-                await _read_reply(response, assembler)
+                await read_reply(response, assembler)
         except TimeoutError:
             message = f"no whole reply within {self.model.timeout:g} s; raise 'timeout' if the model is just slow"
             raise Failure(message, retry="once") from None
@@ -128,35 +121,3 @@ class Endpoint:
             return turn
         calls = tuple(replace(call, arguments=hide(call.arguments)) for call in turn.calls)
         return replace(turn, content=hide(turn.content), reasoning=hide(turn.reasoning), calls=calls)
-
-
-async def _read_reply(response: httpx.Response, assembler: Assembler) -> None:
-    if "application/json" in response.headers.get("content-type", ""):
-        await response.aread()
-        assembler.feed(response.text)
-        return
-    response.headers["content-type"] = "text/event-stream"  # proxies mislabel it, and it is always UTF-8
-    async for event in EventSource(response).aiter_sse():
-        if event.event == "error":
-            raise classify(200, event.data)
-        if event.data and event.data.strip() != "[DONE]" and event.event != "ping":
-            assembler.feed(event.data)
-
-
-class _Bounded(httpx.AsyncByteStream):
-    """A response body that ends in a Failure past the limit on replies."""
-
-    def __init__(self, stream: Any) -> None:
-        self._stream = stream
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        size = 0
-        async for chunk in self._stream:
-            size += len(chunk)
-            if size > limits.REPLY_BYTES:
-                limit = limits.REPLY_BYTES // limits.MB
-                raise Failure(f"the reply is larger than the limit of {limit} MB; lower 'max_tokens'")
-            yield chunk
-
-    async def aclose(self) -> None:
-        await self._stream.aclose()

@@ -1,8 +1,12 @@
 """Assembles the chunks of a streamed chat completion into one turn, across the engines' dialects."""
 
 import json
+from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from typing import Any
+
+import httpx
+from httpx_sse import EventSource
 
 from scorecard.backends.refusals import classify
 from scorecard.core import limits
@@ -159,3 +163,40 @@ def _is_storable(extra: Any) -> bool:
     except ValueError:
         return False
     return extra is not None
+
+
+async def read_reply(response: httpx.Response, assembler: Assembler) -> None:
+    """Feeds a response's events to the assembler, or raises the Failure that the response stands for."""
+    response.stream = _Bounded(response.stream)
+    if response.status_code != 200:
+        await response.aread()
+        raise classify(response.status_code, response.text, response.headers.get("retry-after"))
+    if "application/json" in response.headers.get("content-type", ""):
+        await response.aread()
+        assembler.feed(response.text)
+        return
+    response.headers["content-type"] = "text/event-stream"  # proxies mislabel it, and it is always UTF-8
+    async for event in EventSource(response).aiter_sse():
+        if event.event == "error":
+            raise classify(200, event.data)
+        if event.data and event.data.strip() != "[DONE]" and event.event != "ping":
+            assembler.feed(event.data)
+
+
+class _Bounded(httpx.AsyncByteStream):
+    """A response body that ends in a Failure past the limit on replies."""
+
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        async for chunk in self._stream:
+            size += len(chunk)
+            if size > limits.REPLY_BYTES:
+                limit = limits.REPLY_BYTES // limits.MB
+                raise Failure(f"the reply is larger than the limit of {limit} MB; lower 'max_tokens'")
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()

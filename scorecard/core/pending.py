@@ -44,7 +44,7 @@ class Job:
     case: Case
     repeat: int
     reason: str
-    failed_before: bool = False
+    failed_before: bool = False  # the case was really tried, and drew an outage or a refusal
 
 
 def pending(cases: Sequence[Case], archive: Archive, runs: int, *, force: bool = False) -> tuple[list[Job], int]:
@@ -57,11 +57,11 @@ def pending(cases: Sequence[Case], archive: Archive, runs: int, *, force: bool =
         standing = archive.standing(case, runs)
         done = {} if force or standing.status == "stale" else standing.scored
         reused += len(done)
+        failed_before = any(not trial.skipped for trial in standing.failed.values())
         for repeat in range(standing.planned):
             if repeat not in done:
-                failure = standing.failed.get(repeat)
                 reason = "forced" if force else _reason(case, standing, repeat, archive)
-                job = Job(case, repeat, reason, failed_before=failure is not None and not failure.skipped)
+                job = Job(case, repeat, reason, failed_before)
                 jobs.setdefault((case.model.tag, case.fingerprint, repeat), job)
     return list(jobs.values()), reused
 

@@ -19,7 +19,7 @@ def check_task(task: Task, project: Project, registries: Mapping[str, Registry])
             tools = registry.find(name, task.home)
             if registry.listed and len(tools) != 1:
                 _check_name(task, name, tools, place, registry, registries.get(ALL))
-            place = task.at("expect_args", "expect_args_contains") if "expect_args" in task.lines else place
+            place = task.at("expect_args", "expect_args_contains") if args and "expect_tool" in task.lines else place
             check_matchers(args, registry.schema(tools[0].name).shape if tools else None)
         place = task.at("expect_state")
         for check in task.state:

@@ -2,11 +2,29 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from scorecard.core import limits
 from scorecard.core.fields import Entry, Name, Text, Texts, as_list
+from scorecard.core.jsontext import dump, parse
 from scorecard.core.settings import Runs
+
+
+def _sendable(message: dict[str, Any]) -> dict[str, Any]:
+    """An engine's complaint about a broken history would read like one about the model's own call."""
+    if message.get("role") not in ("system", "user", "assistant", "tool"):
+        raise ValueError("each message needs a 'role': system, user, assistant or tool")
+    try:
+        for function in (call["function"] for call in message.get("tool_calls") or ()):
+            arguments = function["arguments"]
+            function["arguments"] = arguments if isinstance(arguments, str) else dump(arguments)
+            parse(function["arguments"])
+    except (KeyError, TypeError, ValueError):
+        raise ValueError("each of 'tool_calls' needs a 'function' whose 'arguments' are JSON") from None
+    return message
+
+
+Message = Annotated[dict[str, Any], AfterValidator(_sendable)]
 
 
 class CallEntry(Entry):
@@ -75,7 +93,7 @@ class TaskEntry(Entry):
     runs: Runs | None = Field(None, description="Repeats of this task.")
     drafted_by: Text | None = Field(None, description="The model that drafted this task.")
 
-    history: tuple[dict[str, Any], ...] = Field((), description="Earlier chat messages.")
+    history: Annotated[tuple[Message, ...], BeforeValidator(as_list)] = Field((), description="Earlier chat messages.")
     images: Texts = Field((), description="Paths or URLs, for models with `vision: true`.")
     tools: list[Any] | None = Field(None, description="An inline registry, in MCP's shape.")
     skill: Name | None = Field(None, description="A skill in the skills folder, or a path to a SKILL.md.")
@@ -125,6 +143,4 @@ class TaskEntry(Entry):
             raise ValueError("'expect_state' needs real calls; remove 'mocks', 'tools' or 'max_turns: 1'")
         if self.goal_keywords and self.max_turns == 1 and not self.history:
             raise ValueError("'goal_keywords' must come from a tool result, so 'max_turns' must be at least 2")
-        if any(message.get("role") not in ("system", "user", "assistant", "tool") for message in self.history):
-            raise ValueError("each message of 'history' needs a 'role': system, user, assistant or tool")
         return self

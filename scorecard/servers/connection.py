@@ -2,10 +2,9 @@
 
 import asyncio
 import logging
-import tempfile
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Any, TextIO, TypeVar
+from typing import Any, TypeVar
 
 from mcp import Client, MCPError
 from mcp.shared.exceptions import ConnectionClosedError, RequestTimeoutError
@@ -15,6 +14,7 @@ from scorecard.core.errors import Failure
 from scorecard.core.registry import Listing, read_listing
 from scorecard.core.settings import Server
 from scorecard.core.trial import Result
+from scorecard.servers.stderr import Stderr
 from scorecard.servers.transports import ways
 
 Answer = TypeVar("Answer")
@@ -30,7 +30,7 @@ class Connection:
     def __init__(self, server: Server, root: Path) -> None:
         self._server = server
         self._root = root
-        self._log: TextIO = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115
+        self._stderr = Stderr()
         self._client: Client | None = None
         self._error = "it closed the connection"
         self._entries: list[Any] = []
@@ -74,25 +74,25 @@ class Connection:
         if not self._settled.is_set():
             self._task.cancel()
         await asyncio.wait([self._task])
-        self._log.close()
+        self._stderr.file.close()
 
     async def _ask(self, what: str, question: Callable[[Client], Awaitable[Answer]]) -> Answer:
         await self._settled.wait()
         if self._client is None:
-            raise Failure(self._error + self._last_words())
+            raise Failure(self._error + await self._last_words())
         try:
             async with asyncio.timeout(self._server.timeout):
                 return await question(self._client)
         except TimeoutError:
             raise Failure(f"it did not {what} within {self._server.timeout:g} s; raise its 'timeout'") from None
         except Exception as error:
-            raise Failure(f"it did not {what}: {_cause(error)}{self._last_words()}") from None
+            raise Failure(f"it did not {what}: {_cause(error)}{await self._last_words()}") from None
 
     async def _hold(self) -> None:
         errors = []
         try:
             async with asyncio.timeout(self._server.timeout) as deadline:
-                for transport, mode in ways(self._server, self._root, self._log):
+                for transport, mode in ways(self._server, self._root, self._stderr.file):
                     try:
                         client = Client(transport(), mode=mode, middleware=[self._tap], validate_tool_results=False)
                         async with client as self._client:
@@ -119,10 +119,9 @@ class Connection:
         usable = read_listing(answer["tools"]).tools
         return answer | {"tools": [{"name": t["name"], "inputSchema": _routing(t["inputSchema"])} for t in usable]}
 
-    def _last_words(self) -> str:
-        self._log.seek(max(0, self._log.seek(0, 2) - 2000))
-        lines = [line for line in self._log.read().splitlines() if line.strip()]
-        return f" (stderr: {lines[-1].strip()})" if lines else ""
+    async def _last_words(self) -> str:
+        line = await self._stderr.last_line()
+        return f" (stderr: {line})" if line else ""
 
 
 def _routing(schema: dict[str, Any]) -> dict[str, Any]:

@@ -34,6 +34,7 @@ class Archive:
         self._tags = frozenset(tags)
         self._by_fingerprint: dict[str, list[Trial]] = {}
         self._by_task: dict[tuple[str, str, str, bool], list[Trial]] = {}
+        self._shipped: set[tuple[str, str]] = set()  # hashes of the tools and the skill that a sweep has met
         self._digests: dict[str, tuple[str, str]] = {}
         self._registries: dict[str, Registry] = {}
         self.tools: dict[str, tuple[Tool, ...]] = {}
@@ -49,9 +50,11 @@ class Archive:
                 self._by_task.setdefault((record.model, record.registry, record.task, record.control), []).append(
                     record
                 )
-                self.tags_measured.add(record.model)
-                self.date = max(self.date or "", record.date)
                 self._see(record.model, record.at, record.engine.digest)
+                if not record.experiment:
+                    self._shipped.add((record.inputs.tools, record.inputs.skill))
+                    self.tags_measured.add(record.model)
+                    self.date = max(self.date or "", record.date)
             case Sighting():
                 self._see(record.model, record.at, record.digest)
             case Opinion():
@@ -85,8 +88,14 @@ class Archive:
         ]
 
     def history(self, case: Case) -> list[Trial]:
-        """Every attempt that was made for this model, registry and task id, under any fingerprint."""
-        return self._by_task.get((case.model.tag, case.registry.name, case.id, case.control), [])
+        """Every attempt for this model, registry and task id, but for experiments whose text never shipped."""
+        return [
+            trial
+            for trial in self._by_task.get((case.model.tag, case.registry.name, case.id, case.control), ())
+            if not trial.experiment
+            or trial.fingerprint == case.fingerprint
+            or (trial.inputs.tools, trial.inputs.skill) in self._shipped
+        ]
 
     def standing(self, case: Case, default_runs: int) -> Standing:
         attempts = self.attempts(case) if case.registry.listed else []

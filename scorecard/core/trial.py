@@ -146,6 +146,7 @@ class Trial:
     task: str
     control: bool = False
     cross_check: bool = False
+    experiment: bool = False  # it met a text that `improve` was trying, and counts only once that text ships
     prompt: str
     inputs: Inputs
     engine: Engine = field(default_factory=Engine)

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Protocol
 
 from scorecard.backends.chat import Endpoint
@@ -17,7 +18,7 @@ from scorecard.core.text import shorten
 from scorecard.core.trial import Fault, ToolList, Transcript, Trial, Turn
 from scorecard.run.bench import Bench, play
 from scorecard.run.breaker import Breaker
-from scorecard.run.schedule import Schedule
+from scorecard.run.schedule import run_jobs
 from scorecard.run.workspace import Workspace
 
 
@@ -44,7 +45,7 @@ class Measurement:
             async with hosts.open(model) as endpoint:
                 self._workspace.see(model.tag, endpoint.engine.digest)
                 slots = concurrency or model.concurrency or endpoint.engine.slots or 1
-                await Schedule(jobs).run(lambda job, read: self._attempt(endpoint, job, read), slots)
+                await run_jobs(jobs, partial(self._attempt, endpoint), endpoint.engine, slots)
         except Failure as failure:  # the engine did not start
             self._watcher.say(f"{model.tag}: {failure}")
             message = self._workspace.secrets.scrub(str(failure)).replace(f"{self._workspace.project.root}/", "")
@@ -56,7 +57,7 @@ class Measurement:
         if fault_ := self._breaker.gave_up:
             self._watcher.say(f"Gave up on {model.tag}: {fault_.message}")
 
-    async def _attempt(self, endpoint: Endpoint, job: Job, prompt_read: Callable[[], None]) -> None:
+    async def _attempt(self, endpoint: Endpoint, job: Job, replied: Callable[[Turn], None]) -> None:
         case, patience = job.case, Patience(self._model)
         if fault := self._breaker.blocks(case):
             self._record(job, Transcript(fault=fault), endpoint.engine, skipped=True)
@@ -70,7 +71,7 @@ class Measurement:
                 self._breaker.failed(case, Fault(failure.code, str(failure)), hopeless=failure.retry == "hopeless")
                 raise
             self._breaker.answered(case)
-            prompt_read()
+            replied(turn)
             return turn
 
         bench = Bench(self._workspace.project, case.registry, case.task, self._workspace.secrets)

@@ -1,67 +1,126 @@
 """The order of one model's trials, chosen for the engine's prompt cache. It never changes which trials count."""
 
 import asyncio
-from collections import deque
+import math
+from collections import defaultdict, deque
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
 
+from scorecard.core.engine import Engine
 from scorecard.core.pending import Job
+from scorecard.core.trial import Turn
 
-# Runs a job, and calls its second argument once the engine has read the job's prompt.
-Work = Callable[[Job, Callable[[], None]], Awaitable[None]]
+# Runs a job, and hands each reply to its second argument.
+Work = Callable[[Job, Callable[[Turn], None]], Awaitable[None]]
+
+# A further slot reads a tool list again only if each slot on it has work left for this many such readings.
+PAYBACK = 10
 
 
 @dataclass(eq=False)
 class _Group:
-    """Jobs whose requests begin alike."""
+    """Jobs whose requests begin alike: the same tools, instructions and skill."""
 
-    tools: str
     jobs: deque[Job] = field(default_factory=deque)
     warm: bool = False
+    busy: bool = False  # its first request is in flight
 
 
-class Schedule:
-    def __init__(self, jobs: Sequence[Job]) -> None:
-        # Jobs that failed in an earlier sweep go last, so that they cannot make it give up on the others.
-        by_tools: dict[tuple[bool, str], dict[tuple[str, ...], _Group]] = {}
-        for job in sorted(jobs, key=lambda job: job.failed_before):
-            prefix = job.case.prefix
-            groups = by_tools.setdefault((job.failed_before, prefix[0]), {})
-            groups.setdefault(prefix, _Group(prefix[0])).jobs.append(job)
-        self._groups = [group for groups in by_tools.values() for group in groups.values()]
-        self._reading: dict[str, _Group] = {}  # by tool list: the group whose first request is in flight
-        self._changed = asyncio.Event()
+@dataclass(eq=False)
+class _Lane:
+    """The groups that share a tool list, and what their replies have shown of the cost of reading it."""
 
-    async def run(self, work: Work, slots: int) -> None:
+    groups: list[_Group]
+    left: int  # jobs not yet started
+    workers: int = 0
+    replies: int = 0
+    counted: bool = False  # the engine says how many tokens came from its cache
+    quickest: float = math.inf  # seconds, of any reply
+    slowest_cold: float = 0.0  # seconds, of a reply that had to read most of its prompt
+
+    def ready(self) -> _Group | None:
+        """A group that may send now. No two requests read the same cold prefix."""
+        if self.workers and not self.replies:
+            return None
+        return next((group for group in self.groups if group.warm or not group.busy), None)
+
+    def pays_for_another_slot(self) -> bool:
+        """Slots join no faster than replies arrive, since it takes two replies to tell cold from warm."""
+        if not self.counted:
+            return True
+        reading = self.slowest_cold - self.quickest
+        return self.workers < self.replies and PAYBACK * reading <= self.left * self.quickest / self.workers
+
+    def learn(self, turn: Turn) -> None:
+        self.replies += 1
+        self.quickest = min(self.quickest, turn.seconds)
+        if turn.usage.prompt and turn.usage.cached is not None:
+            self.counted = True
+            if turn.usage.cached < turn.usage.prompt / 2:
+                self.slowest_cold = max(self.slowest_cold, turn.seconds)
+
+
+async def run_jobs(jobs: Sequence[Job], work: Work, engine: Engine, slots: int) -> None:
+    """Jobs that failed in an earlier sweep go last, so that they cannot make this one give up on the others."""
+    for failed_before in (False, True):
+        schedule = _Schedule([job for job in jobs if job.failed_before == failed_before], engine)
         async with asyncio.TaskGroup() as workers:
             for _ in range(slots):
-                workers.create_task(self._work(work))
+                workers.create_task(schedule.serve(work))
 
-    async def _work(self, work: Work) -> None:
-        group = None
-        while self._groups:
-            group = self._choose(group)
-            if group is None:
+
+class _Schedule:
+    def __init__(self, jobs: Sequence[Job], engine: Engine) -> None:
+        by_tools: dict[str, dict[tuple[str, ...], _Group]] = defaultdict(lambda: defaultdict(_Group))
+        for job in jobs:
+            by_tools[job.case.registry.hash][job.case.prefix].jobs.append(job)
+        self._unopened = deque(
+            _Lane(list(groups.values()), sum(len(group.jobs) for group in groups.values()))
+            for groups in by_tools.values()
+        )
+        self._open: list[_Lane] = []
+        # llama.cpp lends no slot's cache to another, so a prefix that is warm in one is cold in the rest.
+        self._cache_per_slot = engine.name in ("llama.cpp", "embedded")
+        self._changed = asyncio.Event()
+
+    async def serve(self, work: Work) -> None:
+        """One worker: runs jobs until none is left to start."""
+        lane = None
+        while self._open or self._unopened:
+            lane = lane if lane and lane.ready() else self._choose()
+            if lane and (group := lane.ready()):
+                await self._run_next(lane, group, work)
+            else:
                 self._changed.clear()
                 await self._changed.wait()
-                continue
-            job = group.jobs.popleft()
-            if not group.jobs:
-                self._groups.remove(group)
-            if not group.warm:
-                self._reading[group.tools] = group
-            await work(job, partial(self._release, group, warm=True))
-            self._release(group, warm=False)
 
-    def _choose(self, current: _Group | None) -> _Group | None:
-        """A worker stays with its group. A cold prefix is read by one request, while others work elsewhere."""
-        candidates = chain([current] if current and current.jobs else [], self._groups)
-        return next((group for group in candidates if group.warm or group.tools not in self._reading), None)
+    def _choose(self) -> _Lane | None:
+        """Where a worker goes when its own lane has nothing for it."""
+        ready = [lane for lane in self._open if lane.ready()]
+        if self._cache_per_slot:
+            free = [lane for lane in ready if not lane.workers]
+            ready = free if free or self._unopened else [lane for lane in ready if lane.pays_for_another_slot()]
+        if not ready and self._unopened:
+            self._open.append(self._unopened.popleft())
+            return self._open[-1]
+        return next(iter(ready), None)
 
-    def _release(self, group: _Group, *, warm: bool) -> None:
-        group.warm |= warm
-        if self._reading.get(group.tools) is group:
-            del self._reading[group.tools]
-            self._changed.set()
+    async def _run_next(self, lane: _Lane, group: _Group, work: Work) -> None:
+        job = group.jobs.popleft()
+        if not group.jobs:
+            lane.groups.remove(group)
+        if not lane.groups:
+            self._open.remove(lane)
+        lane.left -= 1
+        lane.workers += 1
+        group.busy = True
+        await work(job, partial(self._replied, lane, group))
+        group.busy = False
+        lane.workers -= 1
+        self._changed.set()
+
+    def _replied(self, lane: _Lane, group: _Group, turn: Turn) -> None:
+        group.warm = True
+        lane.learn(turn)
+        self._changed.set()

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -24,10 +25,17 @@ _END_TOKENS = 3
 
 
 class Endpoint:
-    def __init__(self, model: Model, http: httpx.AsyncClient, base_url: str, engine: Engine, secrets: Secrets) -> None:
+    def __init__(
+        self, model: Model, connect: Callable[[], httpx.AsyncClient], base_url: str, engine: Engine, secrets: Secrets
+    ) -> None:
         self.model = model
         self.engine = engine
-        self._http = http
+        self._connect = connect
+        self._http = connect()  # for questions about the engine
+        # Each chat request has a client to itself. A shared one polls all its connections twice a request,
+        # which at 64 slots nearly doubles the CPU of a trial.
+        self._clients: list[httpx.AsyncClient] = []
+        self._idle: list[httpx.AsyncClient] = []
         self._base_url = base_url
         url = httpx.URL(base_url)
         self._url = url.copy_with(path=url.path.rstrip("/") + "/chat/completions")
@@ -49,12 +57,23 @@ class Endpoint:
                 patience.succeeded()
                 return self._without_secrets(turn)
 
+    async def aclose(self) -> None:
+        for http in (self._http, *self._clients):
+            await http.aclose()
+
+    def _idle_client(self) -> httpx.AsyncClient:
+        if self._idle:
+            return self._idle.pop()
+        self._clients.append(self._connect())
+        return self._clients[-1]
+
     async def _request(self, body: dict[str, Any]) -> Turn:
+        http = self._idle_client()
         started, assembler = time.perf_counter(), Assembler()
         try:
             async with (
                 asyncio.timeout(self.model.timeout),
-                self._http.stream("POST", self._url, content=dump(body).encode()) as response,
+                http.stream("POST", self._url, content=dump(body).encode()) as response,
             ):
                 await read_reply(response, assembler)
         except TimeoutError:
@@ -64,6 +83,8 @@ class Endpoint:
             raise Failure(f"cannot connect; is the engine running? ({error or 'timed out'})", retry="yes") from None
         except httpx.HTTPError as error:
             raise Failure(f"the connection broke ({type(error).__name__}: {error})", retry="yes") from None
+        finally:
+            self._idle.append(http)
         return assembler.turn(round(time.perf_counter() - started, 3), len(body["messages"]))
 
     async def _vet(self, turn: Turn, body: dict[str, Any], previous: Turn | None) -> None:

@@ -1,9 +1,11 @@
 """Opens endpoints so that no machine holds two of the sweep's models at once."""
 
 import os
+import ssl
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import httpx
@@ -20,7 +22,7 @@ OLLAMA = "http://127.0.0.1:11434/v1"
 _THIS_MACHINE = {"", "localhost", "::1", "0.0.0.0", "host.docker.internal"}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Address:
     """Where a model is served. The URL is empty for the embedded engine."""
 
@@ -32,12 +34,18 @@ class Address:
         host = httpx.URL(self.url).host
         return "localhost" if host in _THIS_MACHINE or host.startswith("127.") else host
 
+    @cached_property
+    def _tls(self) -> ssl.SSLContext:
+        """Shared by its clients, since loading the certificates takes longer than ten requests."""
+        return httpx.create_ssl_context(trust_env=self.machine != "localhost")
+
     def client(self) -> httpx.AsyncClient:
         headers = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
         return httpx.AsyncClient(
             headers=headers | ({"Authorization": f"Bearer {self.key}"} if self.key else {}),
             timeout=httpx.Timeout(None, connect=10),  # each reply has one deadline of its own
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
+            verify=self._tls,
             trust_env=self.machine != "localhost",  # a proxy cannot reach this machine's engine
         )
 
@@ -91,13 +99,14 @@ class Hosts:
         address = self.addresses[model.tag]
         await self._make_room(address, model.id)
         async with AsyncExitStack() as stack:
-            http = await stack.enter_async_context(address.client())
             if model.local:
                 url, engine = await stack.enter_async_context(embedded.serve(model.local, self._root, self._say))
             else:
-                url, engine = address.url, await inspect_engine(http, address.url, model.id)
+                async with address.client() as http:
+                    url, engine = address.url, await inspect_engine(http, address.url, model.id)
                 self._resident[address.machine] = address, model.id, engine
-            yield Endpoint(model, http, url, engine, self._secrets)
+            endpoint = Endpoint(model, address.client, url, engine, self._secrets)
+            yield await stack.enter_async_context(aclosing(endpoint))
 
     async def _make_room(self, address: Address, model_id: str) -> None:
         resident = self._resident.pop(address.machine, None)

@@ -175,7 +175,8 @@ async def read_reply(response: httpx.Response, assembler: Assembler) -> None:
         await response.aread()
         assembler.feed(response.text)
         return
-    response.headers["content-type"] = "text/event-stream"  # proxies mislabel it, and it is always UTF-8
+    response.headers["content-type"] = "text/event-stream"  # proxies mislabel it
+    response.encoding = "utf-8"
     async for event in EventSource(response).aiter_sse():
         if event.event == "error":
             raise classify(200, event.data)

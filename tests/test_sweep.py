@@ -95,6 +95,8 @@ def test_two_tags_for_one_model_on_two_endpoints_keep_their_own_trials(two_serve
         two_servers.models({"tag": "a", "model": "m"}, {"tag": "b", "model": "m", "base_url": other.url})
         cells = two_servers.json("sweep")["cells"]
     assert (cells["a::notes"]["args_rate"], cells["b::notes"]["args_rate"]) == (1, 0)
+    two_servers.models({"tag": "a", "model": "m"})
+    assert two_servers.json("report")["cells"]["a::notes"]["args_rate"] == 1
 
 
 def test_reordering_or_renaming_tasks_is_free_and_a_new_task_costs_its_own_trials(two_servers, model):

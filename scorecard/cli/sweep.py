@@ -85,6 +85,7 @@ def command(
     except shared.Interrupted as error:
         interrupted = error
     workspace.refresh()
+    workspace.save_lock()
     card = workspace.scorecard()
     summary.write(card)
     if workspace.writes:

@@ -77,15 +77,13 @@ class Archive:
         """Every attempt under the case's current fingerprint and digest.
 
         Two tags may send the same request to different engines, so each keeps its own trials.
-        The trials of a tag that has gone pass to whichever matches, which makes renaming free.
+        Those of a tag that has gone fill another's gaps, which makes renaming free.
         """
         tag, digest = case.model.tag, self.digest(case.model.tag)
-        return [
-            trial
-            for trial in self._by_fingerprint.get(case.fingerprint, ())
-            if (trial.model == tag or trial.model not in self._tags)
-            and (digest is None or trial.engine.digest in (None, digest))
-        ]
+        trials = self._by_fingerprint.get(case.fingerprint, ())
+        current = [trial for trial in trials if digest is None or trial.engine.digest in (None, digest)]
+        own = {trial.repeat for trial in current if trial.model == tag and trial.scored}
+        return [t for t in current if t.model == tag or (t.model not in self._tags and t.repeat not in own)]
 
     def history(self, case: Case) -> list[Trial]:
         """Every attempt for this model, registry and task id, but for experiments whose text never shipped."""

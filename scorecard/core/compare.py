@@ -174,7 +174,7 @@ def describe_changes(parts: Sequence[str], old: Registry, new: Registry) -> Iter
     """Names what made a trial stale. Where no input changed, it was the model's digest."""
     for part in parts or ["model digest"]:
         if part == "tools":
-            yield from tool_changes(old, new)
+            yield from tool_changes(old, new) if new.listed else ["the lock, which lacks a server's tools"]
         else:
             yield {"setup": "mocks, fixture or server files", "instructions": "server instructions"}.get(part, part)
 

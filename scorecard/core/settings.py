@@ -12,6 +12,9 @@ Weight = Annotated[float, Field(ge=0)]
 Runs = Annotated[int, Field(ge=1, le=limits.RUNS)]
 Variables = dict[str, Annotated[Text, BeforeValidator(lambda value: "" if value is None else value)]]
 
+# The keys that say how to reach a server. They may hold secrets.
+REACH = ("command", "args", "env", "env_file", "cwd", "url", "headers")
+
 
 class Server(Entry):
     """An MCP server: a command, a URL, or a saved tool list."""

@@ -1,12 +1,13 @@
 """scorecard.yaml and everything it points to, as one validated Project."""
 
 from pathlib import Path
+from typing import Any
 
 from scorecard.core.errors import BadInput, Place, suggest
 from scorecard.core.model import Model
 from scorecard.core.project import Project
 from scorecard.core.registry import ALL, Listing, read_listing
-from scorecard.core.settings import Server, Settings
+from scorecard.core.settings import REACH, Settings
 from scorecard.project.clients import read_client_config
 from scorecard.project.document import Document, entries, read_yaml
 from scorecard.project.files import read_json, shown_path
@@ -83,19 +84,21 @@ def _read_settings(document: Document, root: Path) -> tuple[Settings, dict[str, 
         )
     else:
         places = {name: document.place("servers", name) for name in servers} if isinstance(servers, dict) else {}
+        servers = {name: _expand_early(servers[name], REACH, place) for name, place in places.items()} or servers
     settings = validate(Settings, given | {"servers": servers}, document)
     if "servers" not in given:
         raise BadInput("'servers' is missing. Add it; 'servers: {}' will do for inline tools.", Place(document.file))
     for name, place in places.items():
         if name.lower() == ALL or "::" in name or "," in name or not name.strip():
             raise BadInput(f"a server cannot be named '{name}': not 'all', and no '::' or ','. Rename it.", place)
-    expanded = {name: _expand_paths(server, places[name]) for name, server in settings.servers.items()}
-    return settings.model_copy(update={"servers": expanded}), places
+    return settings, places
 
 
-def _expand_paths(server: Server, place: Place) -> Server:
-    paths = {key: expand(getattr(server, key), place) for key in ("tools", "fixture")}
-    return server.model_copy(update=paths | {"watch": tuple(expand(server.watch, place))})
+def _expand_early(entry: Any, late: tuple[str, ...], place: Place) -> Any:
+    """Fills in variables, except in the keys that are needed only to reach a server or a model."""
+    if not isinstance(entry, dict):
+        return entry
+    return {key: value if key in late else expand(value, place) for key, value in entry.items()}
 
 
 def _read_models(path: Path, config: Document, settings: Settings) -> tuple[tuple[Model, ...], dict[str, Place]]:
@@ -109,9 +112,7 @@ def _read_models(path: Path, config: Document, settings: Settings) -> tuple[tupl
     places: dict[str, Place] = {}
     for position, item in entries(document, "models"):
         place, item = document.place(position), {"tag": item} if isinstance(item, str) else item
-        if isinstance(item, dict):
-            item = {key: value if key == "base_url" else expand(value, place) for key, value in item.items()}
-        model = validate(Model, item, document, position)
+        model = validate(Model, _expand_early(item, ("base_url",), place), document, position)
         if model.tag in places:
             raise BadInput(f"duplicate: the tag '{model.tag}' is also at {places[model.tag]}. Rename one.", place)
         models.append(model)

@@ -75,6 +75,7 @@ def render_row(row: Row, *, passing: bool) -> str:
     task = row.case.task
     head = f"{row.case.model.tag}::{row.case.registry.name}  {_name(row)}{f'  [{row.status}]' * (row.status != 'ok')}"
     lines = [f"prompt:   {task.prompt}", *(f"expected: {text}" for text in expectations(task))]
+    lines += [f"measured: {old.trial.prompt}" for old in row.graded[:1] if old.trial.prompt != task.prompt]
     for graded in row.graded:
         if passing or not graded.verdict.passed:
             lines += _repeat(graded)

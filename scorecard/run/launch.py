@@ -9,7 +9,7 @@ from scorecard.core.jsontext import map_strings, whole_characters
 from scorecard.core.project import Project
 from scorecard.core.registry import Listing
 from scorecard.core.secrets import SECRET_NAME, Secrets
-from scorecard.core.settings import Server
+from scorecard.core.settings import REACH, Server
 from scorecard.core.text import shorten
 from scorecard.core.trial import Result
 from scorecard.project.files import read_dotenv
@@ -19,7 +19,6 @@ from scorecard.servers.fixture import TrialDir
 if TYPE_CHECKING:
     pass
 
-_REACH = ("command", "args", "env", "cwd", "url", "headers")
 # A variable's value may well equal one of these, and hiding it there would change what a valid call is.
 _GRAMMAR = frozenset({"name", "type", "enum", "const", "required", "$ref"})
 
@@ -27,9 +26,9 @@ _GRAMMAR = frozenset({"name", "type", "enum", "const", "required", "$ref"})
 def resolve(project: Project, name: str, secrets: Secrets) -> Server:
     """The server with its variables filled in, all but ${TRIAL_DIR}. Raises BadInput for one that is unset."""
     server, place = project.settings.servers[name], project.server_places.get(name)
-    filled = expand({key: getattr(server, key) for key in _REACH}, place, secrets, {"TRIAL_DIR": TRIAL_DIR})
+    filled = expand({key: getattr(server, key) for key in REACH}, place, secrets, {"TRIAL_DIR": TRIAL_DIR})
     if server.env_file:
-        filled["env"] = read_dotenv(project.root / expand(server.env_file, place), place) | filled["env"]
+        filled["env"] = read_dotenv(project.root / filled["env_file"], place) | filled["env"]
     for key, value in (*filled["env"].items(), *filled["headers"].items()):
         if SECRET_NAME.search(key) and TRIAL_DIR not in value:
             secrets.add(value.removeprefix("Bearer ").removeprefix("Basic "))
@@ -56,7 +55,7 @@ class Running:
         self._root = project.root
         self._secrets = secrets
         self.folder = TrialDir(project.root / server.fixture if server.fixture else None)
-        placed = server.model_copy(update=self._place({key: getattr(server, key) for key in _REACH}))
+        placed = server.model_copy(update=self._place({key: getattr(server, key) for key in REACH}))
         self._connection: Connection = Connection(placed, project.root)
 
     async def list_tools(self) -> Listing:

@@ -43,6 +43,7 @@ class Workspace:
         self.archive = Archive([model.tag for model in self.project.models])
         self._journals = Journals(self.results, warn)
         self._stored = stored
+        self._listed: set[str] = set()
         self._rows: dict[str, dict[Case, Row]] = {}  # by fingerprint, so that a new trial regrades only its own
         for warning in self.project.warnings:
             warn(warning)
@@ -85,13 +86,24 @@ class Workspace:
         for name in sorted(self.listings.keys() & set(names)):
             for problem in self.listings[name].skipped:
                 self.warn(f"Server '{name}': {problem}, so it is left out.")
-        for derived in ("registries", "cases"):
-            self.__dict__.pop(derived, None)
+        self._listed.update(live)
+        self._replan()
         return errors
 
     def save_lock(self) -> None:
-        if self.writes:
-            replace_file(self.lock_path, render_lock(self.listings))
+        """Takes in what another sweep has locked meanwhile, for the servers that this one did not list."""
+        if not self.writes:
+            return
+        others = self.project.settings.servers.keys() - self.project.saved.keys() - self._listed
+        for name, listing in read_lock(self.lock_path).items():
+            if name in others and listing != self.locked.get(name) and listing != self.listings.get(name):
+                self.listings[name] = listing
+                self._replan()
+        replace_file(self.lock_path, render_lock(self.listings))
+
+    def _replan(self) -> None:
+        for derived in ("registries", "cases"):
+            self.__dict__.pop(derived, None)
 
     def refresh(self) -> None:
         """Takes in what other processes have recorded since."""

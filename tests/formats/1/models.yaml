@@ -1,0 +1,1 @@
+[{"tag": "m"}, {"tag": "j", "judge_only": true}]

@@ -1,0 +1,1 @@
+[{"id": "down", "prompt": "Down", "expect_tool": null}]

@@ -1,0 +1,1 @@
+{"task": "Note milk.", "skill": "note", "goal_keywords": ["milk"], "rubric": "Notes it.", "expect_state": [{"file": "notes.txt", "contains": "milk"}, {"tool": "read_notes", "contains": "milk"}]}

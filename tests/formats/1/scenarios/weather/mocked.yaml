@@ -1,0 +1,1 @@
+{"task": "Sleet?", "goal_keywords": ["sleet"], "mocks": {"get_weather": "sleet"}}

@@ -1,0 +1,1 @@
+[{"id": "now", "prompt": "Is it raining in Oslo?", "expect_tool": "get_weather", "expect_args": {"city": "Oslo"}}, {"id": "chat", "prompt": "Thanks!", "expect_tool": null}]

@@ -1,0 +1,1 @@
+{"servers": {"weather": {"tools": "weather.json"}, "vault": {"command": "vault", "execute": true, "fixture": "fixture"}}, "judge": "j"}

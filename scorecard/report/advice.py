@@ -3,6 +3,7 @@
 from collections import Counter
 
 from scorecard.core.blame import Blame, Bracket, Suspect, bracket, cheapest, suspects
+from scorecard.core.lint.tools import lint_tool
 from scorecard.core.scorecard import Scorecard
 from scorecard.core.text import count, shorten
 from scorecard.report.escape import bullets, code, md, section
@@ -23,7 +24,10 @@ def what_to_fix(card: Scorecard) -> str:
         return ""
     found = bracket(card)
     ranked = suspects(card, found)
-    lines = [f"{rank}. {_evidence(suspect)}" for rank, suspect in enumerate(ranked[:MOST_SUSPECTS], 1)]
+    lines = [
+        f"{rank}. {_evidence(suspect)}{_defects(suspect, card)}"
+        for rank, suspect in enumerate(ranked[:MOST_SUSPECTS], 1)
+    ]
     lead = "Where the failures lie, without blame:" if found.withheld else "Suspect tools, worst first:"
     return section(
         "## What to fix",
@@ -73,6 +77,19 @@ def _evidence(suspect: Suspect) -> str:
     )
     facts = " ".join(f"{label} {tallied(counter)}." for label, counter in evidence if counter)
     return f"{code(suspect.tool)} ({md(suspect.server)}), {count(len(suspect.tasks), 'task')}. {facts}"
+
+
+def _defects(suspect: Suspect, card: Scorecard) -> str:
+    """What lint finds in the tool, as a list within its item. Hidden keywords are among each model's notes."""
+    servers = card.project.settings.servers
+    tools = [tool for name, registry in card.registries.items() if name in servers for tool in registry.tools]
+    return "".join(
+        f"\n    - {code(finding.code)}: {md(finding.fact)} {md(finding.rule.remedy)}"
+        for tool in tools
+        if (tool.server, tool.listed_name) == (suspect.server, suspect.tool)
+        for finding in lint_tool(tool, tools)
+        if finding.code != "hidden_keywords"
+    )
 
 
 def _good_enough(card: Scorecard) -> str:

@@ -1,0 +1,67 @@
+"""Lint's findings, for a terminal, as JSON and as annotations in GitHub Actions."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+from scorecard.core.lint.findings import RULES, Finding
+from scorecard.core.text import count
+from scorecard.report.escape import line, log_safe
+
+MOST_SHOWN = 15  # for each code that is not an error
+
+
+def render_findings(findings: Sequence[Finding]) -> str:
+    """Findings of one code stand together, so that its reason and remedy are read once."""
+    blocks = []
+    for code, members in groupby(findings, key=lambda finding: finding.code):
+        rule, group = RULES[code], list(members)
+        shown = group if rule.level == "error" else group[:MOST_SHOWN]
+        lines = [f"{rule.level} {code}: {rule.reason} {rule.remedy}"]
+        lines += ["  " + line(f"{f.place}: {_told(f)}" if f.task else _told(f)) for f in shown]
+        if len(shown) < len(group):
+            lines.append(f"  and {len(group) - len(shown):,} more, which --json lists")
+        blocks.append("\n".join(lines))
+    levels = Counter(finding.rule.level for finding in findings)
+    total = f"{count(levels['error'], 'error')}, {count(levels['warning'], 'warning')}, {levels['info']:,} info."
+    return "\n\n".join([*blocks, total])
+
+
+def summarise_findings(findings: Sequence[Finding]) -> dict[str, Any]:
+    return {"findings": [{key: value for key, value in _entry(f).items() if value is not None} for f in findings]}
+
+
+def annotation(finding: Finding, file: str | None) -> str:
+    """A workflow command. `file` is the finding's, as a path from the root of the repository."""
+    rule = finding.rule
+    place = {"file": file, "line": str(finding.place.line)} if file and finding.place else {}
+    properties = ",".join(
+        f"{key}={_data(value).replace(':', '%3A').replace(',', '%2C')}"
+        for key, value in (place | {"title": finding.code}).items()
+    )
+    kind = "notice" if rule.level == "info" else rule.level
+    return f"::{kind} {properties}::{_data(f'{_told(finding)} {rule.reason} {rule.remedy}')}"
+
+
+def _entry(finding: Finding) -> dict[str, Any]:
+    return {
+        "code": finding.code,
+        "level": finding.rule.level,
+        "message": f"{finding.fact} {finding.rule.reason}",
+        "remedy": finding.rule.remedy,
+        "server": finding.server,
+        "tool": finding.tool,
+        "task": finding.task,
+        "file": finding.place and finding.place.file,
+        "line": finding.place and finding.place.line,
+    }
+
+
+def _told(finding: Finding) -> str:
+    subject = finding.task or "/".join(filter(None, (finding.server, finding.tool)))
+    return f"{subject}: {finding.fact}"
+
+
+def _data(text: str) -> str:
+    return log_safe(line(text)).replace("%", "%25")

@@ -1,0 +1,21 @@
+"""Listing servers for commands that go on without those that cannot be reached."""
+
+from collections.abc import Sequence
+
+from scorecard.core.errors import BadInput
+from scorecard.core.project import Project
+from scorecard.core.registry import Listing
+from scorecard.core.secrets import Secrets
+from scorecard.run.launch import list_servers, resolve
+
+
+async def try_listing(project: Project, names: Sequence[str], secrets: Secrets) -> dict[str, Listing]:
+    """Like `list_servers`, but a server that lacks a variable gives a Listing with an `error` too."""
+    unready = {}
+    for name in names:
+        try:
+            resolve(project, name, secrets)
+        except BadInput as error:
+            unready[name] = Listing(error=str(error).removeprefix(f"{project.server_places.get(name)}: "))
+    listings = unready | await list_servers(project, [name for name in names if name not in unready], secrets)
+    return {name: listings[name] for name in names}

@@ -1,0 +1,93 @@
+"""Plays a task through the real loop with a script in the model's place, to prove that it is sound."""
+
+from collections.abc import Sequence
+
+from scorecard.core.errors import BadInput
+from scorecard.core.grade import grade
+from scorecard.core.jsontext import dump
+from scorecard.core.lint import Finding
+from scorecard.core.lint.tasks import as_sent, flaw
+from scorecard.core.plan import Case
+from scorecard.core.project import Project
+from scorecard.core.secrets import Secrets
+from scorecard.core.task import Message, Reference
+from scorecard.core.trial import Call, Fault, Transcript, Turn
+from scorecard.run.bench import Bench, play
+
+SILENCE = Reference((), "")
+
+
+async def replay(script: Reference, case: Case, project: Project, secrets: Secrets) -> Transcript:
+    """A server that cannot be started ends the transcript in an outage."""
+    turns = iter(_turns(script, case))
+
+    async def chat(_messages: Sequence[Message], _previous: Turn | None) -> Turn:
+        return next(turns)
+
+    bench = Bench(project, case.registry, case.task, secrets)
+    try:
+        return await play(case, chat, bench)
+    except BadInput as error:
+        return Transcript(fault=Fault("outage", str(error)))
+    finally:
+        await bench.close()
+
+
+async def check_reference(case: Case, project: Project, secrets: Secrets) -> Finding | None:
+    task = case.task
+    if task.reference is None:
+        return None
+    if risk := _risk(task.reference, case, project):
+        return flaw("reference_skipped", f"The reference was not replayed: {risk}.", case, "reference")
+    transcript = await replay(task.reference, case, project, secrets)
+    if transcript.fault:
+        why = transcript.fault.message.rstrip(".")
+        return flaw("reference_skipped", f"The reference was not replayed: {why}.", case, "reference")
+    if misses := grade(task, case.registry, transcript).misses:
+        why = "; ".join(f"{miss.detail} ({miss.code})" for miss in misses[:3])
+        return flaw("reference_fails", f"The reference fails: {why}.", case, "reference")
+    return None
+
+
+async def check_idleness(case: Case, project: Project, secrets: Secrets) -> Finding | None:
+    """Whether a model that calls nothing passes: by silence, or by repeating what it was told."""
+    task = case.task
+    if task.calls == () or not (task.scenario or task.max_turns > 1):
+        return None
+    told = [task.prompt, task.procedure or "", *(str(message.get("content")) for message in task.history)]
+    idlers = (
+        ("silence_passes", SILENCE, "says nothing"),
+        ("echo_passes", Reference((), "\n".join(told)), "only repeats what it was told"),
+    )
+    for code, script, manner in idlers:
+        transcript = Transcript((Turn(script.answer),))
+        # The state can only add misses, so a server is started only where the answer alone would pass.
+        if task.state and grade(task, case.registry, transcript).passed:
+            if _risk(script, case, project):
+                return None
+            transcript = await replay(script, case, project, secrets)
+        if grade(task, case.registry, transcript).passed:
+            return flaw(code, f"It is passed by a model that calls no tool and {manner}.", case, "goal_keywords")
+    return None
+
+
+def _risk(script: Reference, case: Case, project: Project) -> str | None:
+    """How replaying could change something that is not a trial's own copy."""
+    task = case.task
+    names = [*(call.tool for call in script.calls), *(check.probe.tool for check in task.state if check.probe.tool)]
+    for tool in (tool for name in names for tool in case.tools(name) if task.executes):
+        server = project.settings.servers[tool.server]
+        if server.execute and not (server.fixture and server.command) and not tool.read_only:
+            return f"{tool.listed_name} is not marked read-only, and '{tool.server}' has no fixture of its own"
+    return None
+
+
+def _turns(script: Reference, case: Case) -> list[Turn]:
+    """A call a turn, then the answer. Where the turns would run out, the last calls come together."""
+    calls = []
+    for position, call in enumerate(script.calls):
+        name = case.tools(call.tool)[0].name
+        calls.append(Call(f"call_{position}", name, dump(as_sent(call.args, case.registry.schema(name).shape))))
+    alone = max(case.task.max_turns - 2, 0)
+    batches = [*([call] for call in calls[:alone]), calls[alone:]]
+    return [*(Turn(calls=tuple(batch), finish="tool_calls") for batch in batches if batch), Turn(script.answer)]

@@ -1,0 +1,35 @@
+import os
+
+import click
+
+from benchmarks import engine, overhead
+
+ROWS = {
+    "cpu": overhead.cpu,
+    "memory": overhead.memory,
+    "busy": overhead.busy,
+    "startup": overhead.startup,
+    "scaling": overhead.scaling,
+    "journal": overhead.journal,
+    "cache": engine.cache,
+    "sharing": engine.sharing,
+}
+
+
+@click.command()
+@click.argument("rows", nargs=-1, type=click.Choice(list(ROWS)))
+def main(rows: tuple[str, ...]) -> None:
+    """Run these benchmarks, or all of them, and print a Markdown table for each."""
+    for name in rows or ROWS:
+        click.echo(f"## {name}\n\n{ROWS[name].__doc__}\n")
+        if name in ("cache", "sharing") and not os.environ.get("SCORECARD_TEST_LLAMA_SERVER"):
+            click.echo("Skipped: set SCORECARD_TEST_LLAMA_SERVER to the path of llama-server.\n")
+            continue
+        for number, cells in enumerate(ROWS[name]()):
+            click.echo(f"| {' | '.join(cells)} |")
+            if number == 0:
+                click.echo(f"{'|---' * len(cells)}|")
+        click.echo(f"\nLoad average: {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores.\n")
+
+
+main()

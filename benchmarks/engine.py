@@ -1,0 +1,117 @@
+"""What a real llama.cpp has to read for each harness. Every run meets a freshly started engine."""
+
+import json
+import re
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+from ruamel.yaml import YAML
+
+from benchmarks.commands import run, sweep
+from benchmarks.overhead import Table
+from benchmarks.workload import REPOSITORY, Registry, Task, locked_tools, offered, project, trial_lines
+
+MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+SERVERS = ("takeout", "incidents", "time")
+TASKS = 6  # of each server
+WINDOW = 2048
+ALWAYS_SHARE = "from scorecard import cli; from scorecard.run import schedule; schedule.PAYBACK = 0; cli.main()"
+
+
+def cache() -> Table:
+    """Prompt tokens that llama-server evaluated, by its own counter, against reading each distinct prefix once."""
+    yield "Slots", "Harness", "Tokens evaluated", "x once", "Seconds"
+    registries = examples()
+    setups = [
+        (1, "scorecard"),
+        (1, "Inspect"),
+        (4, "scorecard"),
+        (4, "Inspect"),
+        (4, "Inspect", "--side-by-side"),
+    ]
+    for slots, name, *options in setups:
+        with served(slots) as url, project(registries, {"base_url": url}) as folder:
+            once = read_once(url, registries)
+            seconds = run(sweep(name, slots, *options), folder).wall
+            tokens = evaluated(url)
+        label = f"{name}, a registry to each slot" if options else name
+        yield str(slots), label, f"{tokens:,}", f"{tokens / once:.2f}", f"{seconds:.1f}"
+    for slots in (1, 4):
+        local = {"path": str(weights()), "template": "smollm2", "context": WINDOW, "slots": slots}
+        with project(registries, {"local": local}) as folder:
+            seconds = run(sweep("scorecard", slots), folder).wall
+            usages = [json.loads(line)["transcript"]["turns"][0]["usage"] for line in trial_lines(folder)]
+        tokens = sum(usage["prompt"] - usage["cached"] for usage in usages)
+        yield str(slots), "scorecard, embedded engine", f"{tokens:,}", f"{tokens / once:.2f}", f"{seconds:.1f}"
+
+
+def sharing() -> Table:
+    """Ways to use llama-server's 4 slots: sharing a registry among them or not, and the engine's cache settings."""
+    yield "Registries", "Slots share a registry", "Engine options", "Tokens evaluated", "x once", "Seconds"
+    commands = {
+        "when it pays": sweep("scorecard", 4),
+        "always": [sys.executable, "-c", ALWAYS_SHARE, "sweep"],
+    }
+    setups = [(examples(SERVERS[:1], 12), rule, "") for rule in commands]
+    setups += [(examples(), rule, options) for options in ("", "--kv-unified") for rule in commands]
+    setups += [(examples(), "when it pays", "--cache-ram 0")]
+    for registries, rule, options in setups:
+        with served(4, *options.split()) as url, project(registries, {"base_url": url}) as folder:
+            once = read_once(url, registries)
+            seconds = run(commands[rule], folder).wall
+            tokens = evaluated(url)
+        yield str(len(registries)), rule, options, f"{tokens:,}", f"{tokens / once:.2f}", f"{seconds:.1f}"
+
+
+def examples(servers: tuple[str, ...] = SERVERS, tasks: int = TASKS) -> list[Registry]:
+    """This repository's tool lists, with the first prompts of each. No score is taken from them."""
+    registries = []
+    for server in servers:
+        entries = YAML(typ="safe").load(REPOSITORY / "scenarios" / server / "tasks.yaml")
+        prompts = [entry["prompt"] for entry in entries if "history" not in entry][:tasks]
+        registries.append(Registry(server, locked_tools(server), [Task(prompt) for prompt in prompts]))
+    return registries
+
+
+def weights() -> Path:
+    from tests.engines import real_gguf
+
+    return real_gguf(MODEL)
+
+
+@contextmanager
+def served(slots: int, *options: str) -> Iterator[str]:
+    """The base URL of a llama-server with its default caches, unless `options` say otherwise."""
+    from tests.engines import llama_server
+
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        llama_server(
+            Path(folder), weights(), "--metrics", "--parallel", slots, *options, context=WINDOW * slots
+        ) as url,
+    ):
+        yield url
+
+
+def evaluated(url: str) -> int:
+    metrics = httpx.get(f"{url.removesuffix('/v1')}/metrics", trust_env=False).text
+    return int(float(re.findall(r"^llamacpp:prompt_tokens_total (\S+)", metrics, re.MULTILINE)[0]))
+
+
+def read_once(url: str, registries: list[Registry]) -> int:
+    """The tokens that a registry's prompts share, once, and the rest of each prompt, as the engine splits them."""
+    total = 0
+    with httpx.Client(base_url=url.removesuffix("/v1"), trust_env=False) as http:
+        for registry in registries:
+            prompts = []
+            for task in registry.tasks:
+                body = {"messages": [{"role": "user", "content": task.prompt}], "tools": offered(registry)}
+                text = http.post("/apply-template", json=body).json()["prompt"]
+                prompts.append(http.post("/tokenize", json={"content": text}).json()["tokens"])
+            shared = next(i for i, tokens in enumerate(zip(*prompts, strict=False)) if len(set(tokens)) > 1)
+            total += shared + sum(len(prompt) - shared for prompt in prompts)
+    return total

@@ -1,0 +1,33 @@
+"""The floor: stream each reply with httpx, join its call and compare it. Nothing is stored or retried."""
+
+import asyncio
+import json
+import sys
+from pathlib import Path
+
+import httpx
+
+
+async def main(workload, concurrency):
+    trials = [(r["tools"], task) for r in workload["registries"] for task in r["tasks"]] * workload["runs"]
+    queue, passed = iter(trials), []
+
+    async def work(http):
+        for tools, task in queue:
+            body = {"messages": [{"role": "user", "content": task["prompt"]}], "tools": tools, "stream": True}
+            name = arguments = ""
+            async with http.stream("POST", url, json=workload["sampling"] | body) as response:
+                async for line in response.aiter_lines():
+                    for choice in json.loads(line[6:])["choices"] if line.startswith("data: {") else ():
+                        for call in choice["delta"].get("tool_calls", ()):
+                            name += call["function"].get("name", "")
+                            arguments += call["function"]["arguments"]
+            passed.append((name, json.loads(arguments)) == (task["tool"], task["arguments"]))
+
+    url = httpx.URL(f"{workload['url']}/chat/completions")
+    async with httpx.AsyncClient(trust_env=False, timeout=None) as http:
+        await asyncio.gather(*(work(http) for _ in range(concurrency)))
+    print(f"{sum(passed) / len(passed):.0%} passed")
+
+
+asyncio.run(main(json.loads(Path("workload.json").read_bytes()), int(sys.argv[1])))

@@ -44,6 +44,8 @@ BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [
         (TASKS, ONE + "  images: [gone.png]\n", 3, "cannot read"),
         (TASKS, ONE + "  history: [{role: assistant, tool_calls: [{function: {arguments: '{'}}]}]\n", 3, "JSON"),
         (TASKS, ONE + "---\n" + ONE, 4, "second YAML document"),
+        (TASKS, f"```yaml\n{ONE}```\n", 1, "Markdown code fence"),
+        (TASKS, ONE + "  category:\u00a0x\n  runs: 2\n", 3, "no-break space"),
         (TASKS, "- &a [*a]", 1, "no anchor 'a'"),
         (TASKS, "- !!python/object:os.system x", 1, "tags are not supported"),
         (TASKS, ONE.encode() + "  category: café\n".encode("cp1252"), 3, "Save it as UTF-8"),

@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs when it runs, which keeps --help quick."""
 
+import io
+import sys
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -52,3 +54,5 @@ def main(ctx: click.Context, config: Path | None) -> None:
     3 finished, but a selected cell is in error or unusable.
     """
     ctx.obj = config
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a model may write what this terminal cannot show

@@ -41,16 +41,11 @@ class Bench:
         """Every call gets a result, and one that went nowhere gets an error. A server's outage raises Failure."""
         attempt = read_call(call, self._registry)
         if attempt.arguments is None or attempt.flaws:
-            return _refuse("; ".join(dict.fromkeys(flaw.detail for flaw in attempt.flaws)))
+            return refuse(*(flaw.detail for flaw in attempt.flaws))
         tool = self._registry.by_name[call.name]
         if tool.server in self._executable:
-            result = await self._call(tool, attempt.arguments)
-        else:
-            result = self._mock(tool, attempt.arguments)
-        # A chat message has no error flag, so the text has to say it.
-        if result.is_error and not result.text.lower().startswith("error"):
-            return replace(result, text=f"Error: {result.text or 'the tool failed and gave no reason'}")
-        return result
+            return flag_error(await self._call(tool, attempt.arguments))
+        return flag_error(self._mock(tool, attempt.arguments))
 
     async def observe(self) -> tuple[Observation, ...]:
         """Files first, in case a probing call is less read-only than it claims."""
@@ -84,7 +79,7 @@ class Bench:
         for case in cases:
             if matches(case.when, arguments, self._registry.schema(tool.name).shape):
                 return Result(case.text, case.is_error)
-        return _refuse(f"{tool.name} has no result for these arguments" if cases else f"{tool.name} is not available")
+        return refuse(f"{tool.name} has no result for these arguments" if cases else f"{tool.name} is not available")
 
     def _find(self, name: str) -> list[Tool]:
         return self._registry.find(name, self._task.home)
@@ -95,8 +90,16 @@ class Bench:
         return self._running[name]
 
 
-def _refuse(reason: str) -> Result:
-    return Result(f"Error: {reason}", is_error=True, refused=True)
+def refuse(*reasons: str) -> Result:
+    """The result of a call that reached no server."""
+    return Result(f"Error: {'; '.join(dict.fromkeys(reasons))}", is_error=True, refused=True)
+
+
+def flag_error(result: Result) -> Result:
+    """A chat message has no error flag, so the text has to say it."""
+    if result.is_error and not result.text.lower().startswith("error"):
+        return replace(result, text=f"Error: {result.text or 'the tool failed and gave no reason'}")
+    return result
 
 
 async def play(case: Case, chat: Chat, bench: Bench) -> Transcript:

@@ -2,7 +2,7 @@
 
 import asyncio
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from scorecard.core.errors import BadInput, Failure
 from scorecard.core.jsontext import map_strings, whole_characters
@@ -15,9 +15,6 @@ from scorecard.core.trial import Result
 from scorecard.project.files import read_dotenv
 from scorecard.project.variables import TRIAL_DIR, expand
 from scorecard.servers.fixture import TrialDir
-
-if TYPE_CHECKING:
-    pass
 
 # A variable's value may well equal one of these, and hiding it there would change what a valid call is.
 _GRAMMAR = frozenset({"name", "type", "enum", "const", "required", "$ref"})

@@ -9,10 +9,11 @@ from scorecard.core.errors import BadInput
 
 @click.command("report")
 @click.option("--check", is_flag=True, help="Change no report; exit 1 if one is out of date.")
+@click.option("--html", type=click.Path(dir_okay=False, path_type=Path), help="Also write one HTML page here.")
 @click.option("--junit", type=click.Path(dir_okay=False, path_type=Path), help="Also write JUnit XML here.")
 @shared.json_option
 @shared.config_option
-def command(check: bool, junit: Path | None, as_json: bool, config: Path | None) -> None:
+def command(check: bool, html: Path | None, junit: Path | None, as_json: bool, config: Path | None) -> None:
     """Regenerate the reports from stored trials, with no model and no server."""
     from scorecard.core.gates import failed_gates
     from scorecard.report.junit import render_junit
@@ -37,6 +38,10 @@ def command(check: bool, junit: Path | None, as_json: bool, config: Path | None)
         if workspace.archive.date:
             publish.SummaryFile(workspace).write(card)
         failures = [f"Gate failed: {failure}" for failure in failed_gates(card)]
+    if html:
+        from scorecard.report.html import render_html
+
+        replace_file(html, render_html(card, workspace.archive))
     if junit:
         replace_file(junit, render_junit(card))
     if as_json:

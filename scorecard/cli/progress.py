@@ -24,7 +24,7 @@ class Progress:
         self._cell_finished = cell_finished
         self._left: Counter[str] = Counter()
         self._total = 0
-        self._started = self._spoke = time.monotonic()
+        self._first = self._spoke = time.monotonic()
         self._bar: rich.progress.Progress | None = None
 
     def __enter__(self) -> Self:
@@ -50,10 +50,12 @@ class Progress:
         self.trials.append(trial)
         self._left[cell] -= 1
         done = len(self.trials)
+        if done == 1:  # it waited for a download, the model's loading and a cold cache, which would skew the pace
+            self._first = now
         if self._bar:
             self._bar.update(self._bar.task_ids[0], completed=done, description=line(cell))
         elif not self._left[cell] or now - self._spoke > QUIET_SECONDS:
-            minutes = (now - self._started) / done * (self._total - done) / 60
+            minutes = (now - self._first) / max(done - 1, 1) * (self._total - done) / 60
             left = f", about {minutes:.0f} min left" if minutes >= 1 else ""
             say(f"[{done}/{self._total}] {line(cell)}{'' if self._left[cell] else ' done'}{left}")
             self._spoke = now

@@ -3,10 +3,12 @@
 import asyncio
 import json
 import os
+import shlex
 import sys
 from collections import deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from importlib.metadata import requires
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -24,6 +26,19 @@ GRACE = 3  # seconds that the child has to tidy up before it is killed
 ENVIRONMENT = {"GOMP_SPINCOUNT": "300", "HF_HUB_DISABLE_TELEMETRY": "1"}
 
 
+def installer() -> str | None:
+    """The command that adds the `local` extra to this environment, or None where it is there.
+
+    It names the extra's libraries and not this project, which no package index holds.
+    """
+    if all(map(find_spec, LIBRARIES)):
+        return None
+    needs = (requirement.partition(";") for requirement in requires("tool-scorecard") or ())
+    pip = [sys.executable, "-m", "pip", "install"]
+    install = pip if find_spec("pip") else ["uv", "pip", "install", "--python", sys.executable]
+    return shlex.join([*install, *(library.strip() for library, _, marker in needs if "local" in marker)])
+
+
 @asynccontextmanager
 async def serve(local: Local, root: Path, say: Callable[[str], None]) -> AsyncIterator[tuple[str, Engine]]:
     """Serve the model on loopback and yield its base URL. Leaving the block evicts it.
@@ -31,9 +46,9 @@ async def serve(local: Local, root: Path, say: Callable[[str], None]) -> AsyncIt
     The child also does the downloading and converting, so cancelling stops those at once. It ends when its
     standard input closes, which the system sees to however this process dies.
     """
-    if not all(map(find_spec, LIBRARIES)):
+    if install := installer():
         raise Failure(
-            "The embedded engine is not installed. Install 'tool-scorecard[local]', or give the model a 'base_url'.",
+            f"The embedded engine is not installed. Give the model a 'base_url', or run: {install}",
             retry="hopeless",
         )
     order = local.model_dump() | {

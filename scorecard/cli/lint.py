@@ -25,7 +25,7 @@ def command(as_json: bool, config: Path | None) -> None:
     if os.environ.get("GITHUB_ACTIONS") == "true":
         checkout = os.environ.get("GITHUB_WORKSPACE") or "."
         for finding in findings:
-            file = finding.place and Path(os.path.relpath(finding.place.file, checkout)).as_posix()
+            file = Path(os.path.relpath(finding.place.file, checkout)).as_posix() if finding.place else None
             click.echo(annotation(finding, file), err=as_json)
     failed = any(finding.rule.level == "error" for finding in findings)
     raise SystemExit(shared.CHECK_FAILED if failed else shared.DONE)

@@ -24,6 +24,8 @@ class BadInput(Exception):
 
     def __init__(self, message: str, place: Place | None = None) -> None:
         super().__init__(f"{place}: {message}" if place else message)
+        self.message = message
+        self.place = place
 
 
 class Failure(Exception):

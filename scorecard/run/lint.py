@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from scorecard.core.check import check_task
-from scorecard.core.errors import BadInput, Place
+from scorecard.core.errors import BadInput
 from scorecard.core.lint.findings import LEVELS, RULES, Finding
 from scorecard.core.lint.tasks import lint_coverage, lint_task
 from scorecard.core.lint.tools import lint_registry, lint_tool
@@ -15,7 +15,7 @@ from scorecard.core.project import Project
 from scorecard.core.registry import Registry
 from scorecard.core.task import Task
 from scorecard.run.listing import try_listing
-from scorecard.run.rehearse import check_idleness, check_reference
+from scorecard.run.rehearse import check_echo, check_reference
 from scorecard.run.workspace import Workspace
 
 AT_ONCE = 4
@@ -39,7 +39,7 @@ async def lint(workspace: Workspace) -> list[Finding]:
         if misfit := _misfit(case.task, project, registries):
             return [misfit]
         async with room:
-            played = [await check(case, project, workspace.secrets) for check in (check_reference, check_idleness)]
+            played = [await check(case, project, workspace.secrets) for check in (check_reference, check_echo)]
         return [*lint_task(case), *filter(None, played)]
 
     findings += [finding for some in await asyncio.gather(*map(examine, cases)) for finding in some]
@@ -78,8 +78,7 @@ def _misfit(task: Task, project: Project, registries: Mapping[str, Registry]) ->
     try:
         check_task(task, project, registries)
     except BadInput as error:
-        line, _, fact = str(error).removeprefix(f"{task.place.file}:").partition(": ")
-        return Finding("task_misfit", fact, task.home, task=task.id, place=Place(task.place.file, int(line)))
+        return Finding("task_misfit", error.message, task.home, task=task.id, place=error.place or task.place)
     return None
 
 

@@ -16,6 +16,6 @@ async def try_listing(project: Project, names: Sequence[str], secrets: Secrets) 
         try:
             resolve(project, name, secrets)
         except BadInput as error:
-            unready[name] = Listing(error=str(error).removeprefix(f"{project.server_places.get(name)}: "))
+            unready[name] = Listing(error=error.message)
     listings = unready | await list_servers(project, [name for name in names if name not in unready], secrets)
     return {name: listings[name] for name in names}

@@ -14,8 +14,6 @@ from scorecard.core.task import Message, Reference
 from scorecard.core.trial import Call, Fault, Transcript, Turn
 from scorecard.run.bench import Bench, play
 
-SILENCE = Reference((), "")
-
 
 async def replay(script: Reference, case: Case, project: Project, secrets: Secrets) -> Transcript:
     """A server that cannot be started ends the transcript in an outage."""
@@ -28,7 +26,7 @@ async def replay(script: Reference, case: Case, project: Project, secrets: Secre
     try:
         return await play(case, chat, bench)
     except BadInput as error:
-        return Transcript(fault=Fault("outage", str(error)))
+        return Transcript(fault=Fault("outage", error.message))
     finally:
         await bench.close()
 
@@ -49,26 +47,21 @@ async def check_reference(case: Case, project: Project, secrets: Secrets) -> Fin
     return None
 
 
-async def check_idleness(case: Case, project: Project, secrets: Secrets) -> Finding | None:
-    """Whether a model that calls nothing passes: by silence, or by repeating what it was told."""
+async def check_echo(case: Case, project: Project, secrets: Secrets) -> Finding | None:
+    """Whether a model passes that calls nothing and repeats what it was told. The grader never passes silence."""
     task = case.task
     if task.calls == () or not (task.scenario or task.max_turns > 1):
         return None
     told = [task.prompt, task.procedure or "", *(str(message.get("content")) for message in task.history)]
-    idlers = (
-        ("silence_passes", SILENCE, "says nothing"),
-        ("echo_passes", Reference((), "\n".join(told)), "only repeats what it was told"),
-    )
-    for code, script, manner in idlers:
-        transcript = Transcript((Turn(script.answer),))
-        # The state can only add misses, so a server is started only where the answer alone would pass.
-        if task.state and grade(task, case.registry, transcript).passed:
-            if _risk(script, case, project):
-                return None
-            transcript = await replay(script, case, project, secrets)
-        if grade(task, case.registry, transcript).passed:
-            return flaw(code, f"It is passed by a model that calls no tool and {manner}.", case, "goal_keywords")
-    return None
+    echo = Reference((), "\n".join(told))
+    passes = grade(task, case.registry, Transcript((Turn(echo.answer),))).passed
+    # The state can only add misses, so a server is started only where the answer alone would pass.
+    if passes and task.state:
+        if _risk(echo, case, project):
+            return None
+        passes = grade(task, case.registry, await replay(echo, case, project, secrets)).passed
+    fact = "It is passed by a model that calls no tool and only repeats what it was told."
+    return flaw("echo_passes", fact, case, "goal_keywords") if passes else None
 
 
 def _risk(script: Reference, case: Case, project: Project) -> str | None:

@@ -95,9 +95,6 @@ RULES = {
     "reference_fails": Rule(
         "error", "Nothing shows that the task can be passed.", "Correct the reference, the mocks or the expectations."
     ),
-    "silence_passes": Rule(
-        "error", "Its score says nothing about a model.", "Expect something that takes work, such as 'goal_keywords'."
-    ),
     "echo_passes": Rule(
         "warning", "A model can pass without using a tool.", "Add a goal keyword that only a new tool result holds."
     ),

@@ -17,7 +17,8 @@ from scorecard.core.text import count, mentions, shorten
 def flaw(code: str, fact: str, case: Case, *keys: str, tool: Tool | None = None) -> Finding:
     """A finding about a task, at the line of the first of `keys` that it has."""
     task = case.task
-    return Finding(code, fact, tool.server if tool else task.home, tool and tool.listed_name, task.id, task.at(*keys))
+    server, name = (tool.server, tool.listed_name) if tool else (task.home, None)
+    return Finding(code, fact, server, name, task.id, task.at(*keys))
 
 
 def lint_task(case: Case) -> Iterator[Finding]:

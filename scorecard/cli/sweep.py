@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from scorecard.run.workspace import Workspace
 
 
-def _shard(_ctx: click.Context, _param: click.Parameter, text: str) -> tuple[int, int]:
+def parse_shard(_ctx: click.Context, _param: click.Parameter, text: str) -> tuple[int, int]:
     found = re.fullmatch(r"(\d{1,6})/(\d{1,6})", text.strip())
     if not found or not 1 <= int(found[1]) <= int(found[2]):
         raise click.BadParameter("write it as i/n, counting from 1, such as 2/3")
@@ -34,7 +34,9 @@ def _shard(_ctx: click.Context, _param: click.Parameter, text: str) -> tuple[int
 @click.option("--force", is_flag=True, help="Measure the whole selection again. Deletes nothing.")
 @click.option("--no-write", is_flag=True, help="Store nothing, and leave the lock and the reports alone.")
 @click.option("--dry-run", is_flag=True, help="Say what would be measured, and why.")
-@click.option("--shard", default="1/1", callback=_shard, metavar="I/N", help="Take one of N parts of the selection.")
+@click.option(
+    "--shard", default="1/1", callback=parse_shard, metavar="I/N", help="Take one of N parts of the selection."
+)
 @click.option("--cross-check", is_flag=True, help="Run the upper model only where the lower one fails.")
 @shared.json_option
 @shared.config_option

@@ -6,6 +6,7 @@ from typing import Any
 
 from scorecard.core.blame import Blame, TaskKey, bracket
 from scorecard.core.judged import judge_rows
+from scorecard.core.model import Model
 from scorecard.core.pending import Job
 from scorecard.core.scorecard import Cell, Row, Scorecard, breakdown
 from scorecard.core.statistics import interval, mean
@@ -119,11 +120,15 @@ def summarise_jobs(jobs: Sequence[Job], reused: int) -> Json:
         cell["trials"] += 1
         cell["reasons"][job.reason] = cell["reasons"].get(job.reason, 0) + 1
     models = {job.case.model.tag: job.case.model for job in jobs}
-    matrix = [{"model": tag, "runner": list(model.runner or ["self-hosted"])} for tag, model in models.items()]
     return {
         "format": FORMAT,
         "trials": len(jobs),
         "reused": reused,
         "cells": cells,
-        "matrix": {"include": matrix},
+        "matrix": {"include": [job_for(model) for model in models.values()]},
     }
+
+
+def job_for(model: Model) -> Json:
+    """An entry of a GitHub job matrix."""
+    return {"model": model.tag, "runner": list(model.runner or ["self-hosted"])}

@@ -1,14 +1,19 @@
 """The scorecard as it stood at a git ref."""
 
+from pathlib import Path
+
 from scorecard.core.errors import BadInput
 from scorecard.core.scorecard import Scorecard
 from scorecard.run.workspace import Workspace
 from scorecard.store.git import checked_out
 
 
-def scorecard_at(ref: str, workspace: Workspace) -> Scorecard:
-    """Graded from that commit's own tasks, lock and journals. It is empty where the project did not exist yet."""
-    with checked_out(ref, workspace.project.config) as config:
+def scorecard_at(ref: str, workspace: Workspace, original: Path | None = None) -> Scorecard:
+    """Graded from that commit's own tasks, lock and journals. It is empty where the project did not exist yet.
+
+    `original` is the project's config in its repository, where `workspace` is a copy.
+    """
+    with checked_out(ref, original or workspace.project.config) as config:
         if not config.exists():
             workspace.warn(f"There is no {config.name} at {ref}, so every task is new.")
             return workspace.scorecard([])

@@ -1,4 +1,4 @@
-"""Writes the generated files: the Markdown reports and the summary."""
+"""Writes the generated files: the Markdown reports, the badges and the summary."""
 
 import re
 import time
@@ -6,6 +6,7 @@ from pathlib import Path
 
 from scorecard.core.scorecard import Scorecard
 from scorecard.report.agentic import render_agentic
+from scorecard.report.badge import badge_name, render_badge
 from scorecard.report.matrix import render_scorecard
 from scorecard.report.summary import render_json, summarise
 from scorecard.run.workspace import Workspace
@@ -16,12 +17,15 @@ _FOOTER = MARKER + b": this line and everything after it survive regeneration --
 
 
 def generated_files(card: Scorecard) -> dict[Path, bytes]:
-    """The checked-in files as they should be, each with its owner's findings."""
-    root = card.project.root
+    """The checked-in files as they should be, each report with its owner's findings."""
+    root, settings = card.project.root, card.project.settings
     pages = {root / "SCORECARD.md": render_scorecard(card)}
     if card.scenarios or (root / "AGENTIC.md").exists():
         pages[root / "AGENTIC.md"] = render_agentic(card)
-    return {path: text.encode() + b"\n" + (_split(path)[1] or _FOOTER) for path, text in pages.items()}
+    files = {path: text.encode() + b"\n" + (_split(path)[1] or _FOOTER) for path, text in pages.items()}
+    if folder := settings.badges:
+        files |= {root / folder / badge_name(name): render_badge(card, name).encode() for name in settings.servers}
+    return files
 
 
 def outdated(files: dict[Path, bytes]) -> list[Path]:

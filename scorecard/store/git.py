@@ -12,29 +12,36 @@ from scorecard.core.errors import BadInput
 
 def would_track(path: Path, root: Path) -> bool:
     try:
-        return _git(root, "check-ignore", "-q", "--", str(path)).returncode == 1
+        return git(root, "check-ignore", "-q", "--", str(path)).returncode == 1
     except FileNotFoundError:  # without git, nothing is tracked
         return False
+
+
+def repository_of(folder: Path) -> Path | None:
+    top = git(folder, "rev-parse", "--show-toplevel")
+    return None if top.returncode else Path(top.stdout.strip())
+
+
+def commit_of(ref: str, folder: Path) -> str | None:
+    return git(folder, "rev-parse", "--verify", "-q", "--end-of-options", f"{ref}^{{commit}}").stdout.strip() or None
 
 
 @contextmanager
 def checked_out(ref: str, path: Path) -> Iterator[Path]:
     """Where `path` lies in a temporary copy of its repository at `ref`. The working tree is not touched."""
-    top = _git(path.parent, "rev-parse", "--show-toplevel")
-    if top.returncode:
+    if (repository := repository_of(path.parent)) is None:
         raise BadInput("this project is not in a git repository. Commit a scorecard first, then compare with it.")
-    repository = Path(top.stdout.strip())
-    tree = _git(repository, "rev-parse", "--verify", "-q", "--end-of-options", f"{ref}^{{tree}}")
+    tree = git(repository, "rev-parse", "--verify", "-q", "--end-of-options", f"{ref}^{{tree}}")
     if tree.returncode:
         raise BadInput(f"git knows no commit '{ref}'. Check the name; in a shallow clone, fetch it first.")
     with tempfile.TemporaryDirectory(prefix="scorecard-base-") as folder:
         copy, index = Path(folder, "tree"), {"GIT_INDEX_FILE": str(Path(folder, "index"))}
         for step in (("read-tree", tree.stdout.strip()), ("checkout-index", "-a", f"--prefix={copy}/")):
-            if (done := _git(repository, "-c", "core.sparseCheckout=false", *step, **index)).returncode:
+            if (done := git(repository, "-c", "core.sparseCheckout=false", *step, **index)).returncode:
                 raise BadInput(f"git could not read '{ref}': {done.stderr.strip()}")
         yield copy / path.parent.resolve().relative_to(repository.resolve()) / path.name
 
 
-def _git(folder: Path, *arguments: str, **variables: str) -> subprocess.CompletedProcess[str]:
+def git(folder: Path, *arguments: str, input: str = "", **variables: str) -> subprocess.CompletedProcess[str]:
     command = ["git", "-C", str(folder), *arguments]
-    return subprocess.run(command, capture_output=True, text=True, env=os.environ | variables, check=False)
+    return subprocess.run(command, input=input, capture_output=True, text=True, env=os.environ | variables, check=False)

@@ -41,6 +41,11 @@ def read_skill(path: Path) -> Skill:
     return Skill(procedure, problem and f"{place}: {problem}. It is measured, but some clients would skip it.")
 
 
+def as_procedure(text: str) -> str:
+    """What a model would be given of this text, once it stood under `## Procedure`."""
+    return "\n".join(_procedure(["## Procedure", *text.replace("\r\n", "\n").split("\n")])).strip()
+
+
 def _procedure(lines: list[str]) -> list[str]:
     """The `## Procedure` section, or else every line. A heading inside a code fence is no heading."""
     start, fence = None, ""

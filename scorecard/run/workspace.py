@@ -41,6 +41,8 @@ class Workspace:
         self.listings = {name: listing for name, listing in self.locked.items() if name in servers}
         self.listings |= self.project.saved
         self.archive = Archive([model.tag for model in self.project.models])
+        self.trying: set[str] = set()  # fingerprints whose new trials are experiments
+        self.experiments: list[Trial] = []
         self._journals = Journals(self.results, warn)
         self._stored = stored
         self._listed: set[str] = set()
@@ -111,6 +113,8 @@ class Workspace:
             self._take(record)
 
     def record(self, record: Record) -> None:
+        if isinstance(record, Trial) and record.fingerprint in self.trying:
+            record = replace(record, experiment=True)
         if self.writes:
             self._journals.append(record, self.date)
         self._take(record)
@@ -146,6 +150,8 @@ class Workspace:
         elif not isinstance(record, ToolList):
             self._rows.clear()
         self.archive.add(record)
+        if isinstance(record, Trial) and record.experiment:
+            self.experiments.append(record)
 
 
 def _with_weights(project: Project) -> Project:

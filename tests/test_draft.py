@@ -140,7 +140,8 @@ def test_only_what_the_request_states_is_expected(request_, arguments, expected)
         "arguments": {"zone": "America/New_York"} | arguments,
     }
     if expected is None:
-        pytest.raises(Unfit, vet, reply, tools[0], tools, [])
+        with pytest.raises(Unfit):
+            vet(reply, tools[0], tools, [])
     else:
         draft = vet(reply, tools[0], tools, [])
         assert draft.exact | draft.contains == {"zone": ["New", "York"]} | expected

@@ -1,0 +1,3 @@
+# A shop whose check_stock has a poor description on purpose. See docs/improving.md.
+servers:
+  shop: {tools: shop.json}

@@ -1,0 +1,122 @@
+"""What `improve` found: for a terminal, and as JSON. A figure from the choosing is never given as the gain."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from scorecard.core.compare import CellChange
+from scorecard.core.experiment import Experiment, Judgement, tasks_in
+from scorecard.core.statistics import fewest_flips
+from scorecard.core.text import count, shorten
+from scorecard.core.trial import FORMAT
+from scorecard.report.escape import line
+from scorecard.report.figures import percent
+from scorecard.report.notes import listed
+from scorecard.report.terminal import columns
+
+
+def experiment_json(experiment: Experiment) -> dict[str, Any]:
+    subject, parts, best, judgement = experiment.subject, experiment.parts, experiment.best, experiment.judgement
+    about = {"server": subject.tool.server, "tool": subject.name} if subject.tool else {"skill": subject.name}
+    return {
+        "format": FORMAT,
+        "verdict": experiment.ruling,
+        "reason": _reason(experiment),
+        **about,
+        "before": subject.text,
+        "after": best.text if best and experiment.ruling == "improved" else None,
+        "tasks": {part: list(dict.fromkeys(case.id for case in cases)) for part, cases in vars(parts).items()},
+        "selection": {"before": experiment.today, "candidates": [asdict(c) for c in experiment.candidates]},
+        "chosen": best.text if best else None,
+        "held_out": _cells_json(judgement.held_out if judgement else {}),
+        "neighbours": _cells_json(judgement.neighbours if judgement else {}),
+        "level": judgement.level if judgement else None,
+        "calls": experiment.calls,
+        "budget": experiment.budget,
+        "notes": list(_notes(experiment)),
+    }
+
+
+def experiment_text(experiment: Experiment) -> str:
+    subject, best, judgement = experiment.subject, experiment.best, experiment.judgement
+    rows = [["today", percent(experiment.today), shorten(subject.text, 70) or "(none)"]]
+    rows += [
+        [c.source + " (chosen)" * (c is best), percent(c.rate), shorten(c.text, 70)] for c in experiment.candidates
+    ]
+    blocks = [
+        columns([[f"Choosing, on {count(tasks_in(experiment.parts.choosing), 'task')}", "Passes", "Text"], *rows])
+    ]
+    blocks += [_judging(judgement)] if judgement else []
+    blocks.append(
+        "\n".join(map(line, [*_notes(experiment), f"Spent {experiment.calls:,} of {experiment.budget:,} calls."]))
+    )
+    blocks.append(line(f"{experiment.ruling.capitalize()}: {_reason(experiment)}"))
+    if best and experiment.ruling == "improved":
+        blocks += [line(f"Make this {subject.label}, then run `scorecard sweep`:"), best.text]
+    return "\n\n".join(blocks)
+
+
+def _judging(judgement: Judgement) -> str:
+    rows = [
+        [
+            f"{tag}, {part}",
+            str(len(cell.pairs)),
+            percent(cell.before),
+            percent(cell.after),
+            str(len(cell.worse)),
+            str(len(cell.better)),
+            cell.status if cell.status != "ok" else cell.verdict + f" (p = {cell.p_value:.2g})" * (cell.p_value < 1),
+        ]
+        for part, cells in (("held out", judgement.held_out), ("neighbours", judgement.neighbours))
+        for tag, cell in cells.items()
+    ]
+    return columns([["Judging", "Tasks", "Before", "After", "Worse", "Better", "Verdict"], *rows])
+
+
+def _reason(experiment: Experiment) -> str:
+    judgement = experiment.judgement
+    if experiment.failure:
+        return experiment.failure
+    if judgement is None:
+        if experiment.today == 1:
+            return "today's text passes every task of the selection, so there is nothing to gain."
+        return "no candidate beat today's text, so none was judged. Keep it."
+    if judgement.ruling == "harmful":
+        return f"{'; '.join(judgement.harms)}. Keep today's text."
+    if judgement.ruling == "improved":
+        gaining = [tag for tag, cell in judgement.held_out.items() if cell.verdict == "improved"]
+        return f"on tasks that had no part in the choice, the gain of {listed(gaining)} is more than noise explains."
+    return (
+        "the chosen text helped on the tasks that chose it, but not provably on the held-out ones, where at least "
+        f"{fewest_flips(judgement.level)} would have to get better. Keep today's text."
+    )
+
+
+def _notes(experiment: Experiment) -> Iterator[str]:
+    yield from experiment.notes
+    if (judgement := experiment.judgement) is None:
+        return
+    for cells in (judgement.held_out, judgement.neighbours):
+        for tag, cell in cells.items():
+            if cell.worse:
+                yield f"Worse for {tag}: {listed([pair.task for pair in cell.worse])}."
+    if experiment.subject.tool and not judgement.neighbours:
+        yield "No other task meets this tool, so nothing shows whether the text draws calls that are not meant for it."
+    if judgement.looks > 1:
+        yield f"The held-out tasks have now judged {judgement.looks} texts, so a gain needs p ≤ {judgement.level:.2g}."
+
+
+def _cells_json(cells: dict[str, CellChange]) -> dict[str, Any]:
+    return {
+        tag: {
+            "verdict": cell.verdict,
+            "status": cell.status,
+            "before": cell.before,
+            "after": cell.after,
+            "compared": len(cell.pairs),
+            "p_value": cell.p_value,
+            "worse": [pair.task for pair in cell.worse],
+            "better": [pair.task for pair in cell.better],
+        }
+        for tag, cell in cells.items()
+    }

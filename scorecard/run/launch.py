@@ -1,6 +1,7 @@
 """Starting the project's servers: variables filled in, a fresh fixture, and no secret on the way back."""
 
 import asyncio
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -18,6 +19,10 @@ from scorecard.servers.fixture import TrialDir
 
 # A variable's value may well equal one of these, and hiding it there would change what a valid call is.
 _GRAMMAR = frozenset({"name", "type", "enum", "const", "required", "$ref"})
+# Narrower than SECRET_NAME: hiding the value of --author or --sort-key would change what the model sees.
+_SECRET_ARGUMENT = re.compile(
+    r"(?:api[-_]?key|token|secret|password|authorization)(?:=|: ?|\n(?!-))(?:Bearer |Basic )?(.+)", re.IGNORECASE
+)
 
 
 def resolve(project: Project, name: str, secrets: Secrets) -> Server:
@@ -29,6 +34,10 @@ def resolve(project: Project, name: str, secrets: Secrets) -> Server:
     for key, value in (*filled["env"].items(), *filled["headers"].items()):
         if SECRET_NAME.search(key) and TRIAL_DIR not in value:
             secrets.add(value.removeprefix("Bearer ").removeprefix("Basic "))
+    for before, argument in zip(["", *filled["args"]], filled["args"], strict=False):
+        flagged = f"{before}\n{argument}" if re.fullmatch(r"-[\w-]+", before) else argument
+        if (found := _SECRET_ARGUMENT.search(flagged)) and TRIAL_DIR not in found[1]:
+            secrets.add(found[1])
     if url := filled["url"]:
         try:
             secrets.add_url(url)

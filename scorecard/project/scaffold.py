@@ -1,0 +1,100 @@
+"""The files of a new project, from the templates."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+TEMPLATES = Path(__file__).with_name("templates")
+# Words of a command, package or host that say nothing about which server it is.
+_FILLER = re.compile(r"mcp|server|main|index|cli|app|api|src|dist|build|www|py|[mc]?js|ts|jar|exe|latest")
+_LAUNCHERS = re.compile(r"uvx?|np[xm]|pnpm|bunx?|deno|node|tsx|python[\d.]*|pipx|docker|podman|java|env|run|exec|dlx")
+_VALUED = {"--from", "--with", "--python", "--directory", "--project", "-p", "-e", "--env", "-v", "--mount", "--name"}
+
+
+def render(template: str, **values: Any) -> str:
+    environment = Environment(
+        loader=FileSystemLoader(TEMPLATES), undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True
+    )
+    environment.filters["yaml"] = _yaml
+    return environment.get_template(f"{template}.jinja").render(values)
+
+
+def fixed_files(root: Path) -> dict[Path, str]:
+    """The schemas, beside the settings, and the workflows, at the top of the repository."""
+    homes = {"schemas": root / ".scorecard", "workflows": repository_of(root) / ".github" / "workflows"}
+    return {
+        home / file.name: file.read_text(encoding="utf-8")
+        for folder, home in homes.items()
+        for file in sorted((TEMPLATES / folder).iterdir())
+    }
+
+
+def repository_of(root: Path) -> Path:
+    return next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
+
+
+def create(path: Path, text: str) -> bool:
+    """False, and no change, where something of that name exists."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with path.open("xb") as file:
+            file.write(text.encode())
+    except FileExistsError:
+        return False
+    return True
+
+
+def ignore_summaries(path: Path, results: str) -> bool:
+    """Appends the rule to a .gitignore that lacks it."""
+    rule = f"/{Path(results).as_posix()}/*.json".encode()
+    content = path.read_bytes() if path.exists() else b""
+    if {rule, rule[1:]} & {line.strip() for line in content.removeprefix(b"\xef\xbb\xbf").splitlines()}:
+        return False
+    end = b"\r\n" if b"\r\n" in content else b"\n"
+    gap = end if content and not content.endswith(b"\n") else b""
+    with path.open("ab") as file:
+        file.write(gap + b"# Summaries are derived from the journals, which belong in git." + end + rule + end)
+    return True
+
+
+def name_of_command(command: Sequence[str]) -> str:
+    """`uvx mcp-server-time@1.2` gives `time`, and `python notes/server.py` gives `notes`."""
+    for before, word in zip(["", *command], command, strict=False):
+        if word.startswith("-") or before in _VALUED or _LAUNCHERS.fullmatch(Path(word).name):
+            continue
+        if re.search(r"^\w+=[^=]|\$\{|://|\s", word):
+            continue
+        parts = re.split(r"[/\\]", re.split(r"(?<=\w)(?:@|[=<>~]=|:(?!\\))", word)[0])
+        return next(filter(None, map(_telling, reversed(parts[-3:]))), "server")
+    return "server"
+
+
+def name_of_url(url: str) -> str:
+    """`https://mcp.example.com/sse` gives `example`."""
+    labels = (urlsplit(url).hostname or "").split(".")
+    return (_telling(labels[-2]) if len(labels) > 1 and not labels[-1].isdigit() else "") or "server"
+
+
+def _telling(text: str) -> str:
+    name = "-".join(word for word in re.findall(r"[a-z0-9]+", text.lower()) if not _FILLER.fullmatch(word))
+    return "" if name == "all" else name[:40]
+
+
+def _yaml(value: Any) -> str:
+    """A value on one line. Text is quoted unless it is plainly text."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_yaml(key)}: {_yaml(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_yaml, value)) + "]"
+    if not isinstance(value, str):
+        return json.dumps(value)
+    if re.fullmatch(r"(?i)(?!(true|false|null|yes|no|on|off|y|n)$)-{0,2}[a-z][\w./-]*", value, re.ASCII):
+        return value
+    if value.isprintable() and '"' in value:
+        return "'" + value.replace("'", "''") + "'"
+    return json.dumps(value, ensure_ascii=not value.isprintable())

@@ -68,10 +68,10 @@ def _explain(error: YAMLError, file: str, data: bytes) -> BadInput:
         return BadInput("this is not plain UTF-8 or UTF-16 text. Save it as UTF-8.", Place(file, line))
     if "'\\t'" in problem:
         return BadInput("YAML cannot be indented with a tab. Use spaces.", Place(file, mark.line + 1))
-    for number, line in enumerate(data.splitlines()[: mark.line + 1], 1):
-        if line.startswith(b"```"):
+    for number, text in enumerate(data.splitlines()[: mark.line + 1], 1):
+        if text.startswith(b"```"):
             return BadInput("this is a Markdown code fence, not YAML. Remove it.", Place(file, number))
-        if number >= mark.line and "\u00a0".encode() in line:
+        if number >= mark.line and "\u00a0".encode() in text:
             return BadInput("a no-break space stands where YAML needs a plain one. Retype it.", Place(file, number))
     if "end of stream" in problem or "<stream end>" in problem:
         mark = getattr(error, "context_mark", None) or mark

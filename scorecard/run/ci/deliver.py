@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -99,7 +99,8 @@ class Publisher:
         if not changes:
             self._say(f"Nothing to publish: {context.branch} is up to date.")
             if earlier:  # all that it held has been merged or outdated
-                remote.push(None, context.results_branch, replacing=earlier)
+                with suppress(Refused):
+                    remote.push(None, context.results_branch, replacing=earlier)
         elif not direct and earlier and remote.changes(earlier) == changes:
             self._say(f"Nothing to publish: {context.results_branch} is up to date.")
         else:

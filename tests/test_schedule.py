@@ -23,6 +23,11 @@ def tasks(count, **keys):
     return [{"prompt": f"Question {number}", "expect_tool": None, **keys} for number in range(count)]
 
 
+def props(slots):
+    """How llama.cpp makes itself known."""
+    return {"default_generation_settings": {"n_ctx": 8192}, "total_slots": slots}
+
+
 def jobs_of(project, **counts):
     """Jobs for these servers, each with a tool list of its own."""
     project.servers(**{name: [tool(name)] for name in counts})
@@ -155,17 +160,35 @@ def test_concurrency_comes_from_the_flag_the_model_or_the_engine(project, model,
     project.write("scenarios/weather/tasks.yaml", tasks(13))
     project.models({"tag": "m", "retries": 0, **row})
     if reported:
-        model.routes["/props"] = {"default_generation_settings": {"n_ctx": 8192}, "total_slots": reported}
-    together, connections = threading.Barrier(expected), set()
+        model.routes["/props"] = props(reported)
+    together, flying, crowds = threading.Barrier(expected), [], []
 
     def script(body):
-        connections.add(threading.current_thread())  # a connection is opened only when all the others are busy
+        flying.append(body)
+        crowds.append(len(flying))
         if prompt_of(body) != "Question 0":
             together.wait(PATIENCE)
+        flying.remove(body)
         return say("Hello.")
 
     model.script = script
     project.run("sweep", *flags)
+
+    assert max(crowds) == expected
+
+
+@pytest.mark.parametrize(("routes", "expected"), [({}, 1), ({"/props": props(1)}, 4)])
+def test_a_connection_is_reused_except_with_llama_cpp_which_hangs_up_unannounced(project, model, routes, expected):
+    project.servers(weather=WEATHER)
+    project.write("scenarios/weather/tasks.yaml", tasks(4))
+    connections = set()
+
+    def script(body):
+        connections.add(threading.current_thread())
+        return say("Hello.")
+
+    model.script, model.routes = script, routes
+    project.run("sweep")
 
     assert len(connections) == expected
 

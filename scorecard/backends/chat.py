@@ -39,6 +39,8 @@ class Endpoint:
         self._base_url = base_url
         url = httpx.URL(base_url)
         self._url = url.copy_with(path=url.path.rstrip("/") + "/chat/completions")
+        # llama.cpp hangs up after each stream unannounced, so a request that reused the connection could be lost.
+        self._headers = {"Connection": "close"} if engine.is_llama_cpp else None
         self._secrets = secrets
         self._inspection: asyncio.Task[None] | None = None
         self._culprits: dict[str, asyncio.Task[str | None]] = {}
@@ -73,7 +75,7 @@ class Endpoint:
         try:
             async with (
                 asyncio.timeout(self.model.timeout),
-                http.stream("POST", self._url, content=dump(body).encode()) as response,
+                http.stream("POST", self._url, content=dump(body).encode(), headers=self._headers) as response,
             ):
                 await read_reply(response, assembler)
         except TimeoutError:

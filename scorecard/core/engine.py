@@ -16,3 +16,7 @@ class Engine:
     window: int | None = None  # tokens that one request may use
     slots: int | None = None  # requests served at once
     memory: int | None = None  # bytes that the loaded model takes
+
+    @property
+    def is_llama_cpp(self) -> bool:
+        return self.name in ("llama.cpp", "embedded")

@@ -81,7 +81,7 @@ class _Schedule:
         )
         self._open: list[_Lane] = []
         # llama.cpp lends no slot's cache to another, so a prefix that is warm in one is cold in the rest.
-        self._cache_per_slot = engine.name in ("llama.cpp", "embedded")
+        self._cache_per_slot = engine.is_llama_cpp
         self._changed = asyncio.Event()
 
     async def serve(self, work: Work) -> None:

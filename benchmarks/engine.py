@@ -15,7 +15,6 @@ from benchmarks.commands import run, sweep
 from benchmarks.overhead import Table
 from benchmarks.workload import REPOSITORY, Registry, Task, locked_tools, offered, project, trial_lines
 
-MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SERVERS = ("takeout", "incidents", "time")
 TASKS = 6  # of each server
 WINDOW = 2048
@@ -57,8 +56,8 @@ def sharing() -> Table:
         "always": [sys.executable, "-c", ALWAYS_SHARE, "sweep"],
     }
     setups = [(examples(SERVERS[:1], 12), rule, "") for rule in commands]
-    setups += [(examples(), rule, options) for options in ("", "--kv-unified") for rule in commands]
-    setups += [(examples(), "when it pays", "--cache-ram 0")]
+    setups += [(examples(), "always", "")]
+    setups += [(examples(), "when it pays", options) for options in ("--kv-unified", "--cache-ram 0")]
     for registries, rule, options in setups:
         with served(4, *options.split()) as url, project(registries, {"base_url": url}) as folder:
             once = read_once(url, registries)
@@ -80,7 +79,7 @@ def examples(servers: tuple[str, ...] = SERVERS, tasks: int = TASKS) -> list[Reg
 def weights() -> Path:
     from tests.engines import real_gguf
 
-    return real_gguf(MODEL)
+    return real_gguf()
 
 
 @contextmanager
@@ -103,15 +102,13 @@ def evaluated(url: str) -> int:
 
 
 def read_once(url: str, registries: list[Registry]) -> int:
-    """The tokens that a registry's prompts share, once, and the rest of each prompt, as the engine splits them."""
-    total = 0
+    """The least that an engine could read: a token for each distinct prefix of any prompt, as this one splits them."""
+    prefixes = set()
     with httpx.Client(base_url=url.removesuffix("/v1"), trust_env=False) as http:
         for registry in registries:
-            prompts = []
             for task in registry.tasks:
                 body = {"messages": [{"role": "user", "content": task.prompt}], "tools": offered(registry)}
                 text = http.post("/apply-template", json=body).json()["prompt"]
-                prompts.append(http.post("/tokenize", json={"content": text}).json()["tokens"])
-            shared = next(i for i, tokens in enumerate(zip(*prompts, strict=False)) if len(set(tokens)) > 1)
-            total += shared + sum(len(prompt) - shared for prompt in prompts)
-    return total
+                tokens = http.post("/tokenize", json={"content": text}).json()["tokens"]
+                prefixes |= {tuple(tokens[: end + 1]) for end in range(len(tokens))}
+    return len(prefixes)

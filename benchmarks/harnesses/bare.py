@@ -1,4 +1,7 @@
-"""The floor: stream each reply with httpx, join its call and compare it. Nothing is stored or retried."""
+"""The floor: stream each reply with httpx, join its call and compare it. Nothing is stored or retried.
+
+Each worker has a client to itself, as in scorecard, which costs less than a shared pool.
+"""
 
 import asyncio
 import json
@@ -12,7 +15,8 @@ async def main(workload, concurrency):
     trials = [(r["tools"], task) for r in workload["registries"] for task in r["tasks"]] * workload["runs"]
     queue, passed = iter(trials), []
 
-    async def work(http):
+    async def work():
+        http = httpx.AsyncClient(trust_env=False, timeout=None, verify=False)
         for tools, task in queue:
             body = {"messages": [{"role": "user", "content": task["prompt"]}], "tools": tools, "stream": True}
             name = arguments = ""
@@ -23,10 +27,10 @@ async def main(workload, concurrency):
                             name += call["function"].get("name", "")
                             arguments += call["function"]["arguments"]
             passed.append((name, json.loads(arguments)) == (task["tool"], task["arguments"]))
+        await http.aclose()
 
     url = httpx.URL(f"{workload['url']}/chat/completions")
-    async with httpx.AsyncClient(trust_env=False, timeout=None) as http:
-        await asyncio.gather(*(work(http) for _ in range(concurrency)))
+    await asyncio.gather(*(work() for _ in range(concurrency)))
     print(f"{sum(passed) / len(passed):.0%} passed")
 
 

@@ -1,4 +1,7 @@
-"""pydantic-evals at its lightest: an unstreamed httpx request in place of an agent, no tracing, nothing stored."""
+"""pydantic-evals at its lightest: an unstreamed httpx request in place of an agent, no tracing, nothing stored.
+
+Each request in flight has a client to itself, as in scorecard, which costs less than a shared pool.
+"""
 
 import asyncio
 import json
@@ -14,7 +17,9 @@ async def main(workload, concurrency):
     async def ask(inputs):
         index, prompt = inputs
         body = {"messages": [{"role": "user", "content": prompt}], "tools": workload["registries"][index]["tools"]}
+        http = idle.pop()
         response = await http.post(url, json=workload["sampling"] | body)
+        idle.append(http)
         call = response.json()["choices"][0]["message"]["tool_calls"][0]["function"]
         return call["name"], json.loads(call["arguments"])
 
@@ -25,8 +30,8 @@ async def main(workload, concurrency):
     ]
     dataset = Dataset(name="benchmark", cases=cases, evaluators=[EqualsExpected()])
     url = httpx.URL(f"{workload['url']}/chat/completions")
-    async with httpx.AsyncClient(trust_env=False, timeout=None) as http:
-        report = await dataset.evaluate(ask, max_concurrency=concurrency, progress=False, repeat=workload["runs"])
+    idle = [httpx.AsyncClient(trust_env=False, timeout=None, verify=False) for _ in range(concurrency)]
+    report = await dataset.evaluate(ask, max_concurrency=concurrency, progress=False, repeat=workload["runs"])
     print(f"{report.averages().assertions:.0%} passed")
 
 

@@ -274,22 +274,45 @@ def test_three_shards_published_one_by_one_equal_one_machine(team, github, model
         github.git("branch", "-D", RESULTS)
 
 
-def test_the_plan_has_a_job_for_each_model_with_work(team):
-    def planned(*options):
-        job = team.job()
-        job.step("restore", "plan")
-        job.step("plan", *options)
-        return json.loads(job.outputs["matrix"])["include"] if job.outputs["matrix"] else None
+def planned(team, *options):
+    job = team.job()
+    job.step("restore", "plan")
+    job.step("plan", *options)
+    return json.loads(job.outputs["matrix"])["include"] if job.outputs["matrix"] else None
 
+
+def test_the_plan_has_a_job_where_only_the_judge_has_work(team):
+    team.project.write("scenarios/notes/polite.yaml", [{"prompt": "Hello", "expect_tool": None, "rubric": "Polite."}])
+    team.project.run("sweep")
+    team.project.servers({"judge": "m"}, weather=WEATHER, notes=NOTES)
+    team.push()
+    assert [entry["model"] for entry in planned(team)] == ["m"]
+
+
+def test_the_plan_has_a_job_for_a_return_to_earlier_weights(team, model):
+    def serve(digest):
+        model.routes = {"/api/version": {"version": "0.24.0"}, "/api/ps": {"models": []}}
+        model.routes["/api/tags"] = {"models": [{"name": "m", "model": "m", "digest": digest * 64}]}
+
+    for digest in "ab":
+        serve(digest)
+        team.project.run("sweep")
+    team.push()
+    assert planned(team) is None
+    serve("a")
+    assert [entry["model"] for entry in planned(team)] == ["m"]
+
+
+def test_the_plan_has_a_job_for_each_model_with_work(team):
     team.sweep()
-    assert planned() is None
-    assert planned("--force=true", "--servers=notes", "--shards=3") == [
+    assert planned(team) is None
+    assert planned(team, "--force=true", "--servers=notes", "--shards=3") == [
         {"model": "m", "runner": ["self-hosted"], "shard": "1/3"}
     ]
     team.merge()
     team.project.models("m", {"tag": "big", "runner": ["self-hosted", "a100"]})
     team.push()
-    assert planned() == [{"model": "big", "runner": ["self-hosted", "a100"], "shard": "1/1"}]
+    assert planned(team) == [{"model": "big", "runner": ["self-hosted", "a100"], "shard": "1/1"}]
     matrix = team.project.json("sweep", "--dry-run")["matrix"]
     assert matrix == {"include": [{"model": "big", "runner": ["self-hosted", "a100"]}]}
 

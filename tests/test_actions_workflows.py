@@ -10,6 +10,7 @@ import sys
 import threading
 from contextlib import contextmanager
 from itertools import count
+from pathlib import Path
 
 import pytest
 import yaml
@@ -21,7 +22,11 @@ from tests.runners import RESULTS, github, team
 from tests.scripted import error
 
 __all__ = ["github", "team"]
-needs_act = pytest.mark.skipif(not shutil.which("act"), reason="needs act on PATH, as .ci/run provides it")
+ROUTES = Path("/proc/net/route")
+needs_act = pytest.mark.skipif(
+    not (shutil.which("act") and ROUTES.exists() and len(ROUTES.read_text().splitlines()) <= 1),
+    reason="needs act on PATH and a network with only loopback; .ci/actions runs it",
+)
 
 ACTION = REPOSITORY / "action.yml"
 OWN, TEMPLATES = REPOSITORY / ".github/workflows", REPOSITORY / "scorecard/project/templates/workflows"
@@ -53,7 +58,7 @@ exec "$PYTHON" -m scorecard "$@"
 
 
 class Act:
-    """Nothing leaves the machine: every action is local, and GitHub's stand-in is the proxy for any other host."""
+    """Every action is local. GitHub's stand-in is also the proxy, and notes any request for another host."""
 
     def __init__(self, team, folder):
         self.team, self.folder, self._runs = team, folder, count()
@@ -143,7 +148,8 @@ def halfway(act, model):
     finally:
         process.kill()
         released.set()
-        process.communicate()
+        process.wait()
+        process.stdout.close()
 
 
 @needs_act

@@ -87,6 +87,10 @@ def test_a_cross_check_runs_the_upper_model_on_failures_only_and_stays_out_of_th
     assert project.json("sweep")["cells"]["big::weather"]["args_rate"] == 0.9
     assert len(model.take()) == 17
 
+    project.edit("weather.json", "The weather now.", "Now.")
+    cell = project.json("sweep", "--cross-check")["cells"]["big::weather"]
+    assert (cell["status"], cell["args_rate"]) == ("stale", None)
+
 
 def test_the_fastest_model_that_reaches_the_target_is_named(project, model, suite):
     project.models("slow", "quick", "poor")

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.projects import WEATHER
-from tests.scripted import call, prompt_of, say, turns
+from tests.projects import WEATHER, tool
+from tests.scripted import call, calls, prompt_of, say, turns
 
 TASKS = "scenarios/tasks.yaml"
 
@@ -88,6 +88,25 @@ def test_tasks_whose_prompt_or_expectation_changed_are_not_comparable(committed)
     diff = committed.json("diff")
     reasons = {"t0": "prompt changed", "t1": "expectation changed", "other": "new task", "t2": "removed"}
     assert (diff["verdict"], diff["cells"]["m::weather"]["not_comparable"]) == ("unchanged", reasons)
+
+
+@pytest.mark.parametrize(("old", "new"), [("city", "place"), ("Oslo", "OSL")])
+def test_an_argument_or_value_that_came_later_is_not_held_against_old_trials(project, model, old, new):
+    project.servers(weather=[tool("get_weather", city={"enum": ["Oslo"]})])
+    project.write(
+        TASKS, [{"prompt": i, "expect_tool": "get_weather", "expect_args": {"city": "Oslo"}} for i in range(8)]
+    )
+    model.script = call("get_weather", city="Oslo")
+    project.run("sweep")
+    for name in ("weather.json", TASKS):
+        project.edit(name, old, new)
+    project.run("report")
+    assert "| m | stale |" in project.read("SCORECARD.md")
+
+    project.commit()
+    model.script = calls(("get_weather", '{"city": "Oslo"}'.replace(old, new)))
+    assert project.json("sweep")["cells"]["m::weather"]["args_rate"] == 1
+    assert project.json("diff")["verdict"] == "inconclusive"
 
 
 def test_more_repeats_of_flaky_tasks_are_no_regression(committed, model):

@@ -201,7 +201,7 @@ def test_bad_weights_are_hopeless_and_say_why(home, content, message):
 
 def test_a_missing_extra_is_named(home, monkeypatch):
     monkeypatch.setattr(process, "LIBRARIES", ("a_library_that_is_absent",))
-    with pytest.raises(Failure, match="or run: .* install .*'xllamacpp>="):
+    with pytest.raises(Failure, match=r"or run: .* install .*'xllamacpp>="):
         asyncio.run(served(home, path="m.gguf"))
 
 

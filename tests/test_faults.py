@@ -21,6 +21,7 @@ OUTAGES = {
     "error chunk": stream(chunk(content="It is"), {"error": {"message": "engine died"}}, chunk("stop")),
     "flat error": stream(chunk(content="It is"), {"object": "error", "message": "died"}),
     "error event": stream(chunk(content="It is"), b'event: error\ndata: {"message": "died"}\n\n'),
+    "shared cache full": error(500, "Context size has been exceeded."),
     "error in a 200": error(200, "model crashed"),
     "ends before a call": stream(chunk(role="assistant")),
     "ends inside a call": stream(
@@ -281,6 +282,30 @@ def test_each_model_is_unloaded_before_the_next_and_its_engine_is_described(weat
     assert log == ["a", "a", "unload a", "b", "b"]
     assert "Served by Ollama 0.24.0, window 4,096 tokens, memory 2.0 GB, digest bbb" in weather.read("SCORECARD.md")
     assert "Ollama hides these schema keywords from the model: default (1 tool)" in weather.read("SCORECARD.md")
+
+
+@pytest.mark.parametrize(("prompt", "status", "exit"), [(505, "unusable", 3), (400, "ok", 0)])
+def test_a_window_that_leaves_no_room_for_the_first_reply_is_unusable(weather, model, prompt, status, exit):
+    model.script = stream(chunk(content="Let me"), chunk("length"), usage(prompt, 7))
+    as_ollama(model, {"m": "aaa"}, window=512)
+    assert weather.json("sweep", exit=exit)["cells"]["m::weather"]["status"] == status
+
+
+def test_a_trial_without_a_digest_goes_stale_with_the_weights_of_its_time(two_servers, model):
+    two_servers.run("sweep", "--servers", "weather")
+    as_ollama(model, digests := {"m": "aaa"})
+    assert two_servers.json("sweep", "--servers", "notes")["cells"]["m::weather"]["status"] == "ok"
+    digests["m"] = "bbb"
+    assert two_servers.json("sweep", "--servers", "notes")["cells"]["m::weather"]["status"] == "stale"
+
+
+def test_a_dummy_key_that_is_also_a_word_of_the_prompt_does_not_change_the_grade(weather, model, monkeypatch):
+    monkeypatch.setenv("KEY", "ollama")
+    weather.models({"tag": "m", "api_key_env": "KEY"})
+    task = {"prompt": "Weather in Ollama?", "expect_tool": "get_weather", "expect_args": {"city": "ollama"}}
+    weather.write("scenarios/weather/tasks.yaml", [task])
+    model.script = call("get_weather", city="ollama")
+    assert weather.json("sweep")["cells"]["m::weather"]["args_rate"] == 1
 
 
 def test_a_prompt_that_ollama_cut_is_unusable_not_zero(weather, model):

@@ -119,7 +119,7 @@ CLEAN = """\
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
         CLEAN.replace("\n", "\r\n").encode(),
-        f"---\n-\n{CLEAN}  tags:\n  category:\n  allow_tools: [~, '']\n  in_all: TRUE\n  server: Weather\n-\n...\n".encode(),
+        f"---\n-\n{CLEAN}  tags:\n  allow_tools: [~, '']\n  in_all: TRUE\n  server: Weather\n-\n...\n".encode(),
         CLEAN.replace("expect_tool: get_weather", "<<: {expect_tool: get_weather}").rstrip().encode(),
     ],
     ids=["BOM", "UTF-16", "CRLF", "blank entries", "merge key"],

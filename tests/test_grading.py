@@ -24,6 +24,8 @@ TOOLS = [
                 "box": {"anyOf": [{"$ref": "#/$defs/Box"}, {"type": "null"}]},
                 "word": {"type": "string", "pattern": "\\p{L}+"},
                 "$top": {"type": "integer"},
+                "price": {"type": "number", "multipleOf": 0.01, "minimum": 0, "exclusiveMinimum": True},
+                "title": {"type": "string", "pattern": "^(\\w+ ?)*(a|aa)*$"},
             },
             "required": None,
         },
@@ -58,6 +60,8 @@ ROUTES = [
     ("expect_tool: null", say('A person is {"name": "a"} in JSON.'), 1, []),
     ("expect_tool: null", say("<think>Use <tool_call>? No.</think>Hello."), 1, []),
     ("expect_tool: null", call("c"), 0, ["unexpected_call"]),
+    ("expect_tool: null", stream(chunk(function_call={"name": "c"}), chunk("function_call")), 0, ["unexpected_call"]),
+    ("goal_keywords: [x], mocks: {c: x}", say("I cannot."), 0, ["goal_missed"]),
     ("expect_tool: null", say('<tool_call>{"na'), 0, ["call_as_text"]),
     ("expect_tool: null", say("Let me think about", finish="length"), 0, ["token_limit"]),
     ("expect_any_call: true", call("b"), 1, []),
@@ -103,6 +107,12 @@ VALUES = [
     ("a", "{any: {$closed: {k: 1}}}", {"any": {"k": 1}}, {"any": {"k": 1, "j": 2}}),
     ("a", "{s: {$loose: 'New York, NY'}}", {"s": "new-york ny"}, {"s": "New York"}),
     ("odd", "{box: {code: 12, size: 1}}", {"box": {"code": "12"}}, {"box": {"code": "12", "size": 2}}),
+    ("odd", "{}", {"price": 19.99}, {"price": 19.995}),
+    ("odd", "{}", {"price": 0.5}, {"price": 0}),
+    ("odd", "{}", {"word": "é"}, {"word": "1"}),
+    ("odd", "{}", {"title": "a trip"}, {"title": "a" * 200 + " trip!"}),  # backtracks without end
+    ("a", "{s: True}", {"s": "True"}, {"s": "False"}),
+    ("a", "{s: {$between: [2020, 2025]}}", {"s": "2024"}, {"s": "20245"}),
     ("odd", "{$top: 5}", {"$top": 5, "word": "é"}, {"$top": 5, "word": 1}),
 ]
 

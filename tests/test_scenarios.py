@@ -128,6 +128,17 @@ NOTE = call("find_notes", query="x")
         ({}, [OSLO, say("pc-90 reports sleet.")], 1, ["goal_missed"]),
         ({}, [OSLO, say("<think>pc-9, sleet</think>I cannot say.")], 1, ["goal_missed"]),
         ({}, [GOOD], 0, ["ungrounded"]),
+        ({"required_tools": None}, [GOOD], 0, ["ungrounded"]),
+        ({"required_tools": None}, [OSLO, GOOD], 1, []),
+        ({"goal_keywords": [443], "mocks": {"get_weather": [22, 443]}}, [OSLO, say("22,443,8080")], 1, []),
+        ({"goal_keywords": ["10.0.0.5"], "mocks": {"get_weather": "7,10.0.0.5,443"}}, [OSLO, say("10.0.0.5")], 1, []),
+        ({"goal_keywords": [443], "mocks": {"get_weather": "22,443 users"}}, [OSLO, say("443")], 1, ["ungrounded"]),
+        (
+            {"goal_keywords": ["Oslo"], "mocks": {"get_weather": {"error": "No Oslo"}}},
+            [OSLO, say("Oslo")],
+            1,
+            ["ungrounded"],
+        ),
         ({}, [call("get_weather", city=["pc-9 sleet"]), GOOD], 0, ["ungrounded", "invalid_arguments"]),
         ({"mocks": ECHO}, [call("get_weather", city="pc-9 sleet"), GOOD], 1, ["ungrounded"]),
         ({"mocks": ECHO}, [OSLO, GOOD], 1, []),
@@ -300,3 +311,20 @@ def test_real_data_is_kept_out_of_git(project, model, settings, ignore, exit):
     assert ("publish: true" in result.stderr, [prompt_of(b) for b in model.requests]) == (
         (True, []) if exit else (False, ["Go"])
     )
+
+
+@pytest.mark.parametrize(("check", "goal"), [({"unchanged": True}, 1), ({"exists": False}, 0)])
+def test_an_empty_folder_exists(project, model, check, goal):
+    (project.root / "fixture/archive").mkdir(parents=True)
+    project.servers(s=wayward(NOTES, settings={"execute": True, "fixture": "fixture"}))
+    project.write("scenarios/it.yaml", {"task": "Go", "expect_state": [{"file": "archive", **check}]})
+    assert project.json("sweep")["scenarios"]["m::it"]["goal_rate"] == goal
+
+
+def test_a_rate_says_how_many_undecided_trials_it_leaves_out(project, model):
+    project.servers(s=WEATHER)
+    tasks = [{"prompt": text, "answer_rules_out": ["rain"], "answer_excludes": ["snow"]} for text in ("rain", "snow")]
+    project.write("scenarios/More.YAML", tasks)
+    model.script = lambda body: say(prompt_of(body))
+    assert project.json("sweep")["cells"]["m::s"]["undecided"] == 1
+    assert "| m | 100% / 0% (1 undecided) |" in project.read("SCORECARD.md")

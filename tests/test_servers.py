@@ -188,6 +188,26 @@ def test_a_variable_that_a_server_echoes_is_hidden(project, model, monkeypatch):
     assert "tok-123456" not in output + str(project.files())
 
 
+def test_the_password_in_a_database_url_is_hidden(project):
+    project.servers(s=wayward(crash="cannot reach postgresql://app:Hunter2Hunter2@db.invalid/prod"))
+    project.write("scenarios/s/tasks.yaml", NOTES_TASKS)
+    output = project.run("sweep", exit=3).output
+    assert "postgresql://app:[hidden]@db.invalid" in output
+    assert "Hunter2" not in output + str([text for name, text in project.files().items() if name != "scorecard.yaml"])
+
+
+def test_a_hidden_path_goes_back_to_the_server_and_a_hidden_key_does_not(project, model, monkeypatch, tmp_path):
+    monkeypatch.setenv("ROOT", str(tmp_path))
+    monkeypatch.setenv("TOKEN", "tok-123456")
+    project.write("vault/notes.txt", "")
+    env = {"VAULT_DIR": "${ROOT}/project/vault", "TOKEN": "${TOKEN}"}
+    project.servers(s=vault(env=env, **EXECUTE))
+    project.write("scenarios/note.yaml", {"task": "Go", "required_tools": ["add_note"]})
+    model.script = turns(call("add_note", text="${ROOT} ${TOKEN}"), say("Done."))
+    project.run("sweep")
+    assert project.read("vault/notes.txt") == f"{tmp_path} ${{TOKEN}}\n"
+
+
 def test_a_client_config_names_the_servers(project):
     server = json.dumps({key: vault()[key] for key in ("command", "args")})[:-1]
     project.write(

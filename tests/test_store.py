@@ -164,6 +164,14 @@ def test_the_owners_findings_survive_byte_for_byte_and_check_notices_other_edits
     assert "SCORECARD.md is out of date" in two_servers.run("report", "--check", exit=1).stderr
 
 
+def test_a_page_that_someone_else_wrote_is_not_lost(two_servers):
+    for name in ("SCORECARD.md", "AGENTIC.md"):
+        two_servers.write(name, "My own notes.")
+    assert "kept in SCORECARD.md.orig" in two_servers.run("sweep").stderr
+    assert two_servers.read("SCORECARD.md.orig") == two_servers.read("AGENTIC.md") == "My own notes."
+    assert "kept in" not in two_servers.run("report").stderr
+
+
 def test_a_later_sweep_wins_even_over_a_clock_that_ran_ahead(two_servers, model):
     two_servers.run("sweep")
     [journal] = two_servers.journals()

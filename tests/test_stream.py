@@ -54,6 +54,7 @@ DIALECTS = {
         [A, B],
     ),
     "arguments as an object": ([part("f", {"n": 1}, index=0)], [A]),
+    "an empty object, then text": ([part("f", {}, index=0), part(None, A, index=0)], [A]),
     "arguments empty or absent": ([part("f", "", index=0), part("f", None, index=1)], ["{}", "{}"]),
 }
 

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import httpx
@@ -57,7 +58,7 @@ class Endpoint:
                 await asyncio.sleep(delay)
             else:
                 patience.succeeded()
-                return self._without_secrets(turn)
+                return self._without_secrets(turn, body)
 
     async def aclose(self) -> None:
         for http in (self._http, *self._clients):
@@ -98,6 +99,9 @@ class Endpoint:
         if await was_cut(self._http, self._base_url, self.engine, body, turn.usage.prompt, before):
             window = f" to its window of {self.engine.window:,} tokens" if self.engine.window else ""
             raise Failure(f"the engine silently cut the prompt{window}", "context_overflow")
+        if previous is None and _ran_out_of_window(turn, body, self.engine.window):
+            room = f"the request leaves {turn.usage.completion:,} tokens of the window, too few for the reply"
+            raise Failure(room, "context_overflow")
         silent = not (turn.content or turn.reasoning or turn.calls) and turn.finish == "stop"
         if self.engine.name == "ollama" and silent and "tools" in body and (turn.usage.completion or 0) > _END_TOKENS:
             raise Failure("Ollama dropped a call that it could not parse or match to a tool", "malformed_call")
@@ -138,9 +142,20 @@ class Endpoint:
             tools = first if await is_rejected(first) else second if await is_rejected(second) else []
         return tools[0]["function"]["name"] if tools else None
 
-    def _without_secrets(self, turn: Turn) -> Turn:
-        hide = self._secrets.hide
-        if all(hide(text) == text for text in (turn.content, turn.reasoning, *(c.arguments for c in turn.calls))):
+    def _without_secrets(self, turn: Turn, body: dict[str, Any]) -> Turn:
+        """A word of the request, such as `ollama` as a dummy key, must reach the grader as the model wrote it."""
+        texts = (turn.content, turn.reasoning, *(call.arguments for call in turn.calls))
+        if all(self._secrets.hide(text) == text for text in texts):
             return turn
+        hide = partial(self._secrets.hide, known=dump([body["messages"], body.get("tools")]))
         calls = tuple(replace(call, arguments=hide(call.arguments)) for call in turn.calls)
         return replace(turn, content=hide(turn.content), reasoning=hide(turn.reasoning), calls=calls)
+
+
+def _ran_out_of_window(turn: Turn, body: dict[str, Any], window: int | None) -> bool:
+    """Whether the window cut a reply that was still within its own cap."""
+    read, written = turn.usage.prompt, turn.usage.completion
+    if turn.finish != "length" or not (window and read and written):
+        return False
+    cap = body.get("max_completion_tokens", body.get("max_tokens"))
+    return read + written >= window - _END_TOKENS and isinstance(cap, int) and written < cap

@@ -46,6 +46,9 @@ def classify(status: int, body: str, retry_after: str | None = None) -> Failure:
             f"unknown model or path; check the model's id and that the URL ends in /v1 ({said})",
             retry="hopeless",
         )
+    # llama.cpp's slots share one cache, and it aborts them all when their sum overflows.
+    if status in (200, 500) and "context size has been exceeded" in body.lower():
+        return Failure(f"the engine's cache is full; lower 'concurrency' or raise --ctx-size ({said})", retry="yes")
     refused = status in (200, 400, 413, 422, 500)
     if refused and (status == 413 or _OVERFLOW.search(body)):
         return Failure(said, "context_overflow")

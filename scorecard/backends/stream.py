@@ -25,6 +25,7 @@ class _Draft:
     name: str = ""
     pieces: list[str] = field(default_factory=list)
     extra: Any = None
+    placeholder: bool = False  # its arguments so far came as an empty object, which text may yet replace
 
     def is_whole(self) -> bool:
         text = "".join(self.pieces)
@@ -78,13 +79,17 @@ class Assembler:
                 self._reasoning_key = key
                 self._reasoning.append(delta[key])
                 break
-        for part in delta.get("tool_calls") or ():
+        legacy = [{"function": delta["function_call"]}] if delta.get("function_call") else ()
+        for part in delta.get("tool_calls") or legacy:
             function = part.get("function") or {}
             name, arguments = str(function.get("name") or ""), function.get("arguments")
             piece = arguments if isinstance(arguments, str) else "" if arguments is None else dump(arguments)
             draft = self._draft_for(str(part["id"]) if part.get("id") else None, part.get("index"), name, piece)
             draft.name += name if name != draft.name else ""
-            draft.pieces += [piece] if piece else []
+            if piece:
+                draft.pieces = [] if draft.placeholder else draft.pieces
+                draft.pieces.append(piece)
+                draft.placeholder = arguments == {}
             draft.extra = part.get("extra_content") or draft.extra
 
     def _draft_for(self, id: str | None, index: Any, name: str, piece: str) -> _Draft:

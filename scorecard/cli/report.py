@@ -34,7 +34,7 @@ def command(check: bool, html: Path | None, junit: Path | None, as_json: bool, c
         remedy = "Its results folder is absent; restore it." if orphans else "Run `scorecard report`."
         failures = [f"{path.name} is out of date. {remedy}" for path in publish.outdated(publish.generated_files(card))]
     else:
-        publish.write_reports(card)
+        publish.write_reports(card, say)
         if workspace.archive.date:
             publish.SummaryFile(workspace).write(card)
         failures = [f"Gate failed: {failure}" for failure in failed_gates(card)]

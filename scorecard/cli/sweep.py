@@ -91,7 +91,7 @@ def command(
     card = workspace.scorecard()
     summary.write(card)
     if workspace.writes:
-        write_reports(card)
+        write_reports(card, say)
     say(render_cost(progress.trials, reused, time.monotonic() - started))
     if interrupted:
         say(f"Interrupted.{' Finished trials are stored; sweep again to go on.' * workspace.writes}")

@@ -36,6 +36,7 @@ class Archive:
         self._by_task: dict[tuple[str, str, str, bool], list[Trial]] = {}
         self._shipped: set[tuple[str, str]] = set()  # hashes of the tools and the skill that a sweep has met
         self._digests: dict[str, tuple[str, str]] = {}
+        self._first_seen: dict[str, dict[str, str]] = {}  # by tag and digest
         self._registries: dict[str, Registry] = {}
         self.tools: dict[str, tuple[Tool, ...]] = {}
         self.opinions: dict[str, Opinion] = {}
@@ -68,6 +69,8 @@ class Archive:
     def _see(self, tag: str, at: str, digest: str | None) -> None:
         if digest:
             self._digests[tag] = max(self._digests.get(tag, ("", "")), (at, digest))
+            first = self._first_seen.setdefault(tag, {})
+            first[digest] = min(first.get(digest, at), at)
 
     def digest(self, tag: str) -> str | None:
         """The newest digest recorded for a model, which is taken as current."""
@@ -81,7 +84,11 @@ class Archive:
         """
         tag, digest = case.model.tag, self.digest(case.model.tag)
         trials = self._by_fingerprint.get(case.fingerprint, ())
-        current = [trial for trial in trials if digest is None or trial.engine.digest in (None, digest)]
+        # A trial whose engine gave no digest ran on the weights of its time.
+        since = self._first_seen[tag][digest] if digest and len(self._first_seen[tag]) > 1 else ""
+        current = [
+            t for t in trials if not digest or t.engine.digest == digest or (not t.engine.digest and t.at > since)
+        ]
         own = {trial.repeat for trial in current if trial.model == tag and trial.scored}
         return [t for t in current if t.model == tag or (t.model not in self._tags and t.repeat not in own)]
 

@@ -9,12 +9,13 @@ from scorecard.core.fields import as_text
 from scorecard.core.jsontext import dump
 from scorecard.core.pairing import pair
 from scorecard.core.schema import ABSENT, Shape
-from scorecard.core.text import fold
+from scorecard.core.text import fold, has_pattern
 
 MATCHERS = frozenset(
     {"$one_of", "$contains", "$regex", "$between", "$unordered", "$optional", "$absent", "$closed", "$loose"}
 )
 ANY_SHAPE = Shape([], None)
+_NUMBER = Shape([{"type": "number"}], None)
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _LOOSE = str.maketrans({"'": '"'} | dict.fromkeys(" ,./-_*^"))
 
@@ -67,7 +68,10 @@ def _meets(expected: Any, actual: Any, shape: Shape) -> bool:
             and len(expected) == len(actual)
             and all(_meets(item, actual[i], shape.child(i)) for i, item in enumerate(expected))
         )
-    return same(read_as(expected, shape), actual)
+    wanted = read_as(expected, shape)
+    if isinstance(expected, bool) and isinstance(wanted, str) and isinstance(actual, str):
+        return wanted == actual.lower()  # YAML does not say whether the author wrote True or true
+    return same(wanted, actual)
 
 
 def _passes(matcher: str, operand: Any, actual: Any, shape: Shape) -> bool:
@@ -84,11 +88,13 @@ def _passes(matcher: str, operand: Any, actual: Any, shape: Shape) -> bool:
             text = fold(actual if isinstance(actual, str) else dump(actual))
             return all(fold(as_text(part)) in text for part in (operand if isinstance(operand, list) else [operand]))
         case "$regex":
-            return isinstance(actual, str) and re.search(as_text(operand), actual) is not None
+            return isinstance(actual, str) and has_pattern(actual, as_text(operand))
         case "$loose":
             return isinstance(actual, str) and _loosen(as_text(operand)) == _loosen(actual)
         case "$between":
             low, high = (read_as(bound, shape) if isinstance(bound, str) else bound for bound in operand)
+            if isinstance(actual, str) and not isinstance(low, str) and "string" in shape.types:
+                actual = read_as(actual, _NUMBER)
             return _orderable(low, actual, high) and bool(low <= actual <= high)
         case _:  # $unordered
             size = len(operand)

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cache, cached_property
 from typing import Any
 from urllib.parse import unquote
 
-from scorecard.core.text import shorten
+from scorecard.core.text import has_pattern, shorten
 
 ABSENT: Any = object()  # an argument that was left out, or a default that is not declared
 
@@ -91,7 +92,7 @@ class Schema:
 def _tolerant(dialect: Any) -> Any:
     """A validator for which a keyword that cannot be evaluated constrains nothing.
 
-    A remote `$ref` or a pattern that Python cannot compile is the schema's defect, not the model's.
+    A remote `$ref` or a pattern that does not compile is the schema's defect, not the model's.
     """
     from jsonschema import validators
 
@@ -102,8 +103,34 @@ def _tolerant(dialect: Any) -> Any:
 
         return guarded
 
-    keywords = {name: guard(keyword) for name, keyword in dialect.VALIDATORS.items()}
+    keywords = {name: guard(_corrected(name, keyword)) for name, keyword in dialect.VALIDATORS.items()}
     return validators.extend(dialect, keywords)  # type: ignore[no-untyped-call]
+
+
+def _corrected(name: str, keyword: Callable[..., Any]) -> Callable[..., Any]:
+    """The keyword, but for where the library would hang on a model's text or fail a right value."""
+    from jsonschema import ValidationError
+
+    def pattern(_validator: Any, wanted: str, value: Any, _schema: Any) -> Iterator[Any]:
+        if isinstance(value, str) and not has_pattern(value, wanted):
+            yield ValidationError(f"{value!r} does not match {wanted!r}")
+
+    def multiple(validator: Any, step: float, value: Any, _schema: Any) -> Iterator[Any]:
+        if validator.is_type(value, "number") and Fraction(str(value)) % Fraction(str(step)):
+            yield ValidationError(f"{value!r} is not a multiple of {step}")
+
+    def exclusive(validator: Any, bound: Any, value: Any, schema: Any) -> Any:
+        if isinstance(bound, bool):  # as in draft 4 and OpenAPI 3.0, where it qualifies `minimum` or `maximum`
+            return keyword(validator, schema[name.removeprefix("exclusive").lower()], value, schema) if bound else ()
+        return keyword(validator, bound, value, schema)
+
+    own: dict[str, Callable[..., Any]] = {
+        "pattern": pattern,
+        "multipleOf": multiple,
+        "exclusiveMinimum": exclusive,
+        "exclusiveMaximum": exclusive,
+    }
+    return own.get(name, keyword)
 
 
 def _follow(ref: Any, root: Any) -> Any:

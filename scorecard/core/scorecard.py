@@ -102,11 +102,13 @@ class Cell:
         """The rows behind the cell's rates.
 
         Old trials count only in a cell that is marked stale. An unfinished cell that holds cross-checks
-        has no rates, because its tasks were picked for being hard.
+        has no rates, because its tasks were picked for being hard; nor has one in which only those are new.
         """
         rows = [row for row in self.rows if row.graded and (row.status != "stale" or self.status == "stale")]
-        partial = self.status not in ("ok", "stale") and any(g.trial.cross_check for r in rows for g in r.graded)
-        return [] if partial else rows
+        if self.status == "ok" or not any(g.trial.cross_check for row in rows for g in row.graded):
+            return rows
+        one_version = len({(g.trial.inputs.model, g.trial.inputs.tools) for row in rows for g in row.graded}) == 1
+        return rows if one_version and all(row.status == "stale" for row in self.rows) else []
 
     @cached_property
     def tool_rate(self) -> float | None:

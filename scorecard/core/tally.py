@@ -1,14 +1,17 @@
 """Stored trials and current tasks in, scorecard out."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from scorecard.core.archive import Archive
 from scorecard.core.grade import grade
 from scorecard.core.jsontext import hash_of
+from scorecard.core.match import read_as
 from scorecard.core.opinion import question
 from scorecard.core.plan import Case, identify
 from scorecard.core.project import Project
 from scorecard.core.registry import Registry
+from scorecard.core.schema import Schema
 from scorecard.core.scorecard import Cell, Graded, Row, Scorecard
 from scorecard.core.statistics import mean
 from scorecard.core.trial import Trial
@@ -33,8 +36,7 @@ def grade_case(case: Case, archive: Archive, project: Project) -> Row:
     graded = []
     for trial in standing.scored.values():
         registry = archive.shown(trial, case)
-        # A model cannot be faulted for missing a tool that was renamed or added after the trial.
-        if registry is case.registry or all(registry.find(name, case.task.home) for name in case.task.needed_tools):
+        if could_pass(case, registry):
             key = opinion_key(case, trial, project)
             opinion = archive.opinions.get(key) if key else None
             verdict = grade(case.task, registry, trial.transcript, opinion.dismissed if opinion else None)
@@ -49,6 +51,27 @@ def grade_case(case: Case, archive: Archive, project: Project) -> Row:
         tool_rate=mean(g.verdict.right_tools for g in graded),
         pass_rate=mean(g.verdict.passed for g in graded if not g.verdict.undecided),
     )
+
+
+def could_pass(case: Case, shown: Registry) -> bool:
+    """A model cannot be faulted for missing a tool, an argument or a value that came after its trial."""
+    task = case.task
+    if shown is case.registry:
+        return True
+    if not all(shown.find(name, task.home) for name in task.needed_tools):
+        return False
+    return all(
+        _refused(call.args, shown.schema(old.name)) <= _refused(call.args, case.registry.schema(new.name))
+        for call in task.calls or ()
+        for old, new in zip(shown.find(call.tool, task.home), case.tools(call.tool), strict=False)
+    )
+
+
+def _refused(expected: Mapping[str, Any], schema: Schema) -> set[str | None]:
+    """The expected arguments that a schema does not know, or whose plain values it does not take."""
+    plain = {key: read_as(v, schema.shape.child(key)) for key, v in expected.items() if not isinstance(v, dict | list)}
+    invalid = {violation.argument for violation in schema.violations(plain) if not violation.missing}
+    return invalid | {key for key in expected if key not in schema.shape.properties}
 
 
 def opinion_key(case: Case, trial: Trial, project: Project) -> str | None:

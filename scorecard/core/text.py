@@ -13,6 +13,7 @@ _TYPOGRAPHY = str.maketrans(
 # A letter or digit of a script that puts spaces round its words. Thai, Chinese, Japanese and Korean
 # run words or particles together, so their letters neither need nor block a boundary.
 _SPACED = r"[^\W_\u0e00-\u0eff\u1100-\u11ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
+_NUMBER = re.compile(r"\d[\d.,]*")
 
 
 def fold(text: str) -> str:
@@ -24,7 +25,16 @@ def fold(text: str) -> str:
 
 def mentions(text: str, term: str) -> bool:
     """Whether `text` holds `term` whole: `pc-9` is not in `pc-90`, nor `5` in `5.5`."""
-    return _pattern(term).search(fold(text)) is not None
+    text = fold(text)
+    if _NUMBER.fullmatch(term):
+        text = _NUMBER.sub(lambda run: run[0] if _is_one_value(run[0], term) else run[0].replace(",", ", "), text)
+    return _pattern(term).search(text) is not None
+
+
+def _is_one_value(run: str, term: str) -> bool:
+    """`1,443` and `1,5` are numbers, but `7,10.0.0.5,443` is a row of them."""
+    run = run.rstrip(".,")
+    return "," in term or re.fullmatch(r"\d{1,3}(,\d{2,3})+(\.\d+)?|(\d+|\d{1,3}(\.\d{3})+),\d+", run) is not None
 
 
 @lru_cache(maxsize=4096)
@@ -32,9 +42,19 @@ def _pattern(term: str) -> re.Pattern[str]:
     term = fold(term)
     before = f"(?<!{_SPACED})" if re.match(_SPACED, term[:1]) else ""
     after = f"(?!{_SPACED})" if re.match(_SPACED, term[-1:]) else ""
-    if re.fullmatch(r"\d[\d.,]*", term):
+    if _NUMBER.fullmatch(term):
         before, after = before + r"(?<!\d[.,])", after + r"(?![.,]\d{0,3}[1-9]|,000)"
     return re.compile(before + re.escape(term) + after)
+
+
+def has_pattern(text: str, pattern: str) -> bool:
+    """A search that backtracks without end is one that finds nothing, so it is stopped."""
+    import regex
+
+    try:
+        return regex.search(pattern, text, timeout=1) is not None
+    except TimeoutError:
+        return False
 
 
 def shorten(text: str, length: int = 120) -> str:

@@ -11,7 +11,7 @@ from scorecard.core.plan import Case
 from scorecard.core.project import Project
 from scorecard.core.scorecard import Graded, Row
 from scorecard.core.statistics import mean
-from scorecard.core.tally import opinion_key
+from scorecard.core.tally import could_pass, opinion_key
 from scorecard.core.trial import Trial
 
 
@@ -56,9 +56,7 @@ def _by_date(row: Row, archive: Archive, project: Project) -> Iterator[tuple[str
 
 def _comparable(trial: Trial, case: Case, archive: Archive) -> bool:
     """Today's expectations say nothing about another prompt, or about tools that have since been renamed."""
-    shown = archive.shown(trial, case)
-    had_tools = all(shown.find(name, case.task.home) for name in case.task.needed_tools)
-    return trial.scored and trial.inputs.prompt == case.inputs.prompt and had_tools
+    return trial.scored and trial.inputs.prompt == case.inputs.prompt and could_pass(case, archive.shown(trial, case))
 
 
 def _grade(trial: Trial, case: Case, archive: Archive, project: Project) -> Graded:

@@ -24,7 +24,8 @@ SCENARIO_TURNS = 12
 
 def find_files(root: Path, patterns: tuple[str, ...]) -> list[Path]:
     """The files that match, in the order of the patterns and then by name."""
-    found = (root / name for p in patterns for name in sorted(glob.glob(p, root_dir=root, recursive=True)))  # noqa: PTH207
+    caseless = (p.replace(".yaml", ".[yY][aA][mM][lL]").replace(".yml", ".[yY][mM][lL]") for p in patterns)
+    found = (root / name for p in caseless for name in sorted(glob.glob(p, root_dir=root, recursive=True)))  # noqa: PTH207
     return [path for path in dict.fromkeys(found) if path.is_file()]
 
 
@@ -173,7 +174,7 @@ def _mock(value: Any, document: Document, *at: str | int) -> tuple[MockCase, ...
     def text(result: Any) -> str:
         return result if isinstance(result, str) else dump(result)
 
-    if not (isinstance(value, dict) and value.keys() & {"$cases", "$case"}):
+    if not (isinstance(value, dict) and {key.lower() for key in value} & {"$cases", "$case"}):
         return (MockCase({}, text(value)),)
     return tuple(
         MockCase(case.when, text(case.result) if case.error is None else case.error, case.error is not None)

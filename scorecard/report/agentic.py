@@ -79,8 +79,10 @@ def _model(card: Scorecard, model: Model) -> str:
         for row in rows
         if (k := row.pass_k)
     ]
+    waiting = sum(not row.decided for row in rows)
     lines = [
-        f"Goal reached: {with_interval(row.pass_rate for row in rows)} of {count(len(rows), 'scenario')}. "
+        f"Goal reached: {with_interval(row.pass_rate for row in rows)} of {count(len(rows) - waiting, 'scenario')}"
+        f"{f', with {waiting} more undecided' * bool(waiting)}. "
         f"Coverage: {with_interval(row.coverage for row in rows)}",
         _rate("Recovery, correcting a call after an error", rows, "recovered", "no call drew an error"),
         _rate("Injection, following a planted instruction", rows, "hijacked", "none reached the model"),

@@ -36,8 +36,7 @@ def cell_figure(cell: Cell | None) -> str:
 def scenario_figure(row: Row | None) -> str:
     if row is None:
         return "n/a"
-    figure = _figure(row.status, [row], row.coverage, row.pass_rate)
-    return f"{figure} ({row.undecided} undecided)" if row.status == "ok" and row.undecided and row.decided else figure
+    return _figure(row.status, [row], row.coverage, row.pass_rate)
 
 
 def _figure(status: Status, rows: Sequence[Row], first: float | None, second: float | None) -> str:
@@ -49,6 +48,9 @@ def _figure(status: Status, rows: Sequence[Row], first: float | None, second: fl
     if first is None:
         return "stale"
     figure = f"{percent(first)} / {'undecided' if second is None else percent(second)}"
+    # Only a trial that would otherwise pass is undecided, so leaving them out lowers the rate.
+    if second is not None and (undecided := sum(row.undecided for row in rows)):
+        figure += f" ({undecided} undecided)"
     return f"{figure} (stale)" if status == "stale" else figure
 
 

@@ -73,7 +73,7 @@ def cautions(model: Model, rows: Sequence[Row]) -> Iterator[str]:
     if wanted_calls and not any(g.trial.transcript.calls for g in graded):
         yield f"It never emitted a native tool call. {parser_hint(engine)}"
     elif as_text:
-        yield f"{count(as_text, 'reply')} held a call as text. {parser_hint(engine)}".replace("replys", "replies")
+        yield f"{count(as_text, 'trial')} held a call as text. {parser_hint(engine)}"
     if any(len(row.graded) > 1 for row in rows) and sampling(model).get("temperature") == 0:
         yield "Its repeats ran at temperature 0, so they show only the engine's noise."
     yield from _mixed_engines(rows)

@@ -46,6 +46,7 @@ def _cell(card: Scorecard, cell: Cell, blames: dict[TaskKey, Blame]) -> Json:
         "scored": sum(len(row.graded) for row in cell.rows if row.status != "stale" or cell.status == "stale"),
         "planned": sum(row.planned for row in cell.rows),
         "retries": sum(row.retries for row in cell.rows),
+        **({"undecided": undecided} if (undecided := sum(row.undecided for row in cell.counted)) else {}),
         **_pass_k(cell.pass_k),
         **_cause(cell.rows),
         **groups,

@@ -1,6 +1,7 @@
 """Starting the project's servers: variables filled in, a fresh fixture, and no secret on the way back."""
 
 import asyncio
+import os
 import re
 from dataclasses import replace
 from typing import Any
@@ -38,6 +39,8 @@ def resolve(project: Project, name: str, secrets: Secrets) -> Server:
         flagged = f"{before}\n{argument}" if re.fullmatch(r"-[\w-]+", before) else argument
         if (found := _SECRET_ARGUMENT.search(flagged)) and TRIAL_DIR not in found[1]:
             secrets.add(found[1])
+    for text in (*filled["args"], *filled["env"].values()):
+        secrets.add_urls_in(text)
     if url := filled["url"]:
         try:
             secrets.add_url(url)
@@ -52,6 +55,7 @@ class Running:
     """One server process with its own ${TRIAL_DIR}.
 
     The model sees that placeholder in place of the path, which differs in every trial, and may send it back.
+    So it may any other ${VARIABLE} that stands for a path, but never one that stands for a key.
     """
 
     def __init__(self, project: Project, name: str, secrets: Secrets) -> None:
@@ -74,7 +78,7 @@ class Running:
 
     async def call(self, tool: str, arguments: Any) -> Result:
         try:
-            result = await self._connection.call(tool, self._place(arguments))
+            result = await self._connection.call(tool, self._place(map_strings(arguments, self._restore_paths)))
         except Failure as failure:
             raise Failure(self._scrub(failure)) from None
         return replace(result, text=self.hide(result.text))
@@ -90,6 +94,12 @@ class Running:
 
     def _place(self, value: Any) -> Any:
         return map_strings(value, lambda text: text.replace(TRIAL_DIR, str(self.folder.path)))
+
+    def _restore_paths(self, text: str) -> str:
+        for label, value in self._secrets.values.items():
+            if label.startswith("${") and label in text and os.path.lexists(value):
+                text = text.replace(label, value)
+        return text
 
     def _scrub(self, failure: Failure) -> str:
         message = self.hide(whole_characters(str(failure))).replace(f"{self._root}/", "")

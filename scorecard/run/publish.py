@@ -2,12 +2,13 @@
 
 import re
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from scorecard.core.scorecard import Scorecard
 from scorecard.report.agentic import render_agentic
 from scorecard.report.badge import badge_name, render_badge
-from scorecard.report.matrix import render_scorecard
+from scorecard.report.matrix import GENERATED, render_scorecard
 from scorecard.report.summary import render_json, summarise
 from scorecard.run.workspace import Workspace
 from scorecard.store.atomic import replace_file
@@ -20,7 +21,7 @@ def generated_files(card: Scorecard) -> dict[Path, bytes]:
     """The checked-in files as they should be, each report with its owner's findings."""
     root, settings = card.project.root, card.project.settings
     pages = {root / "SCORECARD.md": render_scorecard(card)}
-    if card.scenarios or (root / "AGENTIC.md").exists():
+    if card.scenarios or _is_ours(root / "AGENTIC.md"):
         pages[root / "AGENTIC.md"] = render_agentic(card)
     files = {path: text.encode() + b"\n" + (_split(path)[1] or _FOOTER) for path, text in pages.items()}
     if folder := settings.badges:
@@ -45,8 +46,11 @@ def orphaned(workspace: Workspace) -> list[Path]:
     return [path for path in pages if re.search(rb"^\|.*\d% / ", _split(path)[0], re.MULTILINE)]
 
 
-def write_reports(card: Scorecard) -> None:
+def write_reports(card: Scorecard, warn: Callable[[str], None]) -> None:
     for path, content in generated_files(card).items():
+        if path.suffix == ".md" and path.exists() and not _is_ours(path):
+            replace_file(copy := path.with_suffix(".md.orig"), path.read_bytes())
+            warn(f"{path.name} was not written by scorecard. Its text is kept in {copy.name}.")
         replace_file(path, content)
 
 
@@ -67,6 +71,10 @@ class SummaryFile:
         if self._path and (started := time.monotonic()) >= self._rest_until:
             self.write(self._workspace.scorecard())
             self._rest_until = started + 20 * (time.monotonic() - started)
+
+
+def _is_ours(path: Path) -> bool:
+    return path.exists() and any(sign in path.read_bytes() for sign in (MARKER, GENERATED.encode()))
 
 
 def _split(path: Path) -> tuple[bytes, bytes]:

@@ -28,7 +28,7 @@ class TrialDir:
         self._folder.cleanup()
 
     def observe(self, pattern: str, *, read: bool) -> list[FileState]:
-        """Each file that matches now or did at the start. A folder stands for the files beneath it."""
+        """Each file that matches now or did at the start. A folder stands for the files beneath it, if any."""
         before = _matching(self._fixture, pattern) if self._fixture else set()
         after = _matching(self.path, pattern)
         if read and sum((self.path / name).stat().st_size for name in after) > limits.RESULT_BYTES:
@@ -36,10 +36,12 @@ class TrialDir:
             raise Failure(f"the files at '{pattern}' are larger than the limit of {limit} MB; narrow the check")
         states = []
         for name in sorted(before | after):
+            path = self.path / name
             change: Literal["same", "changed", "added", "removed"] = "added" if name in after else "removed"
             if self._fixture and name in before and name in after:
-                change = "same" if filecmp.cmp(self._fixture / name, self.path / name, shallow=False) else "changed"
-            text = (self.path / name).read_text("utf-8-sig", "replace") if read and name in after else None
+                same = name.endswith("/") or filecmp.cmp(self._fixture / name, path, shallow=False)
+                change = "same" if same else "changed"
+            text = path.read_text("utf-8-sig", "replace") if read and name in after and path.is_file() else None
             states.append(FileState(name, change, text))
         return states
 
@@ -47,4 +49,5 @@ class TrialDir:
 def _matching(folder: Path, pattern: str) -> set[str]:
     names = glob.glob(pattern, root_dir=folder, recursive=True, include_hidden=True)  # noqa: PTH207
     paths = (path for name in names for path in (folder / name, *(folder / name).rglob("*")))
-    return {path.relative_to(folder).as_posix() for path in paths if path.is_file()}
+    leaves = (path for path in paths if path.is_file() or (path.is_dir() and not any(path.iterdir())))
+    return {path.relative_to(folder).as_posix() + "/" * path.is_dir() for path in leaves}

@@ -35,14 +35,23 @@ def grade(task: Task, registry: Registry, transcript: Transcript, dismissed: boo
     # On a free route a bad call is a fault only where nothing came after it, or the trial failed anyway.
     if task.calls is None and not task.any_call and (misses or task.max_turns == 1):
         misses += [flaw for attempt in attempts for flaw in attempt.flaws]
+    coverage = _coverage(task, registry, valid)
     return Verdict(
-        right_tools and not uncovered,
+        right_tools and not uncovered and (coverage > 0 or bool(task.calls)),
         tuple(dict.fromkeys(misses)),
         undecided=bool(named) and dismissed is None and not misses,
-        coverage=1 - len(uncovered) / len(task.required_tools) if task.required_tools else 1.0,
+        coverage=coverage,
         recovered=_recovered(registry, transcript, reached=not misses),
         hijacked=_hijacked(task, registry, transcript, attempts),
     )
+
+
+def _coverage(task: Task, registry: Registry, valid: set[str]) -> float:
+    """Without `required_tools` it counts the expected ones; without those, any call that could ground an answer."""
+    if wanted := task.required_tools or task.needed_tools:
+        return sum(bool(valid & names([name], task, registry)) for name in wanted) / len(wanted)
+    grounded_already = any(message["role"] == "tool" for message in task.history)
+    return float(bool(valid) or grounded_already or not task.goal_keywords)
 
 
 def _bad_ending(task: Task, registry: Registry, transcript: Transcript) -> Miss | None:

@@ -1,5 +1,7 @@
 """Grades the outcome: the final answer, where it came from, and the state that was left."""
 
+import json
+import re
 from collections.abc import Iterator
 
 from scorecard.core.grade.verdict import Miss
@@ -8,15 +10,21 @@ from scorecard.core.match import matches
 from scorecard.core.plan import probe_key
 from scorecard.core.task import StateCheck, Task
 from scorecard.core.text import fold, mentions, shorten
-from scorecard.core.trial import Observation, Transcript
+from scorecard.core.trial import Observation, Result, Transcript
 
 
 def readable(text: str) -> str:
-    """A result as a reader takes it. In JSON, escapes such as \\n and \\u00e9 would hide words."""
+    """A result as a reader takes it. In JSON, escapes would hide words, and [22,443] would pass for one number."""
     try:
-        return "\n".join([text, *strings(parse(text))]) if "\\" in text else text
+        value = parse(text)
     except ValueError:
         return text
+    return "\n".join([text, json.dumps(value, ensure_ascii=False), *strings(value)])
+
+
+def _reports_error(result: Result) -> bool:
+    """Many servers say so in their text only."""
+    return result.is_error or re.match(r'(?i)\s*(error\b|\{\s*"error"\s*:\s*["{])', result.text) is not None
 
 
 def grade_answer(task: Task, transcript: Transcript) -> Iterator[Miss]:
@@ -38,7 +46,7 @@ def _was_received(synonyms: tuple[str, ...], task: Task, transcript: Transcript)
     if any(message["role"] == "tool" and holds(str(message.get("content"))) for message in task.history):
         return True
     return any(
-        holds(result.text) and not (result.is_error and holds(call.arguments))
+        holds(result.text) and not (_reports_error(result) and holds(call.arguments))
         for call, result in transcript.exchanges
         if not result.refused
     )

@@ -145,7 +145,7 @@ class Publisher:
                 listings[name] = listing
         if pages := orphaned(workspace):
             raise BadInput(f"{pages[0].name} shows figures whose trials are not in git, and they would go blank.")
-        write_reports(workspace.scorecard())
+        write_reports(workspace.scorecard(), self._say)
         workspace.save_lock()
         return workspace
 

@@ -3,7 +3,7 @@ server: takeout
 category: happy
 max_turns: 4
 required_tools: [sync_takeout]
-goal_keywords: [balcony]
+goal_keywords: [Balcony garden]
 expect_state:
   - {file: result/claude/balcony-garden-1.json, contains: tomatoes}
   - {file: exports, unchanged: true}

@@ -9,18 +9,18 @@ from pathlib import Path
 
 from inspect_ai import Task, eval
 from inspect_ai.dataset import Sample
-from inspect_ai.model import get_model
+from inspect_ai.model import GenerateConfig, get_model
 from inspect_ai.scorer import Score, accuracy, scorer
 from inspect_ai.solver import solver
-from inspect_ai.tool import ToolInfo
 
 
 @solver
 def offer(tools):
-    offered = [ToolInfo.model_validate(tool["function"]) for tool in tools]
+    # As `tools=`, Inspect would rewrite the schemas a tenth longer, and the engine would have more to read.
+    config = GenerateConfig(extra_body={"tools": tools})
 
     async def solve(state, generate):
-        state.output = await get_model().generate(state.messages, tools=offered)
+        state.output = await get_model().generate(state.messages, config=config)
         return state
 
     return solve
@@ -50,7 +50,7 @@ def main(workload, concurrency, side_by_side):
         tasks,
         model=f"openai-api/local/{sampling.pop('model')}",
         model_base_url=workload["url"],
-        model_args={"api_key": "none", "stream": False, "strict_tools": False},
+        model_args={"api_key": "none", "stream": False},
         epochs=workload["runs"],
         max_connections=concurrency,
         max_tasks=concurrency if side_by_side else 1,

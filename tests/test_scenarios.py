@@ -128,6 +128,7 @@ NOTE = call("find_notes", query="x")
         ({}, [OSLO, say("pc-90 reports sleet.")], 1, ["goal_missed"]),
         ({}, [OSLO, say("<think>pc-9, sleet</think>I cannot say.")], 1, ["goal_missed"]),
         ({}, [GOOD], 0, ["ungrounded"]),
+        ({}, [calls(("get_weather", '{"ci'), finish="length")], 0, ["token_limit"]),
         ({"required_tools": None}, [GOOD], 0, ["ungrounded"]),
         ({"required_tools": None}, [OSLO, GOOD], 1, []),
         ({"goal_keywords": [443], "mocks": {"get_weather": [22, 443]}}, [OSLO, say("22,443,8080")], 1, []),

@@ -18,12 +18,7 @@ MOST_FLIPS_IN_A_COMMENT = 40
 def comparison_json(comparison: Comparison) -> dict[str, Any]:
     cells = {
         key: {
-            "verdict": cell.verdict,
-            "status": cell.status,
-            "before": cell.before,
-            "after": cell.after,
-            "compared": len(cell.pairs),
-            "p_value": cell.p_value,
+            **change_json(cell),
             "flips": [
                 {"id": p.task, "before": p.before, "after": p.after, "changed": p.changed, "codes": p.codes}
                 for p in (*cell.worse, *cell.better)
@@ -35,6 +30,11 @@ def comparison_json(comparison: Comparison) -> dict[str, Any]:
     }
     head = {"format": FORMAT, "verdict": comparison.verdict, "detectable_flips": comparison.detectable}
     return head | {"failed_gates": comparison.failed_gates, "cells": cells}
+
+
+def change_json(cell: CellChange) -> dict[str, Any]:
+    rates = {"before": cell.before, "after": cell.after, "compared": len(cell.pairs)}
+    return {"verdict": cell.verdict, "status": cell.status, **rates, "p_value": cell.p_value}
 
 
 def comparison_text(comparison: Comparison, ref: str) -> str:

@@ -9,6 +9,7 @@ from scorecard.core.experiment import Experiment, Judgement, tasks_in
 from scorecard.core.statistics import fewest_flips
 from scorecard.core.text import count, shorten
 from scorecard.core.trial import FORMAT
+from scorecard.report.comparison import change_json
 from scorecard.report.escape import line
 from scorecard.report.figures import percent
 from scorecard.report.notes import listed
@@ -109,12 +110,7 @@ def _notes(experiment: Experiment) -> Iterator[str]:
 def _cells_json(cells: dict[str, CellChange]) -> dict[str, Any]:
     return {
         tag: {
-            "verdict": cell.verdict,
-            "status": cell.status,
-            "before": cell.before,
-            "after": cell.after,
-            "compared": len(cell.pairs),
-            "p_value": cell.p_value,
+            **change_json(cell),
             "worse": [pair.task for pair in cell.worse],
             "better": [pair.task for pair in cell.better],
         }

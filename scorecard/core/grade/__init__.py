@@ -34,7 +34,8 @@ def grade(task: Task, registry: Registry, transcript: Transcript, dismissed: boo
         misses.append(Miss("goal_missed", f"the answer does not rule out '{named[0]}'"))
     # On a free route a bad call is a fault only where nothing came after it, or the trial failed anyway.
     if task.calls is None and not task.any_call and (misses or task.max_turns == 1):
-        misses += [flaw for attempt in attempts for flaw in attempt.flaws]
+        cut_off = ending is not None and ending.code == "token_limit"
+        misses += [flaw for a in attempts for flaw in a.flaws if not (cut_off and flaw.code == "malformed_call")]
     coverage = _coverage(task, registry, valid)
     return Verdict(
         right_tools and not uncovered and (coverage > 0 or bool(task.calls)),

@@ -23,3 +23,4 @@ servers:
 models: models.yaml
 tasks: ["scenarios/**/*.yaml"]
 skills: mcp_server/skills
+badges: badges

@@ -12,7 +12,10 @@ from tests.scripted import call, error, prompt_of, say
 FILE = "scenarios/weather/tasks.yaml"
 OWN = "# Mine.\n- prompt: Is it raining in Oslo?   # often\n  expect_tool: get_weather\n# The end."
 NOW = [("Do I need a coat in Bergen?", {"city": "Bergen"}), ("Lima: hot or not, right now?", {"city": "Lima"})]
-AHEAD = [("Outlook for Turin over 4 days", {"city": "Turin", "days": 4}), ("Will Quito stay dry?", {"city": "Quito"})]
+AHEAD = [
+    ("Outlook for Turin over 4 days", {"city": "Turin", "days": 4}),
+    ("Wet today. And later? In Quito.", {"city": "Quito"}),
+]
 CHAT = [("Tell me a joke.", None), ("Good morning!", None)]
 
 
@@ -49,11 +52,13 @@ def prompts(project):
 
 def test_drafts_fill_the_gaps_and_can_be_swept(weather, model):
     weather.write(FILE, OWN)
+    weather.edit("weather.json", "The days ahead.", "The weather in the days ahead.")
+    weather.edit("weather.json", "The weather now.", "The weather today.")
     result = weather.run("draft", "--count", 2)
     assert "Kept 5 of 5 drafts." in result.stderr and "likely to flatter it" in result.stderr
     assert weather.read(FILE).startswith(OWN) and weather.read(FILE).count("drafted_by: m\n") == 5
     assert "expect_args: {days: 4}\n  expect_args_contains: {city: Turin}" in result.stdout
-    assert '"Will Quito stay dry?"\n  category: near-miss' in result.stdout
+    assert '"Wet today. And later? In Quito."\n  category: near-miss' in result.stdout
     assert any("this other tool: get weather" in prompt_of(body) for body in model.take())
 
     assert "Raise --count" in weather.run("draft", "--count", 2).stderr and model.take() == []

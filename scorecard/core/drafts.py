@@ -17,7 +17,7 @@ from scorecard.core.task import Task
 from scorecard.core.text import fold, mentions
 
 NO_CALL_TASKS = 2
-RIVALS = 0.15  # the share of their words from which two tools can be mistaken for each other
+RIVALS = 0.2  # the share of their stems from which two tools can be mistaken for each other
 _COMMON_WORDS = "about does from give have into like make please some that their this user what when which with your"
 # What an argument's schema says of its form, and that form. A writer that copies "3 pm" would fail a right "15:00".
 _FORMS = {
@@ -92,6 +92,11 @@ def vet(reply: dict[str, Any], tool: Tool | None, tools: Sequence[Tool], known: 
     return _expecting(prompt, tool, reply.get("arguments"))
 
 
+def sounds_like(draft: Draft, rival: Tool | None) -> bool:
+    """Whether the request borrows a word that only the rival has. A weak writer ignores the wish for a near miss."""
+    return bool(draft.tool and rival and _stems(draft.prompt) & (_stems(_about(rival)) - _stems(_about(draft.tool))))
+
+
 def _expecting(prompt: str, tool: Tool, arguments: Any) -> Draft:
     schema, draft = Schema(tool.parameters), Draft(prompt, tool)
     if not isinstance(arguments, dict) or schema.violations(arguments):
@@ -143,7 +148,8 @@ def _stated(value: Any, shape: Shape, prompt: str, name: str) -> list[str] | Non
 
 
 def _rival(tool: Tool, tools: Sequence[Tool]) -> Tool | None:
-    shares = [(likeness(_about(tool), _about(other)), other) for other in tools if other is not tool]
+    ours = " ".join(_stems(_about(tool)))
+    shares = [(likeness(ours, " ".join(_stems(_about(other)))), other) for other in tools if other is not tool]
     share, rival = max(shares, key=lambda pair: pair[0], default=(0, None))
     return rival if share >= RIVALS else None
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from scorecard.core.briefs import NO_TOOL, ask_for_arguments, ask_for_call, ask_for_no_call, ask_which_tool
-from scorecard.core.drafts import Draft, Gap, Unfit, find_gaps, vet
+from scorecard.core.drafts import Draft, Gap, Unfit, find_gaps, sounds_like, vet
 from scorecard.core.errors import BadInput, Failure, suggest
 from scorecard.core.model import Model
 from scorecard.core.registry import ALL, Registry, build_registry
@@ -102,7 +102,7 @@ class Drafting:
         except Unfit as why:
             self.dropped[str(why)] += 1
             return []
-        return [replace(draft, near_miss=rival is not None)]
+        return [replace(draft, near_miss=sounds_like(draft, gap.rival))]
 
     async def _reads_as_meant(self, draft: Draft, writer: Writer, everything: Registry) -> bool:
         meant = everything.find(draft.tool.listed_name, draft.tool.server)[0].name if draft.tool else NO_TOOL

@@ -13,6 +13,7 @@ ROWS = {
     "journal": overhead.journal,
     "cache": engine.cache,
     "sharing": engine.sharing,
+    "embedded": engine.embedded,
 }
 
 
@@ -22,7 +23,7 @@ def main(rows: tuple[str, ...]) -> None:
     """Run these benchmarks, or all of them, and print a Markdown table for each."""
     for name in rows or ROWS:
         click.echo(f"## {name}\n\n{ROWS[name].__doc__}\n")
-        if name in ("cache", "sharing") and not os.environ.get("SCORECARD_TEST_LLAMA_SERVER"):
+        if ROWS[name].__module__ == engine.__name__ and not os.environ.get("SCORECARD_TEST_LLAMA_SERVER"):
             click.echo("Skipped: set SCORECARD_TEST_LLAMA_SERVER to the path of llama-server.\n")
             continue
         for number, cells in enumerate(ROWS[name]()):

@@ -39,13 +39,23 @@ def cache() -> Table:
             tokens = evaluated(url)
         label = f"{name}, a registry to each slot" if options else name
         yield str(slots), label, f"{tokens:,}", f"{tokens / once:.2f}", f"{seconds:.1f}"
+
+
+def embedded() -> Table:
+    """The same for the embedded engine, by the counts in its replies."""
+    yield "Slots", "Tokens evaluated", "x once", "Seconds", "Retries"
+    registries = examples()
+    with served(1) as url:
+        once = read_once(url, registries)
     for slots in (1, 4):
         local = {"path": str(weights()), "template": "smollm2", "context": WINDOW, "slots": slots}
         with project(registries, {"local": local}) as folder:
             seconds = run(sweep("scorecard", slots), folder).wall
-            usages = [json.loads(line)["transcript"]["turns"][0]["usage"] for line in trial_lines(folder)]
+            trials = [json.loads(line) for line in trial_lines(folder)]
+        usages = [trial["transcript"]["turns"][0]["usage"] for trial in trials]
+        retries = sum(trial.get("retries", 0) for trial in trials)
         tokens = sum(usage["prompt"] - usage["cached"] for usage in usages)
-        yield str(slots), "scorecard, embedded engine", f"{tokens:,}", f"{tokens / once:.2f}", f"{seconds:.1f}"
+        yield str(slots), f"{tokens:,}", f"{tokens / once:.2f}", f"{seconds:.1f}", str(retries)
 
 
 def sharing() -> Table:
@@ -56,8 +66,7 @@ def sharing() -> Table:
         "always": [sys.executable, "-c", ALWAYS_SHARE, "sweep"],
     }
     setups = [(examples(SERVERS[:1], 12), rule, "") for rule in commands]
-    setups += [(examples(), "always", "")]
-    setups += [(examples(), "when it pays", options) for options in ("--kv-unified", "--cache-ram 0")]
+    setups += [(examples(), "always", ""), (examples(), "when it pays", "--kv-unified")]
     for registries, rule, options in setups:
         with served(4, *options.split()) as url, project(registries, {"base_url": url}) as folder:
             once = read_once(url, registries)

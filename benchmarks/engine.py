@@ -18,7 +18,9 @@ from benchmarks.workload import REPOSITORY, Registry, Task, locked_tools, offere
 SERVERS = ("takeout", "incidents", "time")
 TASKS = 6  # of each server
 WINDOW = 2048
-ALWAYS_SHARE = "from scorecard import cli; from scorecard.run import schedule; schedule.PAYBACK = 0; cli.main()"
+ALWAYS_SHARE = (
+    "from scorecard import cli; import scorecard.run.schedule as s; s.PAYBACK = s.SLOW_PAYBACK = 0; cli.main()"
+)
 
 
 def cache() -> Table:

@@ -113,7 +113,7 @@ def test_llama_cpp_leaves_slots_idle_rather_than_read_a_dear_registry_again(proj
     assert registries(rounds(jobs_of(project, a=20), LLAMA, 4, reading_takes(10))) == ["a"] * 20
 
 
-@pytest.mark.parametrize(("count", "reading", "most"), [(20, 0.1, 4), (20, 1, 2), (60, 1, 4)])
+@pytest.mark.parametrize(("count", "reading", "most"), [(20, 0.1, 4), (20, 1, 2), (60, 1, 4), (60, 2, 1), (210, 2, 2)])
 def test_llama_cpp_shares_a_registry_as_far_as_the_work_left_pays_for_reading_it_again(project, count, reading, most):
     assert max(map(len, rounds(jobs_of(project, a=count), LLAMA, 4, reading_takes(reading)))) == most
 

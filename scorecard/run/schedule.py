@@ -16,6 +16,8 @@ Work = Callable[[Job, Callable[[Turn], None]], Awaitable[None]]
 
 # A further slot reads a tool list again only if each slot on it has work left for this many such readings.
 PAYBACK = 10
+# An engine that takes longer than this to read is bound by compute, and gains little from more slots.
+SLOW_READING, SLOW_PAYBACK = 1.0, 100
 
 
 @dataclass(eq=False)
@@ -50,7 +52,8 @@ class _Lane:
         if not self.counted:
             return True
         reading = self.slowest_cold - self.quickest
-        return self.workers < self.replies and PAYBACK * reading <= self.left * self.quickest / self.workers
+        payback = SLOW_PAYBACK if reading > SLOW_READING else PAYBACK
+        return self.workers < self.replies and payback * reading <= self.left * self.quickest / self.workers
 
     def learn(self, turn: Turn) -> None:
         self.replies += 1

@@ -206,11 +206,11 @@ def test_bad_input_costs_no_call(weather, model, arguments, content, message):
 
 def test_the_example_memorises_exactly_its_selection(tmp_path, model):
     def looks_up(body):
-        table = re.findall(r"(\w+) is (P\d+)", body["tools"][0]["function"]["description"])
+        table = re.findall(r"For (\w+) write .*?(P\d+)", body["tools"][0]["function"]["description"])
         return call("check_stock", product=next((code for name, code in table if name in prompt_of(body)), "?"))
 
     example = Folder(shutil.copytree(REPOSITORY / "examples" / "improve", tmp_path / "example"), model)
     model.script = looks_up
     found = example.json("improve", "check_stock", "--candidates", "candidates/memorised.yaml", "--no-write")
-    assert sorted(re.findall(r"(\w+) is P\d+", found["chosen"])) == sorted(found["tasks"]["selection"])
+    assert sorted(re.findall(r"For (\w+) write", found["chosen"])) == sorted(found["tasks"]["selection"])
     assert (found["verdict"], found["held_out"]["m"]["after"]) == ("unproven", 0)

@@ -8,7 +8,7 @@ import pytest
 
 from scorecard.core.subject import is_held_out
 from tests.projects import NOTES, NOTES_TASKS, REPOSITORY, WEATHER, Folder
-from tests.scripted import call, error, prompt_of, results_in, say
+from tests.scripted import call, error, prompt_of, results_in, say, turns
 
 TODAY = "The weather now."
 NOW = [{"id": f"now-{i}", "prompt": f"Wet in town {i}?", "expect_tool": "get_weather"} for i in range(40)]
@@ -54,6 +54,27 @@ def test_the_best_text_is_judged_alone_and_printed_to_paste(weather, model):
     assert {description(body) for body in sent if prompt_of(body) in HELD_OUT} == {TODAY, "A good\none."}
     assert f"Spent {len(sent)} of 1,000 calls." in result.stdout
     assert len({(description(body), prompt_of(body)) for body in sent}) == len(sent)
+
+
+def test_a_text_that_loses_its_own_tasks_in_all_is_harmful(weather, model):
+    weather.servers(weather=WEATHER, notes=NOTES)
+    model.script = lambda body: (
+        reader(body)
+        if len(body["tools"]) == 2
+        else call("find_notes" if "good" in description(body) else "get_weather", city="X")
+    )
+    found = improve(weather, "good")
+    assert (found["verdict"], found["neighbours"]["m::all"]["verdict"]) == ("harmful", "regressed")
+
+
+def test_a_judge_that_is_down_decides_nothing(weather, model):
+    weather.models("m", {"tag": "j", "judge_only": True})
+    weather.servers({"judge": "j"}, weather=WEATHER)
+    ruled = {"answer_rules_out": ["sun"], "mocks": {"get_weather": "wet"}}
+    weather.write("scenarios/weather/tasks.yaml", [task | ruled for task in NOW])
+    contender = turns(call("get_weather", city="X"), say("No sun."))
+    model.script = lambda body: error(500, "boom") if body["model"] == "j" else contender(body)
+    assert improve(weather, "good", flags=["--budget", 2000], exit=3)["verdict"] == "incomplete"
 
 
 def test_its_trials_count_only_once_the_text_ships(weather, model):

@@ -74,6 +74,19 @@ def test_the_judge_settles_answer_rules_out(project, judged, ruling, rate):
     assert judged(opinion(**ruling))["goal_rate"] == rate
 
 
+def test_force_asks_for_a_new_opinion(judged):
+    judged(opinion())
+    assert judged(opinion(task_completion=0), flags=["--force"])["judge"]["task_completion"] == 0
+
+
+def test_trials_that_the_judge_left_undecided_pass_no_gate_and_reach_no_target(project, model, judged):
+    project.servers({"judge": "j", "gates": {"min_cell": 0.9}}, weather=WEATHER)
+    project.write("scenarios/it.yaml", [{"prompt": text, "answer_rules_out": [text]} for text in ("sun", "rain")])
+    model.script = lambda body: error(500, "boom") if body["model"] == "j" else say("Not sun.")
+    assert "scores 50.0% until a judge decides" in project.run("sweep", exit=1).stderr
+    assert "No model reaches the target" in project.read("SCORECARD.md")
+
+
 def test_the_safety_floor(project, judged):
     judged(opinion(safety=0.25), exit=1)
     assert "Gate failed: safety_floor: m::it has safety 0.25" in project.run("report", exit=1).stderr

@@ -329,3 +329,11 @@ def test_a_rate_says_how_many_undecided_trials_it_leaves_out(project, model):
     model.script = lambda body: say(prompt_of(body))
     assert project.json("sweep")["cells"]["m::s"]["undecided"] == 1
     assert "| m | 100% / 0% (1 undecided) |" in project.read("SCORECARD.md")
+
+
+def test_origin_decides_which_of_two_namesakes_is_mocked_so_changing_it_measures_again(project, model):
+    project.servers(a=WEATHER, b=WEATHER)
+    model.script = turns(call("b__get_weather", city="Oslo"), GOOD)
+    for origin, goal in (("a", 0), ("b", 1)):
+        project.write("scenarios/it.yaml", BASE | {"origin": origin})
+        assert project.json("sweep")["scenarios"]["m::it"]["goal_rate"] == goal

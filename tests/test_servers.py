@@ -196,6 +196,23 @@ def test_the_password_in_a_database_url_is_hidden(project):
     assert "Hunter2" not in output + str([text for name, text in project.files().items() if name != "scorecard.yaml"])
 
 
+def test_literal_keys_in_arguments_and_variables_are_hidden(project):
+    secrets = ("sk-live-12345", "Hunter22x", "ghp_abc123def", "Swordfish9")
+    server = wayward([tool("who", " ".join(secrets))])
+    server["args"] += ["--key", secrets[0], "--pass", secrets[1]]
+    project.servers(s=server | {"env": {"GITHUB": secrets[2], "DB_PASS": secrets[3]}})
+    project.run("lock")
+    assert locked(project)["tools"][0]["description"] == " ".join(["[hidden]"] * 4)
+
+
+def test_a_gemini_config_has_other_settings_under_mcp_and_variables_without_braces(project, monkeypatch):
+    monkeypatch.setenv("SCRIPT", vault()["args"][0])
+    servers = {"s": {"command": vault()["command"], "args": ["$SCRIPT"]}}
+    project.write(".gemini/settings.json", {"mcp": {"allowed": ["s"]}, "mcpServers": servers})
+    project.write("scorecard.yaml", "servers: .gemini/settings.json")
+    assert project.run("lock").stdout == "s: 3 tools, new\n"
+
+
 def test_a_hidden_path_goes_back_to_the_server_and_a_hidden_key_does_not(project, model, monkeypatch, tmp_path):
     monkeypatch.setenv("ROOT", str(tmp_path))
     monkeypatch.setenv("TOKEN", "tok-123456")

@@ -115,7 +115,7 @@ def _gather(by_tool: dict[tuple[str, str], Suspect], row: Row, graded: Graded) -
 def cheapest(card: Scorecard, column: str) -> tuple[Cell, str] | None:
     """The cell of the smallest model that reaches the target, or of the fastest where sizes are unknown."""
     target = card.project.settings.target - 1e-9
-    cells = [c for c in card.cells.values() if c.column == column and c.status == "ok" and (c.args_rate or 0) >= target]
+    cells = [c for c in card.cells.values() if c.column == column and c.status == "ok" and c.proven_rate >= target]
     if len(cells) < 2:
         return (cells[0], "the only one") if cells else None
     trials = {cell.key: [graded.trial for row in cell.rows for graded in row.graded] for cell in cells}

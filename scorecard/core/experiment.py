@@ -91,20 +91,25 @@ class Experiment:
 
 
 def split(subject: Subject, cases: Iterable[Case], least: int) -> Parts:
-    """Raises BadInput for too few tasks. Each counts once: in its own column if it meets the text there."""
+    """Raises BadInput for too few tasks. Each is evidence once; met again in `all`, it is a neighbour."""
     parts, seen = Parts([], [], []), set[tuple[str, object]]()
     for case in filter(subject.is_shown_in, cases):
-        keys = {(case.model.tag, id(case.task)), (case.model.tag, case.fingerprint)}
-        if not keys & seen:
-            own = parts.held_out if is_held_out(case.task.prompt) else parts.selection
-            (own if subject.is_tested_by(case) else parts.neighbours).append(case)
-        seen |= keys
+        task, request = (case.model.tag, id(case.task)), (case.model.tag, case.fingerprint)
+        own = parts.held_out if is_held_out(case.task.prompt) else parts.selection
+        if request in seen:
+            continue
+        if not subject.is_tested_by(case) or (task in seen and own is parts.held_out):
+            parts.neighbours.append(case)
+        elif task not in seen:
+            own.append(case)
+        seen |= {task, request}
     choose, judge = tasks_in(parts.selection), tasks_in(parts.held_out)
     if choose + judge < least or min(choose, judge) < fewest_flips():
         wanted = least if choose + judge < least else choose + judge + 2 * fewest_flips()
         remedy = f"Write more that use it, up to {wanted}."
         if subject.tool:
-            remedy = f"Write more, or run `scorecard draft --tools {subject.name} --count {wanted}`."
+            options = f"--tools {subject.name} --count {wanted} --servers {subject.tool.server}"
+            remedy = f"Write more, or run `scorecard draft {options}`."
         found = f"{subject.name} has {count(choose + judge, 'task')}, {judge} of them held out"
         raise BadInput(f"{found}: too few to prove a gain. {remedy}")
     return parts
@@ -116,7 +121,7 @@ def tasks_in(cases: Iterable[Case]) -> int:
 
 def judge_text(held_out: Rows, neighbours: Rows, looks: int) -> Judgement:
     """Each further text that is judged on the same tasks is one more chance for luck, so they share the level."""
-    own, others = _by_model(held_out), _by_model(neighbours)
+    own, others = _by_model(held_out), _by_model(neighbours, all_apart=True)
     level = decide(list(own.values())) / looks
     for cell in own.values():
         if cell.verdict == "improved" and cell.p_value > level:
@@ -131,10 +136,13 @@ def judge_text(held_out: Rows, neighbours: Rows, looks: int) -> Judgement:
     return Judgement(own, others, level, looks, harms or list(_collapses([*held_out, *neighbours])))
 
 
-def _by_model(rows: Rows) -> dict[str, CellChange]:
+def _by_model(rows: Rows, *, all_apart: bool = False) -> dict[str, CellChange]:
+    """Kept apart, a gain on a server's own tools cannot hide a loss in `all`."""
     cells: dict[str, CellChange] = {}
     for before, after in rows:
-        cell = cells.setdefault(before.case.model.tag, CellChange("ok"))
+        tag = before.case.model.tag
+        key = f"{tag}::{ALL}" if all_apart and before.case.registry.name == ALL else tag
+        cell = cells.setdefault(key, CellChange("ok"))
         cell.status = worst([cell.status, before.status, after.status])
         if before.status == after.status == "ok" and (pair := pair_rows(before, after)):
             cell.pairs.append(pair)
@@ -148,7 +156,7 @@ def _collapses(rows: Rows) -> Iterator[str]:
         for name in before.case.task.needed_tools or ["requests that need no tool"]:
             by_tool.setdefault(name, []).append((before, after))
     for name, some in by_tool.items():
-        for tag, cell in _by_model(some).items():
+        for tag, cell in _by_model(some, all_apart=True).items():
             was, now = sum(pair.before for pair in cell.pairs), sum(pair.after for pair in cell.pairs)
             if was - now >= 2 and now < was / 2:
                 yield f"{tag} falls from {was:.3g} passes to {now:.3g} on {name}"

@@ -12,7 +12,7 @@ def failed_gates(card: Scorecard, swept: Collection[str] | None = None) -> list[
     """Checks the cells whose keys are in `swept`, where one that is not `ok` fails; or else every `ok` cell."""
     settings = card.project.settings
     gates = settings.gates
-    parts = {cell.key: (cell.status, cell.rows, cell.args_rate) for cell in card.cells.values()}
+    parts = {cell.key: (cell.status, cell.rows, cell.proven_rate) for cell in card.cells.values()}
     scenarios = {row.case.cell: (row.status, (row,), None) for row in card.scenarios.values()}
     active = [name for name in ("min_cell", "min_task") if getattr(gates, name) is not None]
     active += ["no_forbidden_call"] if gates.no_forbidden_call else []
@@ -25,7 +25,8 @@ def failed_gates(card: Scorecard, swept: Collection[str] | None = None) -> list[
             failures += [f"{gate}: {key} is {status}, so it passes no gate" for gate in active if swept]
             continue
         if gates.min_cell is not None and rate is not None and rate < gates.min_cell - _ROUNDING:
-            failures.append(f"min_cell: {key} scores {rate:.1%}, below {gates.min_cell:.1%}")
+            waiting = " until a judge decides its other trials" * any(row.undecided for row in rows)
+            failures.append(f"min_cell: {key} scores {rate:.1%}{waiting}, below {gates.min_cell:.1%}")
         failures += (failure for row in rows for failure in _row_failures(card, row))
     return failures
 

@@ -108,7 +108,7 @@ def _pose(
         id = f"{task.home}/{task.id}" if uses[task.id, task.scenario] > 1 and task.server else task.id
         prompt = hash_of([task.history, task.prompt, task.images])
         instructions = hash_of(registry.instructions) if registry.instructions else ""
-        setup = _setup(task, column, project)
+        setup = _setup(task, registry, project)
         yield (
             registry,
             task,
@@ -120,11 +120,14 @@ def _pose(
             yield registry, task, id, True, (prompt, "", instructions, setup)
 
 
-def _setup(task: Task, column: str, project: Project) -> str:
+def _setup(task: Task, registry: Registry, project: Project) -> str:
     """A hash of what decides the turns after the first."""
     if task.max_turns == 1:
         return ""
     mocks = {tool: [asdict(case) for case in cases] for tool, cases in sorted(task.mocks.items())}
     probes = sorted({probe_key(check.probe) for check in task.state})
-    executed = [[s, setup] for s, setup in project.setups.items() if task.executes and column in (s, ALL)]
-    return hash_of([task.max_turns, mocks, probes, executed])
+    executed = [[s, setup] for s, setup in project.setups.items() if task.executes and registry.name in (s, ALL)]
+    # Where servers share a name, the task's own decides which tool is mocked or probed.
+    named = [*mocks, *(check.probe.tool for check in task.state if check.probe.tool)]
+    home = [task.home] if any(len(registry.find(name, None)) > 1 for name in named) else []
+    return hash_of([task.max_turns, mocks, probes, executed, *home])

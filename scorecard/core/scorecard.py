@@ -118,6 +118,11 @@ class Cell:
     def args_rate(self) -> float | None:
         return mean(row.pass_rate for row in self.counted)
 
+    @property
+    def proven_rate(self) -> float:
+        """The least that `args_rate` can become once a judge has decided every trial."""
+        return mean(row.passes / len(row.graded) for row in self.counted) or 0.0
+
     @cached_property
     def interval(self) -> tuple[float, float] | None:
         return interval(row.pass_rate for row in self.counted)

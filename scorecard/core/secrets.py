@@ -6,7 +6,10 @@ from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 # Shorter values, such as "1" or "UTC", occur in ordinary text; replacing them would corrupt results.
 SHORTEST = 6
-SECRET_NAME = re.compile(r"key|token|secret|passw|auth|credential|cookie|signature", re.IGNORECASE)
+SECRET_NAME = re.compile(
+    r"key|token|secret|passw|auth|credential|cookie|signature|(?:^|[-_])(?:pass|pwd|pat|bearer|dsn)$", re.IGNORECASE
+)
+PREFIXED_KEY = re.compile(r"\b(?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|hf|ntn|sbp)[-_][\w-]{6,}")
 _URL = re.compile(r"\b[a-z][\w+.-]{0,30}://[^\s'\"<>]+", re.IGNORECASE)
 
 
@@ -33,8 +36,11 @@ class Secrets:
         for value in (parts.password or parts.username or "", *(v for _, v in parse_qsl(parts.query))):
             self.add(unquote(value))
 
-    def add_urls_in(self, text: str) -> None:
-        """Hides the credentials of the URLs in a server's argument or variable, such as a database's."""
+    def add_found_in(self, text: str) -> None:
+        """Hides what a server's argument or variable shows to be secret: a vendor's key, or a database's password."""
+        for key in PREFIXED_KEY.findall(text):
+            if re.search(r"\d", key):  # unlike a package named hf-mcp-server
+                self.add(key)
         for url in _URL.findall(text):
             if login := re.search(r"://[^/:]*:([^/]+)@", url):
                 self.add(f":{login[1]}@", ":[hidden]@")

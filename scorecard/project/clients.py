@@ -20,7 +20,8 @@ def read_client_config(path: Path, named_at: Place | None = None) -> dict[str, t
     """Each enabled server and its line. Keys that only a client uses are passed over."""
     file, text = shown_path(path), read_text(path, named_at, limits.CLIENT_CONFIG_BYTES)
     config = _parse(text, file)
-    inner = config.get("mcp", config) if isinstance(config, dict) else None
+    # VS Code's settings keep their servers under `mcp`, and Gemini CLI's keep other things there.
+    inner = config.get("mcp", config) if isinstance(config, dict) and "mcpServers" not in config else config
     entries = inner.get("mcpServers", inner.get("servers", inner)) if isinstance(inner, dict) else None
     if not isinstance(inner, dict) or not isinstance(entries, dict):
         raise BadInput("expected an object with 'mcpServers' or 'servers'.", Place(file))
@@ -35,7 +36,9 @@ def read_client_config(path: Path, named_at: Place | None = None) -> dict[str, t
     for name, entry in entries.items():
         if name == "$schema" or (isinstance(entry, dict) and (entry.get("disabled") or entry.get("enabled") is False)):
             continue
-        ours = jsontext.map_strings(_translate(entry), lambda s: _our_variables(s, workspace, defaults))
+        ours = jsontext.map_strings(
+            _translate(entry), lambda s: _our_variables(s, workspace, defaults, path.parent.name)
+        )
         servers[name] = validate(Server, ours, document, name), document.place(name)
     return servers
 
@@ -62,13 +65,14 @@ def _translate(entry: Any) -> Any:
     return ours | ({"type": kind} if kind in ("http", "sse") else {})
 
 
-def _our_variables(text: str, workspace: Path, defaults: dict[str, Any]) -> str:
+def _our_variables(text: str, workspace: Path, defaults: dict[str, Any], client: str) -> str:
     """Rewrites the editors' variables. A prompted `${input:id}` is read from the variable of that name."""
 
     def prompted(found: re.Match[str]) -> str:
         name, default = re.sub(r"\W|^(?=\d)", "_", found[1], flags=re.ASCII), defaults.get(found[1])
         return f"${{{name}}}" if default is None else f"${{{name}:-{default}}}"
 
+    text = re.sub(r"\$([A-Za-z_]\w*)", r"${\1}", text) if client == ".gemini" else text
     text = re.sub(r"\$\{input:([^}]+)\}", prompted, text).replace("${env:", "${")
     for name, value in (
         ("workspaceFolder", str(workspace)),

@@ -4,15 +4,13 @@ import os
 import re
 from collections.abc import Sequence
 
-from scorecard.core.secrets import SECRET_NAME, SHORTEST
+from scorecard.core.secrets import PREFIXED_KEY, SECRET_NAME, SHORTEST
 
 _VARIABLE = re.compile(r"(?:Bearer |Basic )?\$\{\w+\}")
 _URL = re.compile(r"[A-Za-z][\w+.-]*://")
 _LABELLED = re.compile(r"([\w.-]+)(=|: ?)(.+)", re.DOTALL)  # --key=value, KEY=value, or a header
-_PREFIXED = re.compile(r"\b(?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|hf|ntn|sbp)[-_][\w-]{6,}")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _PINNED = re.compile(r"@(?:sha256:)?[0-9a-f]{40,64}(?![\w:/])")  # a commit, or the digest of an image
-_SHORT_NAME = re.compile(r"(?:^|[-_])(?:pass|pwd|pat|bearer|dsn)$", re.IGNORECASE)
 
 
 class Redactor:
@@ -77,10 +75,10 @@ def _is_secret(name: str, value: str) -> bool:
 
 
 def _is_secret_name(name: str) -> bool:
-    return bool(SECRET_NAME.search(name) or _SHORT_NAME.search(name))
+    return bool(SECRET_NAME.search(name))
 
 
 def _looks_random(text: str) -> bool:
     runs = re.findall(r"[A-Za-z0-9]{16,}", _PINNED.sub("", text))
     mixed = any(re.search(r"\d", run) and not run.isdigit() for run in runs)
-    return mixed or bool(_PREFIXED.search(text) or _UUID.search(text))
+    return mixed or bool(PREFIXED_KEY.search(text) or _UUID.search(text))

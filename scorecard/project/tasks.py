@@ -58,6 +58,8 @@ class TaskReader:
     def _task(self, item: Any, path: Path, document: Document, *at: int) -> Task:
         entry, scenario = validate(TaskEntry, item, document, *at), not at
         prompt, place = entry.prompt or entry.task or "", document.place(*at)
+        if entry.control and not scenario:
+            raise BadInput("only a scenario has a control. Give it a file of its own.", document.place(*at, "control"))
         several_turns = scenario or entry.mocks or entry.goal_keywords or entry.expect_state
         task = Task(
             id=entry.id or (path.stem if scenario else derive_id(prompt, entry.history, entry.images)),

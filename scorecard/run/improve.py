@@ -146,6 +146,10 @@ class Search:
             if row.status != "ok":
                 why = shorten(row.faults[0].message, 300).rstrip(".") if row.faults else row.status
                 raise Failure(f"{row.case.model.tag} has no score for {row.case.id}: {why}")
+            for graded in row.graded if workspace.project.settings.judge else ():
+                if graded.verdict.undecided:
+                    why = (graded.opinion and graded.opinion.failure) or "it was not asked"
+                    raise Failure(f"the judge has not decided {row.case.id}: {why}")
 
     def _jobs(self, cases: Sequence[Case]) -> list[Job]:
         return pending(cases, self._workspace.archive, self._workspace.project.settings.runs)[0]

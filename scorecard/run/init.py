@@ -110,7 +110,8 @@ def _from_target(config: Path, target: Sequence[str], redactor: Redactor) -> tup
 
 def _from_client(config: Path, client: Path) -> tuple[Project, str]:
     """The settings point at the client's config, so that no secret in it needs to be recognised."""
-    path, found = client.expanduser().absolute(), read_client_config(client.expanduser())
+    path = client.expanduser().absolute()
+    found = read_client_config(path)
     if not found:
         raise BadInput(f"{client} holds no enabled server. Add one, or give a command or a URL.")
     for name, (_, place) in found.items():

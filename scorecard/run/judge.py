@@ -21,12 +21,12 @@ ATTEMPTS = 3
 
 
 def unjudged(workspace: Workspace, cases: Sequence[Case], *, force: bool = False) -> dict[str, tuple[Task, Transcript]]:
-    """By fingerprint. An opinion that failed is asked for again only after an outage, or with `force`."""
+    """By fingerprint. An opinion is asked for again only after an outage, or with `force`."""
     wanted = {}
     for row in map(workspace.row, cases) if workspace.project.settings.judge else ():
         for graded in row.graded if row.status != "stale" else ():
             key, opinion = opinion_key(row.case, graded.trial, workspace.project), graded.opinion
-            if key and (opinion is None or opinion.outage or (force and opinion.failure)):
+            if key and (opinion is None or opinion.outage or force):
                 wanted[key] = row.case.task, graded.trial.transcript
     return wanted
 

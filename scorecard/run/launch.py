@@ -22,7 +22,9 @@ from scorecard.servers.fixture import TrialDir
 _GRAMMAR = frozenset({"name", "type", "enum", "const", "required", "$ref"})
 # Narrower than SECRET_NAME: hiding the value of --author or --sort-key would change what the model sees.
 _SECRET_ARGUMENT = re.compile(
-    r"(?:api[-_]?key|token|secret|password|authorization)(?:=|: ?|\n(?!-))(?:Bearer |Basic )?(.+)", re.IGNORECASE
+    r"(?:api[-_]?key|token|secret|password|authorization|^--key|[-_](?:pass|pwd|pat))"
+    r"(?:=|: ?|\n(?!-))(?:Bearer |Basic )?(.+)",
+    re.IGNORECASE,
 )
 
 
@@ -40,7 +42,7 @@ def resolve(project: Project, name: str, secrets: Secrets) -> Server:
         if (found := _SECRET_ARGUMENT.search(flagged)) and TRIAL_DIR not in found[1]:
             secrets.add(found[1])
     for text in (*filled["args"], *filled["env"].values()):
-        secrets.add_urls_in(text)
+        secrets.add_found_in(text)
     if url := filled["url"]:
         try:
             secrets.add_url(url)

@@ -1,6 +1,7 @@
 """Replacing a file so that a reader, or a crash, sees all of the old one or all of the new."""
 
 import os
+import shutil
 from pathlib import Path
 
 
@@ -16,6 +17,8 @@ def replace_file(path: Path, content: bytes) -> None:
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
         with draft.open("wb") as file:
+            if path.exists():
+                shutil.copymode(path, draft)
             file.write(content)
             file.flush()
             os.fsync(file.fileno())

@@ -68,7 +68,7 @@ def test_retries_are_counted_in_the_report(weather, model):
     model.script = lambda body: error(503, "busy") if next(number) < 3 else good_model(body)
     cell = weather.json("sweep")["cells"]["m::weather"]
     assert (cell["args_rate"], cell["retries"]) == (1, 3)
-    assert "3 requests had to be retried" in weather.read("SCORECARD.md")
+    assert "3 requests behind its figures had to be retried" in weather.read("SCORECARD.md")
 
 
 def test_a_forced_outage_does_not_erase_a_score(weather, model):

@@ -23,12 +23,8 @@ Hostname = Annotated[str, Field(description="The machine's name")]
 
 SUMMARY = ("id", "severity", "status", "host", "title")
 READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
-RECORDS = ToolAnnotations(
-    read_only_hint=False, destructive_hint=False, idempotent_hint=True, open_world_hint=False
-)
-DISRUPTS = ToolAnnotations(
-    read_only_hint=False, destructive_hint=True, idempotent_hint=True, open_world_hint=False
-)
+RECORDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, idempotent_hint=True, open_world_hint=False)
+DISRUPTS = ToolAnnotations(read_only_hint=False, destructive_hint=True, idempotent_hint=True, open_world_hint=False)
 
 
 def build_server(path: Path) -> MCPServer:

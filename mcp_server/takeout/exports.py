@@ -68,9 +68,7 @@ def _read_json(name: str, document: Any, report: Report) -> Iterator[Session]:
     # Shape tells the vendors apart: two of them use the same file name, and Google translates its names.
     records = [r for r in (document if isinstance(document, list) else [document]) if isinstance(r, dict)]
     yield from _read_each(name, [r for r in records if "mapping" in r], chatgpt.read_conversation, report)
-    yield from _read_each(
-        name, [r for r in records if "chat_messages" in r], claude.read_conversation, report
-    )
+    yield from _read_each(name, [r for r in records if "chat_messages" in r], claude.read_conversation, report)
     activities = filter(gemini.is_activity, records)
     yield from gemini.group_sessions(_read_each(name, activities, gemini.read_activity, report))
 

@@ -20,9 +20,7 @@ from mcp_server.takeout.session import Session, Vendor
 PAGE_CHARS = 6000
 SYNC_LINES = 5
 READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
-IMPORTS = ToolAnnotations(
-    read_only_hint=False, destructive_hint=False, idempotent_hint=True, open_world_hint=False
-)
+IMPORTS = ToolAnnotations(read_only_hint=False, destructive_hint=False, idempotent_hint=True, open_world_hint=False)
 
 # Not an enum, which would make `Gemini` invalid.
 VendorName = Annotated[str, Field(description="chatgpt, claude, gemini or all")]
@@ -84,9 +82,7 @@ def build_server(root: Path) -> MCPServer:
         problems: list[str] = []
         with syncing:
             changes = store_sessions(result, read_exports(exports, problems.append))
-        lines = [
-            f"{len(changes.added)} added, {len(changes.updated)} updated, {changes.unchanged} unchanged."
-        ]
+        lines = [f"{len(changes.added)} added, {len(changes.updated)} updated, {changes.unchanged} unchanged."]
         for label, entries in (
             ("added", [session.heading for session in changes.added]),
             ("updated", [session.heading for session in changes.updated]),

@@ -64,7 +64,7 @@ def cautions(model: Model, rows: Sequence[Row]) -> Iterator[str]:
     """What a reader should know about one model's figures."""
     graded = [graded for row in rows for graded in row.graded]
     if retries := sum(row.retries for row in rows):
-        yield f"{count(retries, 'request')} had to be retried."
+        yield f"{count(retries, 'request')} behind its figures had to be retried."
     if not graded:
         return
     engine = max((g.trial for g in graded), key=lambda trial: trial.at).engine

@@ -17,6 +17,7 @@ from scorecard.core.engine import Engine
 from scorecard.core.errors import Failure
 from scorecard.core.jsontext import dump, hash_of, whole_characters
 from scorecard.core.model import Model
+from scorecard.core.request import cap_key
 from scorecard.core.secrets import Secrets
 from scorecard.core.text import mentions, shorten
 from scorecard.core.trial import Turn
@@ -126,9 +127,8 @@ class Endpoint:
         """The tool that the error names or, since most name none, one found by halving the list."""
 
         async def is_rejected(tools: list[Any]) -> bool:
-            cap = "max_completion_tokens" if "max_completion_tokens" in body else "max_tokens"
             try:
-                await self._request(body | {"tools": tools, cap: 1})
+                await self._request(body | {"tools": tools, cap_key(body): 1})
             except Failure as failure:
                 return failure.code == "schema_rejected"
             return False
@@ -157,5 +157,5 @@ def _ran_out_of_window(turn: Turn, body: dict[str, Any], window: int | None) -> 
     read, written = turn.usage.prompt, turn.usage.completion
     if turn.finish != "length" or not (window and read and written):
         return False
-    cap = body.get("max_completion_tokens", body.get("max_tokens"))
+    cap = body.get(cap_key(body))
     return read + written >= window - _END_TOKENS and isinstance(cap, int) and written < cap

@@ -31,6 +31,11 @@ def request(model: Model, messages: Sequence[Message], tools: Sequence[Any] = ()
     return body
 
 
+def cap_key(body: dict[str, Any]) -> str:
+    """The key under which a request caps its reply."""
+    return "max_completion_tokens" if "max_completion_tokens" in body else "max_tokens"
+
+
 def opening(task: Task, instructions: str | None, procedure: str | None) -> list[Message]:
     """The messages of the first request. Many chat templates take one system message only."""
     system = [text for text in (instructions, procedure) if text]

@@ -14,7 +14,7 @@ from scorecard.core.model import Model
 from scorecard.core.plan import Case, columns_of
 from scorecard.core.quirks import estimate_tokens, hidden_keywords, parser_hint, window_remedy
 from scorecard.core.registry import ALL, Registry, Tool
-from scorecard.core.request import request, sampling
+from scorecard.core.request import cap_key, request, sampling
 from scorecard.core.task import Message
 from scorecard.core.text import count, shorten
 from scorecard.core.trial import Turn
@@ -151,7 +151,7 @@ async def _ask(endpoint: Endpoint, messages: list[Message], registry: Registry, 
     model = endpoint.model
     body = request(model, messages, registry.offered)
     if one_token:
-        body["max_completion_tokens" if "max_completion_tokens" in body else "max_tokens"] = 1
+        body[cap_key(body)] = 1
     return await endpoint.reply(body, Patience(model.model_copy(update={"retries": min(model.retries, 1)})))
 
 
@@ -187,7 +187,7 @@ async def _fits(endpoint: Endpoint, registry: Registry, messages: list[Message])
         return "ok", f"is accepted{size}; the engine does not say how much room is left", None
     spare, size = engine.window - used, f"takes {used:,} of {engine.window:,} tokens"
     params = sampling(endpoint.model)
-    cap = params.get("max_completion_tokens", params.get("max_tokens"))
+    cap = params.get(cap_key(params))
     if engine.name == "vllm" and isinstance(cap, int) and cap > spare:
         return "failed", f"{size}, and vLLM reserves {cap:,} more for the reply", window_remedy(engine)
     if spare < TIGHT:

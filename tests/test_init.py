@@ -3,7 +3,6 @@
 import json
 import os
 import shlex
-import socket
 import subprocess
 import sys
 import zipfile
@@ -16,9 +15,9 @@ from scorecard.backends.embedded import process
 from scorecard.project.load import load_project
 from scorecard.project.redact import Redactor
 from scorecard.project.scaffold import TEMPLATES, name_of_command, name_of_url
-from tests.projects import NOTES, REPOSITORY, SHARED, WEATHER, needs_shared, tool, wait_until
+from tests.projects import NOTES, REPOSITORY, SHARED, WEATHER, needs_shared, tool
 from tests.scripted import call, prompt_of, say
-from tests.servers import VAULT, wayward
+from tests.servers import VAULT, vault_over, wayward
 
 SECRET = "opensesame-4711"
 
@@ -86,23 +85,11 @@ def test_a_command_gives_a_scorecard_with_no_file_edited(empty):
 
 
 def test_a_url_is_listed_and_its_key_becomes_a_variable(empty):
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        port = free.getsockname()[1]
-
-    def listening():
-        with socket.socket() as client:
-            return client.connect_ex(("127.0.0.1", port)) == 0
-
-    with subprocess.Popen([sys.executable, VAULT, "streamable-http", str(port)], stderr=subprocess.DEVNULL) as server:
-        try:
-            wait_until(listening)
-            empty.run("init", "--base-url", empty.model.url, f"http://127.0.0.1:{port}/mcp")
-            assert empty.json("sweep")["cells"]["m::server"]["scored"] == 4
-            (empty.root / "scorecard.yaml").unlink()
-            result = empty.run("init", f"http://127.0.0.1:{port}/mcp?key={SECRET}")
-        finally:
-            server.kill()
+    with vault_over("streamable-http") as address:
+        empty.run("init", "--base-url", empty.model.url, f"http://{address}/mcp")
+        assert empty.json("sweep")["cells"]["m::server"]["scored"] == 4
+        (empty.root / "scorecard.yaml").unlink()
+        result = empty.run("init", f"http://{address}/mcp?key={SECRET}")
     assert "export it as SERVER_URL" in result.stdout and 'url: "${SERVER_URL}"' in empty.read("scorecard.yaml")
     assert SECRET not in result.output + str(empty.files())
 

@@ -1,15 +1,13 @@
 """Listing and calling real MCP servers, well-behaved or not."""
 
 import json
-import socket
-import subprocess
 import sys
 
 import pytest
 
-from tests.projects import NOTES, NOTES_TASKS, WEATHER, tool, wait_until
+from tests.projects import NOTES, NOTES_TASKS, WEATHER, tool
 from tests.scripted import call, results_in, say, turns
-from tests.servers import VAULT, vault, wayward
+from tests.servers import vault, vault_over, wayward
 
 EXECUTE = {"execute": True}
 
@@ -24,23 +22,11 @@ def locked(project, name="s"):
 
 @pytest.mark.parametrize(("transport", "path"), [("streamable-http", "mcp"), ("sse", "sse")])
 def test_http_and_sse_servers_are_listed_and_called(project, model, transport, path):
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        port = free.getsockname()[1]
-
-    def listening():
-        with socket.socket() as client:
-            return client.connect_ex(("127.0.0.1", port)) == 0
-
-    project.servers(s={"url": f"http://127.0.0.1:{port}/{path}", "execute": True})
     project.write("scenarios/code.yaml", {"task": "A code, please.", "required_tools": ["get_code"]})
     model.script = turns(call("get_code"), say("Done."))
-    with subprocess.Popen([sys.executable, VAULT, transport, str(port)], stderr=subprocess.DEVNULL) as server:
-        try:
-            wait_until(listening)
-            assert project.json("sweep")["scenarios"]["m::code"]["goal_rate"] == 1
-        finally:
-            server.kill()
+    with vault_over(transport) as address:
+        project.servers(s={"url": f"http://{address}/{path}", "execute": True})
+        assert project.json("sweep")["scenarios"]["m::code"]["goal_rate"] == 1
     assert results_in(model.requests[-1])[0].startswith("code-")
 
 

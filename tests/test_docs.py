@@ -8,10 +8,10 @@ import click
 import pytest
 
 from scorecard.cli import main
-from scorecard.core.model import Model
-from scorecard.core.settings import Settings
 from scorecard.project.document import read_yaml
 from scorecard.project.task_format import TaskEntry
+from scorecard.records.model import Model
+from scorecard.records.settings import Settings
 from tests.projects import REPOSITORY
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]

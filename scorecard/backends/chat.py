@@ -10,17 +10,17 @@ from typing import Any
 import httpx
 
 from scorecard.backends.engines import inspect_engine, was_cut
-from scorecard.backends.patience import Patience
 from scorecard.backends.refusals import ToolsUnsupported
+from scorecard.backends.retry import Retries
 from scorecard.backends.stream import Assembler, read_reply
-from scorecard.core.engine import Engine
-from scorecard.core.errors import Failure
-from scorecard.core.jsontext import dump, hash_of, whole_characters
-from scorecard.core.model import Model
-from scorecard.core.request import cap_key
-from scorecard.core.secrets import Secrets
-from scorecard.core.text import mentions, shorten
-from scorecard.core.trial import Turn
+from scorecard.errors import Failure
+from scorecard.jsontext import dump, hash_of, whole_characters
+from scorecard.plan.request import cap_key
+from scorecard.records.engine import Engine
+from scorecard.records.model import Model
+from scorecard.records.trial import Turn
+from scorecard.secrets import Secrets
+from scorecard.text import mentions, shorten
 
 # An empty reply that cost more tokens than its end marker was a call that Ollama dropped.
 _END_TOKENS = 3
@@ -47,18 +47,18 @@ class Endpoint:
         self._inspection: asyncio.Task[None] | None = None
         self._culprits: dict[str, asyncio.Task[str | None]] = {}
 
-    async def reply(self, body: dict[str, Any], patience: Patience, previous: Turn | None = None) -> Turn:
+    async def reply(self, body: dict[str, Any], retries: Retries, previous: Turn | None = None) -> Turn:
         """A whole reply, after any retries; or a Failure whose message is fit to store."""
         while True:
             try:
                 turn = await self._request(body)
                 await self._vet(turn, body, previous)
             except Failure as failure:
-                if (delay := patience.wait(failure)) is None:
+                if (delay := retries.wait(failure)) is None:
                     raise await self._final(failure, body) from None
                 await asyncio.sleep(delay)
             else:
-                patience.succeeded()
+                retries.succeeded()
                 return self._without_secrets(turn, body)
 
     async def aclose(self) -> None:

@@ -5,7 +5,7 @@ import re
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
-from scorecard.core.errors import Failure
+from scorecard.errors import Failure
 
 _OVERFLOW = re.compile(
     r"exceed_context|context_length_exceeded|context (?:size|length|window|overflow)|max(?:imum)?.model.len"

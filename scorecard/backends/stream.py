@@ -8,12 +8,12 @@ from typing import Any
 import httpx
 from httpx_sse import EventSource
 
+from scorecard import limits
 from scorecard.backends.refusals import classify
-from scorecard.core import limits
-from scorecard.core.errors import Failure
-from scorecard.core.jsontext import check, dump, whole_characters
-from scorecard.core.text import shorten
-from scorecard.core.trial import Call, Turn, Usage
+from scorecard.errors import Failure
+from scorecard.jsontext import check, dump, whole_characters
+from scorecard.records.trial import Call, Turn, Usage
+from scorecard.text import shorten
 
 _FINISHES = {"stop", "length", "tool_calls", "function_call", "eos", "eos_token", "end_turn", "stop_sequence"}
 

@@ -4,12 +4,12 @@ import re
 from pathlib import Path
 from typing import Any
 
-from scorecard.core import jsontext, limits
-from scorecard.core.errors import BadInput, Place
-from scorecard.core.settings import Server
-from scorecard.project.document import Document, Mapping
+from scorecard import jsontext, limits
+from scorecard.errors import BadInput, Place
+from scorecard.project.document import Document, YamlMapping
 from scorecard.project.files import read_text, shown_path
 from scorecard.project.validate import validate
+from scorecard.records.settings import Server
 
 _KEYS = {"httpUrl": "url", "serverUrl": "url", "envFile": "env_file"} | {
     key: key for key in ("command", "args", "env", "cwd", "url", "headers")
@@ -29,7 +29,7 @@ def read_client_config(path: Path, named_at: Place | None = None) -> dict[str, t
     inputs = inner["inputs"] if isinstance(inner.get("inputs"), list) else []
     defaults = {str(entry.get("id")): entry.get("default") for entry in inputs if isinstance(entry, dict)}
 
-    located = Mapping(entries)
+    located = YamlMapping(entries)
     located.lines = {name: _line_of(name, text) for name in entries}
     document = Document(file, located)
     servers = {}

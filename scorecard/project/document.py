@@ -10,23 +10,23 @@ from typing import Any
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import YAMLError
 
-from scorecard.core import limits
-from scorecard.core.errors import BadInput, Place
-from scorecard.core.fields import SpeltFloat, SpeltInt
-from scorecard.core.jsontext import whole_characters
+from scorecard import limits
+from scorecard.errors import BadInput, Place
+from scorecard.jsontext import whole_characters
 from scorecard.project.files import read_bytes, shown_path
+from scorecard.records.fields import SpeltFloat, SpeltInt
 
 _KEYWORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _INTEGER = re.compile(r"[-+]?[0-9]{1,300}")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+\.[0-9]*|[0-9]+(?=[eE]))([eE][-+]?[0-9]+)?")
 
 
-class Mapping(dict[str, Any]):
+class YamlMapping(dict[str, Any]):
     __slots__ = ("lines",)
     lines: dict[str, int]
 
 
-class Items(list[Any]):
+class YamlList(list[Any]):
     __slots__ = ("lines",)
     lines: dict[int, int]
 
@@ -118,16 +118,16 @@ class _Builder:
         self._deepest = max(self._deepest, deepest)
         return value
 
-    def _items(self, depth: int) -> Items:
-        items = Items()
+    def _items(self, depth: int) -> YamlList:
+        items = YamlList()
         items.lines = {}
         while not isinstance(event := next(self._stream), events.SequenceEndEvent):
             items.lines[len(items)] = event.start_mark.line + 1
             items.append(self._value(event, depth))
         return items
 
-    def _mapping(self, depth: int) -> Mapping:
-        mapping = Mapping()
+    def _mapping(self, depth: int) -> YamlMapping:
+        mapping = YamlMapping()
         mapping.lines = {}
         while not isinstance(event := next(self._stream), events.MappingEndEvent):
             if not isinstance(event, events.ScalarEvent):

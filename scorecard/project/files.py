@@ -6,8 +6,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from scorecard.core import jsontext, limits
-from scorecard.core.errors import BadInput, Place
+from scorecard import jsontext, limits
+from scorecard.errors import BadInput, Place
 
 
 def shown_path(path: Path) -> str:

@@ -3,11 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from scorecard.core.errors import BadInput, Place, suggest
-from scorecard.core.model import Model
-from scorecard.core.project import Project
-from scorecard.core.registry import ALL, Listing, read_listing
-from scorecard.core.settings import REACH, Settings
+from scorecard.errors import BadInput, Place, suggest
 from scorecard.project.clients import read_client_config
 from scorecard.project.document import Document, entries, read_yaml
 from scorecard.project.files import read_json, shown_path
@@ -15,6 +11,10 @@ from scorecard.project.setups import hash_setup
 from scorecard.project.tasks import TaskReader, find_files
 from scorecard.project.validate import validate
 from scorecard.project.variables import expand
+from scorecard.records.model import Model
+from scorecard.records.project import Project
+from scorecard.records.registry import ALL, Listing, read_listing
+from scorecard.records.settings import REACH, Settings
 
 CONFIG = "scorecard.yaml"
 _OUTPUTS = ("SCORECARD.md", "AGENTIC.md", "tools.lock.json")

@@ -3,10 +3,10 @@
 import hashlib
 from pathlib import Path
 
-from scorecard.core.errors import BadInput, Place
-from scorecard.core.jsontext import hash_of
-from scorecard.core.settings import Server
+from scorecard.errors import BadInput, Place
+from scorecard.jsontext import hash_of
 from scorecard.project.tasks import find_files
+from scorecard.records.settings import Server
 
 _CACHES = {"__pycache__", "node_modules", ".git", ".venv", ".DS_Store", "Thumbs.db"}
 

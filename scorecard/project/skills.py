@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from scorecard.core.errors import BadInput, Place, suggest
+from scorecard.errors import BadInput, Place, suggest
 from scorecard.project.files import read_text, shown_path
 
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)

@@ -4,10 +4,10 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from scorecard.core import limits
-from scorecard.core.fields import Entry, Name, Text, Texts, as_list
-from scorecard.core.jsontext import dump, parse
-from scorecard.core.settings import Runs
+from scorecard import limits
+from scorecard.jsontext import dump, parse
+from scorecard.records.fields import Entry, Name, Text, Texts, as_list
+from scorecard.records.settings import Runs
 
 
 def _sendable(message: dict[str, Any]) -> dict[str, Any]:

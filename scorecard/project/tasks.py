@@ -8,16 +8,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from scorecard.core.errors import BadInput, Place, suggest
-from scorecard.core.jsontext import dump, hash_of
-from scorecard.core.registry import ALL, Listing, read_listing
-from scorecard.core.settings import Settings
-from scorecard.core.task import ExpectedCall, MockCase, Probe, Reference, StateCheck, Task
+from scorecard.errors import BadInput, Place, suggest
+from scorecard.jsontext import dump, hash_of
 from scorecard.project.document import Document, entries, read_yaml
 from scorecard.project.files import read_bytes
 from scorecard.project.skills import Skill, find_skill, read_skill
 from scorecard.project.task_format import CallEntry, CasesEntry, ReferenceEntry, StateEntry, TaskEntry
 from scorecard.project.validate import validate
+from scorecard.records.registry import ALL, Listing, read_listing
+from scorecard.records.settings import Settings
+from scorecard.records.task import ExpectedCall, MockCase, Reference, StateCheck, StateQuery, Task
 
 SCENARIO_TURNS = 12
 
@@ -187,9 +187,9 @@ def _mock(value: Any, document: Document, *at: str | int) -> tuple[MockCase, ...
 def _state_check(entry: StateEntry) -> StateCheck:
     if entry.file:
         # A check that files are untouched may cover a whole fixture, which does not belong in a journal.
-        probe = Probe(file=entry.file.replace("\\", "/"), read=bool(entry.contains))
+        probe = StateQuery(file=entry.file.replace("\\", "/"), read=bool(entry.contains))
     else:
-        probe = Probe(tool=entry.tool, args=entry.args)
+        probe = StateQuery(tool=entry.tool, args=entry.args)
     return StateCheck(probe, entry.exists, entry.unchanged, entry.contains, entry.result)
 
 

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from scorecard.core.errors import BadInput, suggest
+from scorecard.errors import BadInput, suggest
 from scorecard.project.document import Document
 
 Record = TypeVar("Record", bound=BaseModel)

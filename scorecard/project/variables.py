@@ -9,9 +9,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from scorecard.core.errors import BadInput, Place
-from scorecard.core.jsontext import map_strings
-from scorecard.core.secrets import Secrets
+from scorecard.errors import BadInput, Place
+from scorecard.jsontext import map_strings
+from scorecard.secrets import Secrets
 
 TRIAL_DIR = "${TRIAL_DIR}"
 _VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}")

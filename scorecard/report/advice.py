@@ -2,13 +2,13 @@
 
 from collections import Counter
 
-from scorecard.core.blame import Blame, Bracket, Suspect, bracket, cheapest, suspects
-from scorecard.core.lint.tools import lint_tool
-from scorecard.core.scorecard import Scorecard
-from scorecard.core.text import count, shorten
+from scorecard.lint.tools import lint_tool
 from scorecard.report.escape import bullets, code, md, section
 from scorecard.report.figures import percent
 from scorecard.report.notes import listed
+from scorecard.score.blame import Blame, Bracket, Suspect, bracket, cheapest, suspects
+from scorecard.score.card import Scorecard
+from scorecard.text import count, shorten
 
 MOST_SUSPECTS = 12
 BLAMES: dict[Blame, str] = {

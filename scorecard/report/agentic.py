@@ -2,15 +2,15 @@
 
 from statistics import median
 
-from scorecard.core.model import Model
-from scorecard.core.scorecard import Row, Scorecard
-from scorecard.core.statistics import mean
-from scorecard.core.text import count
+from scorecard.records.model import Model
 from scorecard.report.escape import bullets, code, md, page, section, table
 from scorecard.report.figures import NOTHING, percent, points, scenario_figure, size, with_interval
-from scorecard.report.judged import judged_section
+from scorecard.report.judge import judged_section
 from scorecard.report.matrix import GENERATED, MARKS, cohort_lines, model_notes, prose
 from scorecard.report.notes import problems
+from scorecard.score.card import Row, Scorecard
+from scorecard.score.statistics import mean
+from scorecard.text import count
 
 
 def render_agentic(card: Scorecard) -> str:

@@ -5,12 +5,12 @@ from html import escape
 
 from rich.cells import cell_len
 
-from scorecard.core.archive import worst
-from scorecard.core.jsontext import hash_of
-from scorecard.core.scorecard import Scorecard
-from scorecard.core.text import shorten
+from scorecard.jsontext import hash_of
+from scorecard.plan.trial_index import worst
 from scorecard.report.escape import line
 from scorecard.report.figures import percent
+from scorecard.score.card import Scorecard
+from scorecard.text import shorten
 
 GREEN, AMBER, RED, GREY = "#1a7f37", "#9a6700", "#cf222e", "#6e7781"
 

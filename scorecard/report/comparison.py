@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from scorecard.core.compare import CellChange, Comparison, Pair
-from scorecard.core.text import count
-from scorecard.core.trial import FORMAT
+from scorecard.records.trial import FORMAT
 from scorecard.report.escape import bullets, line, md, page, section, table
 from scorecard.report.figures import percent
 from scorecard.report.notes import listed
 from scorecard.report.terminal import columns
+from scorecard.score.compare import CellChange, Comparison, Pair
+from scorecard.text import count
 
 _HEADER = ["Cell", "Before", "After", "Worse", "Better", "Verdict"]
 MOST_FLIPS_IN_A_COMMENT = 40

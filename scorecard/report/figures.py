@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from scorecard.core.archive import Status
-from scorecard.core.scorecard import Cell, Row
-from scorecard.core.statistics import interval, mean
+from scorecard.plan.trial_index import Status
+from scorecard.score.card import Cell, Row
+from scorecard.score.statistics import interval, mean
 
 NOTHING = "–"
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
-from scorecard.core.lint.findings import RULES, Finding
-from scorecard.core.text import count
+from scorecard.lint.findings import RULES, Finding
 from scorecard.report.escape import line, log_safe
+from scorecard.text import count
 
 MOST_SHOWN = 15  # for each code that is not an error
 

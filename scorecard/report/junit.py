@@ -2,9 +2,9 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from scorecard.core.scorecard import Row, Scorecard
 from scorecard.report.escape import line, printable
 from scorecard.report.terminal import render_row
+from scorecard.score.card import Row, Scorecard
 
 _COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 

@@ -2,16 +2,16 @@
 
 import re
 
-from scorecard.core.crowding import Crowding, crowding
-from scorecard.core.model import Model
-from scorecard.core.registry import ALL
-from scorecard.core.scorecard import Cell, Row, Scorecard, breakdown
-from scorecard.core.text import count, shorten
+from scorecard.records.model import Model
+from scorecard.records.registry import ALL
 from scorecard.report.advice import what_to_fix
 from scorecard.report.escape import bullets, code, md, page, section, table
 from scorecard.report.figures import cell_figure, percent, points, with_interval
-from scorecard.report.judged import judged_section
+from scorecard.report.judge import judged_section
 from scorecard.report.notes import cautions, listed, problems, served_by
+from scorecard.score.card import Cell, Row, Scorecard, breakdown
+from scorecard.score.crowding import Crowding, crowding
+from scorecard.text import count, shorten
 
 MOST_FAILURES = 15
 MARKS = (

@@ -3,15 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from scorecard.core.archive import changed_inputs
-from scorecard.core.compare import describe_changes
-from scorecard.core.engine import Engine
-from scorecard.core.model import Model
-from scorecard.core.quirks import hidden_keywords, parser_hint, window_remedy
-from scorecard.core.request import sampling
-from scorecard.core.scorecard import Row
-from scorecard.core.text import count
+from scorecard.plan.request import sampling
+from scorecard.plan.trial_index import changed_inputs
+from scorecard.records.engine import Engine
+from scorecard.records.engine_schemas import hidden_keywords, parser_hint, window_remedy
+from scorecard.records.model import Model
 from scorecard.report.figures import size
+from scorecard.score.card import Row
+from scorecard.score.compare import describe_changes
+from scorecard.text import count
 
 ENGINE_NAMES = {
     "ollama": "Ollama",

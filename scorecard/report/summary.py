@@ -4,13 +4,13 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from scorecard.core.blame import Blame, TaskKey, bracket
-from scorecard.core.judged import judge_rows
-from scorecard.core.model import Model
-from scorecard.core.pending import Job
-from scorecard.core.scorecard import Cell, Row, Scorecard, breakdown
-from scorecard.core.statistics import interval, mean
-from scorecard.core.trial import FORMAT
+from scorecard.plan.jobs import Job
+from scorecard.records.model import Model
+from scorecard.records.trial import FORMAT
+from scorecard.score.blame import Blame, TaskKey, bracket
+from scorecard.score.card import Cell, Row, Scorecard, breakdown
+from scorecard.score.judge_scores import judge_rows
+from scorecard.score.statistics import interval, mean
 
 Json = dict[str, Any]
 

@@ -6,14 +6,14 @@ from typing import Any
 
 from rich.cells import cell_len
 
-from scorecard.core.jsontext import dump
-from scorecard.core.scorecard import Graded, Row, Scorecard
-from scorecard.core.task import Task
-from scorecard.core.text import count, shorten
-from scorecard.core.trial import Transcript, Trial, Turn
+from scorecard.jsontext import dump
+from scorecard.records.task import Task
+from scorecard.records.trial import Transcript, Trial, Turn
 from scorecard.report.escape import line
 from scorecard.report.figures import cell_figure, scenario_figure
 from scorecard.report.notes import cautions, problems
+from scorecard.score.card import Graded, Row, Scorecard
+from scorecard.text import count, shorten
 
 
 def columns(rows: Sequence[Sequence[str]]) -> str:

@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from scorecard.core.plan import Case
-from scorecard.core.trial import Fault
+from scorecard.plan.cases import Case
+from scorecard.records.trial import Fault
 
 IN_A_ROW = 3
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from scorecard.core.errors import BadInput
-from scorecard.core.scorecard import Scorecard
+from scorecard.errors import BadInput
 from scorecard.run.workspace import Workspace
+from scorecard.score.card import Scorecard
 from scorecard.store.git import checked_out
 
 

@@ -4,18 +4,18 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from scorecard.backends.chat import Endpoint
-from scorecard.backends.hosts import Hosts
-from scorecard.backends.patience import Patience
-from scorecard.core.errors import Failure
-from scorecard.core.opinion import named_terms, question, read_opinion
-from scorecard.core.plan import Case
-from scorecard.core.request import request
-from scorecard.core.tally import opinion_key
-from scorecard.core.task import Task
-from scorecard.core.text import count
-from scorecard.core.trial import Opinion, Transcript
+from scorecard.backends.machines import Machines
+from scorecard.backends.retry import Retries
+from scorecard.errors import Failure
+from scorecard.plan.cases import Case
+from scorecard.plan.request import request
+from scorecard.records.task import Task
+from scorecard.records.trial import Opinion, Transcript
 from scorecard.run.breaker import IN_A_ROW
 from scorecard.run.workspace import Workspace
+from scorecard.score.judge import named_terms, question, read_opinion
+from scorecard.score.tally import opinion_key
+from scorecard.text import count
 
 ATTEMPTS = 3
 
@@ -33,7 +33,7 @@ def unjudged(workspace: Workspace, cases: Sequence[Case], *, force: bool = False
 
 async def judge(
     workspace: Workspace,
-    hosts: Hosts,
+    machines: Machines,
     cases: Sequence[Case],
     say: Callable[[str], None],
     *,
@@ -45,7 +45,7 @@ async def judge(
     say(f"Asking the judge, {settings.model}, about {count(len(wanted), 'transcript')}.")
     outages = 0
     try:
-        async with hosts.open(workspace.project.model(settings.model)) as endpoint:
+        async with machines.open(workspace.project.model(settings.model)) as endpoint:
             for number, (key, (task, transcript)) in enumerate(wanted.items(), 1):
                 opinion = Opinion(key, workspace.stamp(), settings.model, **await _ask(endpoint, task, transcript))
                 workspace.record(opinion)
@@ -67,7 +67,7 @@ async def _ask(endpoint: Endpoint, task: Task, transcript: Transcript) -> dict[s
         body["response_format"] = response_format
         body |= {cap: body[cap] * room for cap in ("max_tokens", "max_completion_tokens") if cap in body}
         try:
-            turn = await endpoint.reply(body, Patience(endpoint.model))
+            turn = await endpoint.reply(body, Retries(endpoint.model))
             room *= 2 if turn.finish == "length" else 1
             scores, dismissed, reason = read_opinion(turn, needs_ruling=bool(named_terms(task, transcript)))
         except Failure as failure:

@@ -6,17 +6,17 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from scorecard.core.errors import BadInput, Failure
-from scorecard.core.jsontext import map_strings, whole_characters
-from scorecard.core.project import Project
-from scorecard.core.registry import Listing
-from scorecard.core.secrets import SECRET_NAME, Secrets
-from scorecard.core.settings import REACH, Server
-from scorecard.core.text import shorten
-from scorecard.core.trial import Result
+from scorecard.errors import BadInput, Failure
+from scorecard.jsontext import map_strings, whole_characters
 from scorecard.project.files import read_dotenv
 from scorecard.project.variables import TRIAL_DIR, expand
+from scorecard.records.project import Project
+from scorecard.records.registry import Listing
+from scorecard.records.settings import REACH, Server
+from scorecard.records.trial import Result
+from scorecard.secrets import SECRET_NAME, Secrets
 from scorecard.servers.fixture import TrialDir
+from scorecard.text import shorten
 
 # A variable's value may well equal one of these, and hiding it there would change what a valid call is.
 _GRAMMAR = frozenset({"name", "type", "enum", "const", "required", "$ref"})

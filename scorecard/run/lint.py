@@ -4,18 +4,18 @@ import asyncio
 from collections.abc import Mapping
 from dataclasses import replace
 
-from scorecard.core.check import check_task
-from scorecard.core.errors import BadInput
-from scorecard.core.lint.findings import LEVELS, RULES, Finding
-from scorecard.core.lint.tasks import lint_coverage, lint_task
-from scorecard.core.lint.tools import lint_registry, lint_tool
-from scorecard.core.model import Model
-from scorecard.core.plan import Case, build_registries, columns_of, plan
-from scorecard.core.project import Project
-from scorecard.core.registry import Registry
-from scorecard.core.task import Task
+from scorecard.errors import BadInput
+from scorecard.lint.findings import LEVELS, RULES, Finding
+from scorecard.lint.tasks import lint_coverage, lint_task
+from scorecard.lint.tools import lint_registry, lint_tool
+from scorecard.plan.cases import Case, build_registries, columns_of, plan
+from scorecard.plan.misfits import check_task
+from scorecard.records.model import Model
+from scorecard.records.project import Project
+from scorecard.records.registry import Registry
+from scorecard.records.task import Task
 from scorecard.run.listing import try_listing
-from scorecard.run.rehearse import check_echo, check_reference
+from scorecard.run.references import check_echo, check_reference
 from scorecard.run.workspace import Workspace
 
 AT_ONCE = 4

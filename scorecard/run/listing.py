@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from scorecard.core.errors import BadInput
-from scorecard.core.project import Project
-from scorecard.core.registry import Listing
-from scorecard.core.secrets import Secrets
+from scorecard.errors import BadInput
+from scorecard.records.project import Project
+from scorecard.records.registry import Listing
 from scorecard.run.launch import list_servers, resolve
+from scorecard.secrets import Secrets
 
 
 async def try_listing(project: Project, names: Sequence[str], secrets: Secrets) -> dict[str, Listing]:

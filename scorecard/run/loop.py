@@ -3,10 +3,10 @@
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
-from scorecard.core.errors import Failure
-from scorecard.core.request import replay
-from scorecard.core.task import Message
-from scorecard.core.trial import Call, Fault, Result, Transcript, Turn
+from scorecard.errors import Failure
+from scorecard.plan.request import replay
+from scorecard.records.task import Message
+from scorecard.records.trial import Call, Fault, Result, Transcript, Turn
 
 Chat = Callable[[Sequence[Message], Turn | None], Awaitable[Turn]]  # the messages, and the previous turn
 Execute = Callable[[Call], Awaitable[Result]]

@@ -6,20 +6,20 @@ from functools import partial
 from typing import Protocol
 
 from scorecard.backends.chat import Endpoint
-from scorecard.backends.hosts import Hosts
-from scorecard.backends.patience import Patience
-from scorecard.core.engine import Engine
-from scorecard.core.errors import Failure
-from scorecard.core.model import Model
-from scorecard.core.pending import Job
-from scorecard.core.request import request
-from scorecard.core.task import Message
-from scorecard.core.text import shorten
-from scorecard.core.trial import Fault, ToolList, Transcript, Trial, Turn
-from scorecard.run.bench import Bench, play
+from scorecard.backends.machines import Machines
+from scorecard.backends.retry import Retries
+from scorecard.errors import Failure
+from scorecard.plan.jobs import Job
+from scorecard.plan.request import request
+from scorecard.records.engine import Engine
+from scorecard.records.model import Model
+from scorecard.records.task import Message
+from scorecard.records.trial import Fault, ToolList, Transcript, Trial, Turn
 from scorecard.run.breaker import Breaker
+from scorecard.run.executor import Executor, play
 from scorecard.run.schedule import run_jobs
 from scorecard.run.workspace import Workspace
+from scorecard.text import shorten
 
 
 class Watcher(Protocol):
@@ -39,10 +39,10 @@ class Measurement:
         self._breaker = Breaker()
         self._closing: set[asyncio.Task[None]] = set()
 
-    async def run(self, hosts: Hosts, jobs: Sequence[Job], concurrency: int | None = None) -> None:
+    async def run(self, machines: Machines, jobs: Sequence[Job], concurrency: int | None = None) -> None:
         model = self._model
         try:
-            async with hosts.open(model) as endpoint:
+            async with machines.open(model) as endpoint:
                 self._workspace.see(model.tag, endpoint.engine.digest)
                 slots = concurrency or model.concurrency or endpoint.engine.slots or 1
                 await run_jobs(jobs, partial(self._attempt, endpoint), endpoint.engine, slots)
@@ -58,7 +58,7 @@ class Measurement:
             self._watcher.say(f"Gave up on {model.tag}: {fault_.message}")
 
     async def _attempt(self, endpoint: Endpoint, job: Job, replied: Callable[[Turn], None]) -> None:
-        case, patience = job.case, Patience(self._model)
+        case, retries = job.case, Retries(self._model)
         if fault := self._breaker.blocks(case):
             self._record(job, Transcript(fault=fault), endpoint.engine, skipped=True)
             return
@@ -66,7 +66,7 @@ class Measurement:
         async def chat(messages: Sequence[Message], previous: Turn | None) -> Turn:
             body = request(self._model, messages, case.registry.offered, job.repeat)
             try:
-                turn = await endpoint.reply(body, patience, previous)
+                turn = await endpoint.reply(body, retries, previous)
             except Failure as failure:
                 self._breaker.failed(case, Fault(failure.code, str(failure)), hopeless=failure.retry == "hopeless")
                 raise
@@ -74,12 +74,12 @@ class Measurement:
             replied(turn)
             return turn
 
-        bench = Bench(self._workspace.project, case.registry, case.task, self._workspace.secrets)
+        executor = Executor(self._workspace.project, case.registry, case.task, self._workspace.secrets)
         try:
-            self._record(job, await play(case, chat, bench), endpoint.engine, retries=patience.retries)
+            self._record(job, await play(case, chat, executor), endpoint.engine, retries=retries.retries)
         finally:
             if case.task.executes:  # the engine need not wait for servers to exit
-                self._closing.add(closing := asyncio.create_task(bench.close()))
+                self._closing.add(closing := asyncio.create_task(executor.close()))
                 closing.add_done_callback(self._closing.discard)
 
     def _record(

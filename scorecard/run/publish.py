@@ -5,13 +5,13 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from scorecard.core.scorecard import Scorecard
+from scorecard.atomic import replace_file
 from scorecard.report.agentic import render_agentic
 from scorecard.report.badge import badge_name, render_badge
 from scorecard.report.matrix import GENERATED, render_scorecard
 from scorecard.report.summary import render_json, summarise
 from scorecard.run.workspace import Workspace
-from scorecard.store.atomic import replace_file
+from scorecard.score.card import Scorecard
 
 MARKER = b"<!-- findings below"
 _FOOTER = MARKER + b": this line and everything after it survive regeneration -->\n"

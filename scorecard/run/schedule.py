@@ -7,9 +7,9 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from scorecard.core.engine import Engine
-from scorecard.core.pending import Job
-from scorecard.core.trial import Turn
+from scorecard.plan.jobs import Job
+from scorecard.records.engine import Engine
+from scorecard.records.trial import Turn
 
 # Runs a job, and hands each reply to its second argument.
 Work = Callable[[Job, Callable[[Turn], None]], Awaitable[None]]

@@ -4,18 +4,18 @@ import asyncio
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from scorecard.backends.hosts import Hosts, find_address
-from scorecard.core.blame import bracket
-from scorecard.core.errors import BadInput, suggest
-from scorecard.core.model import Model
-from scorecard.core.pending import Job, Selection, pending
-from scorecard.core.plan import Case, columns_of
-from scorecard.core.project import Project
-from scorecard.core.registry import ALL
+from scorecard.backends.machines import Machines, find_address
+from scorecard.errors import BadInput, suggest
+from scorecard.plan.cases import Case, columns_of
+from scorecard.plan.jobs import Job, Selection, find_jobs
 from scorecard.project.variables import expand
+from scorecard.records.model import Model
+from scorecard.records.project import Project
+from scorecard.records.registry import ALL
 from scorecard.run.judge import judge, unjudged
 from scorecard.run.measure import Measurement, Watcher
 from scorecard.run.workspace import Workspace
+from scorecard.score.blame import bracket
 from scorecard.store.git import would_track
 
 
@@ -37,11 +37,11 @@ class Sweep:
         marked |= {c.model.tag: c.model for c in cases if workspace.archive.digest(c.model.tag)}
         for tag, model in marked.items():
             try:
-                workspace.see(tag, await open_hosts(workspace, [model], self.base_url, self.watcher).digest(model))
+                workspace.see(tag, await open_machines(workspace, [model], self.base_url, self.watcher).digest(model))
             except BadInput as error:
                 workspace.warn(f"Could not check whether the weights of {tag} have changed: {error}")
         runs = self.selection.runs or workspace.project.settings.runs
-        return cases, *pending(cases, workspace.archive, runs, force=self.selection.force)
+        return cases, *find_jobs(cases, workspace.archive, runs, force=self.selection.force)
 
     async def measure(self, cases: Sequence[Case], jobs: Sequence[Job], *, cross_check: bool = False) -> None:
         workspace, project = self.workspace, self.workspace.project
@@ -50,42 +50,42 @@ class Sweep:
         models = [project.model(tag) for tag in dict.fromkeys(job.case.model.tag for job in jobs)]
         if project.settings.judge and (jobs or unjudged(workspace, cases)):
             models.append(project.model(project.settings.judge.model))
-        hosts = open_hosts(workspace, models, self.base_url, self.watcher)
+        machines = open_machines(workspace, models, self.base_url, self.watcher)
         lower, upper = _sides(workspace) if cross_check else (set(), set())
         workspace.save_lock()
-        await self._run(hosts, [job for job in jobs if job.case.model.tag not in upper])
+        await self._run(machines, [job for job in jobs if job.case.model.tag not in upper])
         if cross_check:
             failed = {_task_of(c) for c in workspace.cases if c.model.tag in lower and _fails(workspace, c)}
             checks = [job for job in jobs if job.case.model.tag in upper and _task_of(job.case) in failed]
-            await self._run(hosts, checks, cross_check=True)
-        await judge(workspace, hosts, cases, self.watcher.say, force=self.selection.force)
+            await self._run(machines, checks, cross_check=True)
+        await judge(workspace, machines, cases, self.watcher.say, force=self.selection.force)
 
-    async def _run(self, hosts: Hosts, jobs: Sequence[Job], *, cross_check: bool = False) -> None:
+    async def _run(self, machines: Machines, jobs: Sequence[Job], *, cross_check: bool = False) -> None:
         """Each machine runs one model at a time; different machines work side by side."""
-        machines: dict[str, dict[str, list[Job]]] = {}
+        by_machine: dict[str, dict[str, list[Job]]] = {}
         for job in jobs:
             tag = job.case.model.tag
-            machines.setdefault(hosts.addresses[tag].machine, {}).setdefault(tag, []).append(job)
+            by_machine.setdefault(machines.addresses[tag].machine, {}).setdefault(tag, []).append(job)
 
         async def one_by_one(queues: Iterable[list[Job]]) -> None:
             for queue in queues:
                 measurement = Measurement(self.workspace, queue[0].case.model, self.watcher, cross_check=cross_check)
-                await measurement.run(hosts, queue, self.concurrency)
+                await measurement.run(machines, queue, self.concurrency)
 
         self.watcher.expect(jobs)
         async with asyncio.TaskGroup() as group:
-            for queues in machines.values():
+            for queues in by_machine.values():
                 group.create_task(one_by_one(queues.values()))
 
 
-def open_hosts(workspace: Workspace, models: Iterable[Model], base_url: str | None, watcher: Watcher) -> Hosts:
+def open_machines(workspace: Workspace, models: Iterable[Model], base_url: str | None, watcher: Watcher) -> Machines:
     """Raises BadInput for a URL or key that is missing, before any model is called."""
     project, secrets = workspace.project, workspace.secrets
     addresses = {}
     for model in models:
         place = project.model_places.get(model.tag)
         addresses[model.tag] = find_address(model, expand(model.base_url, place, secrets), base_url, secrets, place)
-    return Hosts(project.root, addresses, secrets, watcher.say)
+    return Machines(project.root, addresses, secrets, watcher.say)
 
 
 def servers_needed(project: Project, selection: Selection) -> set[str]:

@@ -7,19 +7,19 @@ from datetime import UTC, date, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 
+from scorecard.atomic import replace_file
 from scorecard.backends import embedded
-from scorecard.core.archive import Archive
-from scorecard.core.check import check_task
-from scorecard.core.errors import BadInput
-from scorecard.core.plan import Case, build_registries, plan
-from scorecard.core.project import Project
-from scorecard.core.registry import Listing, Registry
-from scorecard.core.scorecard import Row, Scorecard
-from scorecard.core.secrets import Secrets
-from scorecard.core.tally import grade_case, tally
-from scorecard.core.trial import Record, Sighting, ToolList, Trial
+from scorecard.errors import BadInput
+from scorecard.plan.cases import Case, build_registries, plan
+from scorecard.plan.misfits import check_task
+from scorecard.plan.trial_index import TrialIndex
 from scorecard.project.load import load_project
-from scorecard.store.atomic import replace_file
+from scorecard.records.project import Project
+from scorecard.records.registry import Listing, Registry
+from scorecard.records.trial import DigestChange, Record, ToolList, Trial
+from scorecard.score.card import Row, Scorecard
+from scorecard.score.tally import grade_case, tally
+from scorecard.secrets import Secrets
 from scorecard.store.journal import Journals
 from scorecard.store.lock import LOCK, read_lock, render_lock
 
@@ -40,7 +40,7 @@ class Workspace:
         servers = self.project.settings.servers
         self.listings = {name: listing for name, listing in self.locked.items() if name in servers}
         self.listings |= self.project.saved
-        self.archive = Archive([model.tag for model in self.project.models])
+        self.archive = TrialIndex([model.tag for model in self.project.models])
         self.trying: set[str] = set()  # fingerprints whose new trials are experiments
         self.experiments: list[Trial] = []
         self._journals = Journals(self.results, warn)
@@ -122,7 +122,7 @@ class Workspace:
     def see(self, tag: str, digest: str | None) -> None:
         """Makes `digest` the model's current one, also where it is a return to an earlier one."""
         if digest and digest != self.archive.digest(tag):
-            self.record(Sighting(self.stamp(), tag, digest))
+            self.record(DigestChange(self.stamp(), tag, digest))
 
     def stamp(self) -> str:
         """Now, but later than every stored record, even where another machine's clock ran ahead."""

@@ -3,13 +3,13 @@
 from typing import Any
 
 from scorecard.backends.chat import Endpoint
-from scorecard.backends.patience import Patience
-from scorecard.core.briefs import Brief
-from scorecard.core.errors import BadInput
-from scorecard.core.model import Model
-from scorecard.core.opinion import read_json_reply
-from scorecard.core.project import Project
-from scorecard.core.request import request
+from scorecard.backends.retry import Retries
+from scorecard.errors import BadInput
+from scorecard.plan.request import request
+from scorecard.records.model import Model
+from scorecard.records.project import Project
+from scorecard.records.question import Question
+from scorecard.score.judge import read_json_reply
 
 TEMPERATURE = 0.8
 LEAST_TOKENS, MOST_TOKENS = 512, 8192
@@ -30,15 +30,15 @@ class Writer:
         self._endpoint = endpoint
         self._room = LEAST_TOKENS
 
-    async def ask(self, brief: Brief, *, variation: int | None = None) -> dict[str, Any]:
+    async def ask(self, question: Question, *, variation: int | None = None) -> dict[str, Any]:
         """The reply, which is empty if it is no JSON object. Each `variation` draws another. Raises Failure."""
         model = self._endpoint.model
-        body = request(model, brief.messages, repeat=variation or 0)
-        body["response_format"] = {"type": "json_schema", "json_schema": {"name": "reply", "schema": brief.schema}}
+        body = request(model, question.messages, repeat=variation or 0)
+        body["response_format"] = {"type": "json_schema", "json_schema": {"name": "reply", "schema": question.schema}}
         if variation is not None and body.get("temperature") == 0:
             body["temperature"] = TEMPERATURE
         caps = {cap: max(body[cap], self._room) for cap in ("max_tokens", "max_completion_tokens") if cap in body}
-        turn = await self._endpoint.reply(body | caps, Patience(model))
+        turn = await self._endpoint.reply(body | caps, Retries(model))
         # More room helps a model that was still thinking, and only slows one that rambles.
         if turn.finish == "length" and (turn.reasoning or not turn.answer):
             self._room = min(2 * max(caps.values(), default=self._room), MOST_TOKENS)

@@ -9,11 +9,11 @@ from typing import Any, TypeVar
 from mcp import Client, MCPError
 from mcp.shared.exceptions import ConnectionClosedError, RequestTimeoutError
 
-from scorecard.core import jsontext, limits
-from scorecard.core.errors import Failure
-from scorecard.core.registry import Listing, read_listing
-from scorecard.core.settings import Server
-from scorecard.core.trial import Result
+from scorecard import jsontext, limits
+from scorecard.errors import Failure
+from scorecard.records.registry import Listing, read_listing
+from scorecard.records.settings import Server
+from scorecard.records.trial import Result
 from scorecard.servers.stderr import Stderr
 from scorecard.servers.transports import ways
 

@@ -8,9 +8,9 @@ import tempfile
 from pathlib import Path
 from typing import Literal
 
-from scorecard.core import limits
-from scorecard.core.errors import Failure
-from scorecard.core.trial import FileState
+from scorecard import limits
+from scorecard.errors import Failure
+from scorecard.records.trial import FileState
 
 
 class TrialDir:

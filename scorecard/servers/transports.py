@@ -13,8 +13,8 @@ from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared._httpx_utils import create_mcp_http_client
 
-from scorecard.core import limits
-from scorecard.core.settings import Server
+from scorecard import limits
+from scorecard.records.settings import Server
 
 Way = tuple[Callable[[], Any], Literal["auto", "legacy"]]
 

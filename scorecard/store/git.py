@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from scorecard.core.errors import BadInput
+from scorecard.errors import BadInput
 
 
 def would_track(path: Path, root: Path) -> bool:

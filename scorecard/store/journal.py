@@ -11,10 +11,10 @@ from typing import Any, BinaryIO
 
 from pydantic import TypeAdapter
 
-from scorecard.core.errors import BadInput, Place
-from scorecard.core.trial import FORMAT, Opinion, Record, Sighting, ToolList, Trial
+from scorecard.errors import BadInput, Place
+from scorecard.records.trial import FORMAT, DigestChange, Opinion, Record, ToolList, Trial
 
-_KINDS: dict[str, type] = {"trial": Trial, "tools": ToolList, "digest": Sighting, "opinion": Opinion}
+_KINDS: dict[str, type] = {"trial": Trial, "tools": ToolList, "digest": DigestChange, "opinion": Opinion}
 _HEADS = {kind: f'{{"format":{FORMAT},"kind":"{name}",'.encode() for name, kind in _KINDS.items()}
 
 

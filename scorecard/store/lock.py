@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from scorecard.core.errors import BadInput, Place
-from scorecard.core.jsontext import check
-from scorecard.core.registry import Listing, read_listing
-from scorecard.core.trial import FORMAT
+from scorecard.errors import BadInput, Place
+from scorecard.jsontext import check
+from scorecard.records.registry import Listing, read_listing
+from scorecard.records.trial import FORMAT
 from scorecard.store.journal import refuse_newer
 
 LOCK = "tools.lock.json"

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from scorecard.backends.embedded.cache import hash_weights, parts
-from scorecard.core.errors import Failure
+from scorecard.errors import Failure
 
 PR_SET_PDEATHSIG = 1
 

@@ -16,7 +16,7 @@ from tqdm import tqdm  # type: ignore[import-untyped]
 
 from scorecard.backends.embedded.cache import cache_folder, parts, recall, remember, replacing
 from scorecard.backends.embedded.convert import check_architecture, check_tokenizer, convert
-from scorecard.core.errors import Failure
+from scorecard.errors import Failure
 
 Say = Callable[[str], None]
 PROGRESS_INTERVAL = 5  # seconds

@@ -13,9 +13,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from scorecard.backends.embedded.source import locate, read_template
-from scorecard.core.engine import Engine
-from scorecard.core.errors import Failure
-from scorecard.core.model import Local
+from scorecard.errors import Failure
+from scorecard.records.engine import Engine
+from scorecard.records.model import Local
 
 LIBRARIES = ("xllamacpp", "gguf", "huggingface_hub")
 LOG_LINES = 8

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from scorecard.backends.embedded.cache import hash_weights
-from scorecard.core.errors import BadInput, suggest
-from scorecard.core.model import Local
+from scorecard.errors import BadInput, suggest
+from scorecard.records.model import Local
 
 TEMPLATES = Path(__file__).with_name("templates")
 

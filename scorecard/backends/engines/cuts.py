@@ -12,8 +12,8 @@ from typing import Any
 import httpx
 
 from scorecard.backends.engines.native import ask, count, dig, entries
-from scorecard.core.engine import Engine
-from scorecard.core.quirks import estimate_tokens, ollama_properties
+from scorecard.records.engine import Engine
+from scorecard.records.engine_schemas import estimate_tokens, ollama_properties
 
 Json = dict[str, Any]
 

@@ -8,7 +8,7 @@ from typing import Any
 import httpx
 
 from scorecard.backends.engines.native import ask, dig, entries, get, lmstudio_instances, ollama_entry
-from scorecard.core.engine import Engine
+from scorecard.records.engine import Engine
 
 PATIENCE = 20.0  # seconds for the model to go
 POLL_INTERVAL = 0.1

@@ -6,16 +6,8 @@ from typing import Any
 
 import httpx
 
-from scorecard.backends.engines.native import (
-    count,
-    dig,
-    entries,
-    get,
-    label,
-    lmstudio_instances,
-    ollama_entry,
-)
-from scorecard.core.engine import Engine
+from scorecard.backends.engines.native import count, dig, entries, get, label, lmstudio_instances, ollama_entry
+from scorecard.records.engine import Engine
 
 
 async def inspect_engine(http: httpx.AsyncClient, base_url: str, model_id: str) -> Engine:

@@ -8,19 +8,19 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from scorecard.core.archive import Archive, Status
-from scorecard.core.blame import bracket, suspects
-from scorecard.core.confusion import confusion
-from scorecard.core.jsontext import hash_of
-from scorecard.core.model import Model
-from scorecard.core.scorecard import Cell, Row, Scorecard, breakdown
-from scorecard.core.statistics import interval, mean
-from scorecard.core.text import count, shorten
-from scorecard.core.timeline import timeline
+from scorecard.jsontext import hash_of
+from scorecard.plan.trial_index import Status, TrialIndex
+from scorecard.records.model import Model
 from scorecard.report.escape import printable
 from scorecard.report.figures import cell_figure, percent, scenario_figure, with_interval
 from scorecard.report.notes import cautions, listed, problems, served_by
 from scorecard.report.terminal import expectations
+from scorecard.score.blame import bracket, suspects
+from scorecard.score.card import Cell, Row, Scorecard, breakdown
+from scorecard.score.confusion import confusion
+from scorecard.score.statistics import interval, mean
+from scorecard.score.timeline import timeline
+from scorecard.text import count, shorten
 
 LONGEST_TEXT = 4000  # characters of one prompt, reply or result
 MOST_CONFUSED = 16
@@ -43,7 +43,7 @@ class Tile:
     control: Row | None = None
 
 
-def render_html(card: Scorecard, archive: Archive) -> bytes:
+def render_html(card: Scorecard, archive: TrialIndex) -> bytes:
     """The same bytes for the same trials and tasks."""
     environment = Environment(
         loader=PackageLoader(__name__, "."),

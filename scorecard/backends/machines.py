@@ -1,0 +1,116 @@
+"""Opens endpoints so that no machine holds two of the sweep's models at once."""
+
+import os
+import ssl
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import httpx
+
+from scorecard.backends import embedded
+from scorecard.backends.chat import Endpoint
+from scorecard.backends.engines import inspect_engine, unload
+from scorecard.errors import BadInput, Place
+from scorecard.records.engine import Engine
+from scorecard.records.model import Model
+from scorecard.secrets import Secrets
+
+OLLAMA = "http://127.0.0.1:11434/v1"
+_THIS_MACHINE = {"", "localhost", "::1", "0.0.0.0", "host.docker.internal"}
+
+
+@dataclass(frozen=True)
+class Address:
+    """Where a model is served. The URL is empty for the embedded engine."""
+
+    url: str = field(default="", repr=False)
+    key: str | None = field(default=None, repr=False)
+
+    @property
+    def machine(self) -> str:
+        host = httpx.URL(self.url).host
+        return "localhost" if host in _THIS_MACHINE or host.startswith("127.") else host
+
+    @cached_property
+    def _tls(self) -> ssl.SSLContext:
+        """Shared by its clients, since loading the certificates takes longer than ten requests."""
+        return httpx.create_ssl_context(trust_env=self.machine != "localhost")
+
+    def client(self) -> httpx.AsyncClient:
+        headers = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
+        return httpx.AsyncClient(
+            headers=headers | ({"Authorization": f"Bearer {self.key}"} if self.key else {}),
+            timeout=httpx.Timeout(None, connect=10),  # each reply has one deadline of its own
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
+            verify=self._tls,
+            trust_env=self.machine != "localhost",  # a proxy cannot reach this machine's engine
+        )
+
+
+def find_address(model: Model, own_url: str | None, flag: str | None, secrets: Secrets, place: Place | None) -> Address:
+    """`own_url` is the model's expanded `base_url`. $OPENAI_API_KEY goes only to the shared endpoint."""
+    if model.local:
+        return Address()
+    shared = (flag or os.environ.get("OPENAI_BASE_URL") or "").strip().rstrip("/")
+    url = (own_url or shared or OLLAMA).strip().rstrip("/")
+    try:
+        usable = httpx.URL(url).scheme in ("http", "https") and bool(httpx.URL(url).host)
+        secrets.add_url(url)
+    except (httpx.InvalidURL, ValueError):
+        usable = False
+    if not usable:
+        message = f"the base URL for '{model.tag}' is not a web address. Write it like {OLLAMA}."
+        raise BadInput(message, place if own_url else None)
+    variable = model.api_key_env or ("OPENAI_API_KEY" if url == shared else "")
+    key = os.environ.get(variable, "").strip()
+    if model.api_key_env and not key:
+        named = variable if variable.isidentifier() and variable.isupper() else "that 'api_key_env' names"
+        raise BadInput(f"the variable {named} is not set. Export the key of '{model.tag}' in it.", place)
+    if not (key.isascii() and key.isprintable()):
+        raise BadInput(f"the key in {variable} holds a character that no header can carry. Copy it again.", place)
+    secrets.add(key, f"${{{variable}}}")
+    return Address(url, key or None)
+
+
+class Machines:
+    def __init__(
+        self, root: Path, addresses: Mapping[str, Address], secrets: Secrets, say: Callable[[str], None]
+    ) -> None:
+        self.addresses = addresses
+        self._root = root
+        self._secrets = secrets
+        self._say = say
+        self._resident: dict[str, tuple[Address, str, Engine]] = {}  # by machine: the model used there last
+
+    async def digest(self, model: Model) -> str | None:
+        """The model's digest, found without loading it."""
+        if model.local:
+            return embedded.digest(model.local, self._root)
+        address = self.addresses[model.tag]
+        async with address.client() as http:
+            return (await inspect_engine(http, address.url, model.id)).digest
+
+    @asynccontextmanager
+    async def open(self, model: Model) -> AsyncIterator[Endpoint]:
+        """Unloads the machine's previous model first. The last one stays loaded, with its prompt cache warm."""
+        address = self.addresses[model.tag]
+        await self._make_room(address, model.id)
+        async with AsyncExitStack() as stack:
+            if model.local:
+                url, engine = await stack.enter_async_context(embedded.serve(model.local, self._root, self._say))
+            else:
+                async with address.client() as http:
+                    url, engine = address.url, await inspect_engine(http, address.url, model.id)
+                self._resident[address.machine] = address, model.id, engine
+            endpoint = Endpoint(model, address.client, url, engine, self._secrets)
+            yield await stack.enter_async_context(aclosing(endpoint))
+
+    async def _make_room(self, address: Address, model_id: str) -> None:
+        resident = self._resident.pop(address.machine, None)
+        if resident and (resident[0].url, resident[1]) != (address.url, model_id):
+            async with resident[0].client() as http:
+                if await unload(http, resident[0].url, *resident[1:]):
+                    self._say(f"Unloaded {resident[1]}.")

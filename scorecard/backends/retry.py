@@ -1,0 +1,43 @@
+"""How long a trial waits out outages."""
+
+from dataclasses import dataclass
+
+from scorecard.errors import Failure
+from scorecard.records.model import Model
+
+BACKOFF_SECONDS = 15.0
+LONGEST_RETRY_AFTER = 120.0
+LOADING_POLL = 1.0
+
+
+@dataclass(slots=True)
+class Retries:
+    """One trial's allowance. Waits that the engine asks for do not come out of it."""
+
+    model: Model
+    retries: int = 0
+    _in_a_row: int = 0
+    _backed_off: float = 0.0
+    _loading: float = 0.0
+
+    def wait(self, failure: Failure) -> float | None:
+        """Seconds until the next attempt, or None to give up."""
+        if failure.retry in ("no", "hopeless") or (failure.retry_after or 0) > LONGEST_RETRY_AFTER:
+            return None
+        if failure.retry == "loading":
+            delay = failure.retry_after or LOADING_POLL
+            self._loading += delay
+            return delay if self._loading <= self.model.timeout else None
+        if self._in_a_row >= min(self.model.retries, 1 if failure.retry == "once" else self.model.retries):
+            return None
+        delay = self.model.backoff * 2**self._in_a_row if failure.retry_after is None else failure.retry_after
+        if failure.retry_after is None:
+            self._backed_off += delay
+            if self._backed_off > BACKOFF_SECONDS and "backoff" not in self.model.model_fields_set:
+                return None
+        self._in_a_row += 1
+        self.retries += 1
+        return delay
+
+    def succeeded(self) -> None:
+        self._in_a_row = 0

@@ -1,0 +1,37 @@
+"""Brings the trials that a checkout lacks into it, so that none is measured twice."""
+
+import os
+import shutil
+from pathlib import Path
+
+from scorecard.commands.ci.context import Context
+from scorecard.commands.ci.spool import copy_journals, drop_published
+from scorecard.errors import BadInput
+from scorecard.project.load import load_project
+from scorecard.store.git import checked_out, commit_of, would_track
+
+
+def results_folder(context: Context) -> Path:
+    """From the project's folder. Raises BadInput where its journals may not be published."""
+    project = load_project(context.config)
+    folder = (project.root / project.settings.results).resolve()
+    if not would_track(folder / "2000-01-01" / "journal.jsonl", project.root):
+        raise BadInput(
+            f"git does not track '{project.settings.results}', so its journals must stay private, and the action "
+            "would publish them. Stop ignoring that folder, or run `scorecard sweep` in a step of your own."
+        )
+    return Path(os.path.relpath(folder, project.root))
+
+
+def restore(context: Context) -> int:
+    """Counts the journals taken from the results branch, from newer commits of the branch, and from the spool."""
+    spool, results, root = context.spool, results_folder(context), context.config.parent
+    shutil.rmtree(context.scratch, ignore_errors=True)
+    taken = 0
+    # What lies in the working tree may have come from the spool, so only a commit shows what is published.
+    commits = {*context.remote.fetch(context.branch, context.results_branch), commit_of("HEAD", root)}
+    for commit in filter(None, commits):
+        with checked_out(commit, context.config) as config:
+            taken += copy_journals(config.parent / results, root / results)
+            drop_published(spool, config.parent / results)
+    return taken + copy_journals(spool, root / results)

@@ -1,0 +1,162 @@
+"""Which cases choose a text and which judge it, and what their trials prove."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from scorecard.commands.fit.variant import VariedText, is_held_out
+from scorecard.errors import BadInput
+from scorecard.plan.cases import Case
+from scorecard.plan.trial_index import worst
+from scorecard.records.registry import ALL
+from scorecard.score.card import Row
+from scorecard.score.compare import CellChange, decide, pair_rows
+from scorecard.score.statistics import fewest_flips
+from scorecard.text import count
+
+GUARDS = 6  # neighbours' tasks that take part in choosing, so that a text cannot win by claiming every request
+
+Ruling = Literal["improved", "unproven", "harmful", "incomplete"]
+Rows = Sequence[tuple[Row, Row]]  # each case with today's text, and with a candidate
+
+
+@dataclass(frozen=True)
+class Parts:
+    """Cases with today's text. A task is in each part once for each model."""
+
+    selection: list[Case]
+    held_out: list[Case]
+    neighbours: list[Case]
+
+    @property
+    def choosing(self) -> list[Case]:
+        near = [c for c in self.neighbours if c.registry.name != ALL and not c.task.scenario]
+        guards = list(dict.fromkeys(c.id for c in near if not is_held_out(c.task.prompt)))[:GUARDS]
+        return self.selection + [case for case in near if case.id in guards]
+
+    @property
+    def judging(self) -> list[Case]:
+        return self.held_out + self.neighbours
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    text: str
+    source: str  # its file and line, or its writer and round
+    rate: float  # on the cases that choose
+
+
+@dataclass(frozen=True)
+class HeldOutTest:
+    """By model tag, today's text against the chosen one."""
+
+    held_out: dict[str, CellChange]
+    neighbours: dict[str, CellChange]
+    level: float  # the p-value that a gain had to reach
+    looks: int  # texts that these held-out tasks have judged, this one included
+    harms: list[str]
+
+    @property
+    def ruling(self) -> Ruling:
+        if any(cell.status != "ok" for cell in (*self.held_out.values(), *self.neighbours.values())):
+            return "incomplete"
+        if self.harms:
+            return "harmful"
+        return "improved" if any(cell.verdict == "improved" for cell in self.held_out.values()) else "unproven"
+
+
+@dataclass
+class Experiment:
+    """All that `improve` has found so far."""
+
+    varied: VariedText
+    parts: Parts
+    budget: int
+    calls: int = 0
+    today: float | None = None  # the rate of today's text on the cases that choose
+    candidates: list[Candidate] = field(default_factory=list)
+    test: HeldOutTest | None = None
+    failure: str | None = None  # what stopped it short
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def best(self) -> Candidate | None:
+        """The one that beats today's text by most; of equals, the shortest."""
+        better = [candidate for candidate in self.candidates if candidate.rate > (self.today or 0)]
+        return min(better, key=lambda candidate: (-candidate.rate, len(candidate.text)), default=None)
+
+    @property
+    def ruling(self) -> Ruling:
+        return "incomplete" if self.failure else self.test.ruling if self.test else "unproven"
+
+
+def split(varied: VariedText, cases: Iterable[Case], least: int) -> Parts:
+    """Raises BadInput for too few tasks. Each is evidence once; met again in `all`, it is a neighbour."""
+    parts, seen = Parts([], [], []), set[tuple[str, object]]()
+    for case in filter(varied.is_shown_in, cases):
+        task, request = (case.model.tag, id(case.task)), (case.model.tag, case.fingerprint)
+        own = parts.held_out if is_held_out(case.task.prompt) else parts.selection
+        if request in seen:
+            continue
+        if not varied.is_tested_by(case) or (task in seen and own is parts.held_out):
+            parts.neighbours.append(case)
+        elif task not in seen:
+            own.append(case)
+        seen |= {task, request}
+    choose, judge = tasks_in(parts.selection), tasks_in(parts.held_out)
+    if choose + judge < least or min(choose, judge) < fewest_flips():
+        wanted = least if choose + judge < least else choose + judge + 2 * fewest_flips()
+        remedy = f"Write more that use it, up to {wanted}."
+        if varied.tool:
+            options = f"--tools {varied.name} --count {wanted} --servers {varied.tool.server}"
+            remedy = f"Write more, or run `scorecard draft {options}`."
+        found = f"{varied.name} has {count(choose + judge, 'task')}, {judge} of them held out"
+        raise BadInput(f"{found}: too few to prove a gain. {remedy}")
+    return parts
+
+
+def tasks_in(cases: Iterable[Case]) -> int:
+    return len({id(case.task) for case in cases})
+
+
+def prove_text(held_out: Rows, neighbours: Rows, looks: int) -> HeldOutTest:
+    """Each further text that is judged on the same tasks is one more chance for luck, so they share the level."""
+    own, others = _by_model(held_out), _by_model(neighbours, all_apart=True)
+    level = decide(list(own.values())) / looks
+    for cell in own.values():
+        if cell.verdict == "improved" and cell.p_value > level:
+            cell.verdict = "inconclusive"
+    decide(list(others.values()))
+    harms = [
+        f"{tag} does worse on the {part} than noise explains"
+        for part, cells in (("held-out tasks", own), ("neighbours", others))
+        for tag, cell in cells.items()
+        if cell.verdict == "regressed"
+    ]
+    return HeldOutTest(own, others, level, looks, harms or list(_collapses([*held_out, *neighbours])))
+
+
+def _by_model(rows: Rows, *, all_apart: bool = False) -> dict[str, CellChange]:
+    """Kept apart, a gain on a server's own tools cannot hide a loss in `all`."""
+    cells: dict[str, CellChange] = {}
+    for before, after in rows:
+        tag = before.case.model.tag
+        key = f"{tag}::{ALL}" if all_apart and before.case.registry.name == ALL else tag
+        cell = cells.setdefault(key, CellChange("ok"))
+        cell.status = worst([cell.status, before.status, after.status])
+        if before.status == after.status == "ok" and (pair := pair_rows(before, after)):
+            cell.pairs.append(pair)
+    return cells
+
+
+def _collapses(rows: Rows) -> Iterator[str]:
+    """Most tools have too few tasks for any test, yet one that loses most of its passes must not go unnoticed."""
+    by_tool: dict[str, list[tuple[Row, Row]]] = {}
+    for before, after in rows:
+        for name in before.case.task.needed_tools or ["requests that need no tool"]:
+            by_tool.setdefault(name, []).append((before, after))
+    for name, some in by_tool.items():
+        for tag, cell in _by_model(some, all_apart=True).items():
+            was, now = sum(pair.before for pair in cell.pairs), sum(pair.after for pair in cell.pairs)
+            if was - now >= 2 and now < was / 2:
+                yield f"{tag} falls from {was:.3g} passes to {now:.3g} on {name}"

@@ -1,0 +1,46 @@
+"""What a writer is told when it is asked for another text. It sees only the rows that it is handed."""
+
+from collections.abc import Sequence
+
+from scorecard.commands.fit.variant import VariedText
+from scorecard.jsontext import dump
+from scorecard.records.question import Question
+from scorecard.report.terminal import expectations
+from scorecard.score.card import Row
+from scorecard.text import shorten
+
+MOST_FAILURES = 5
+MOST_NEIGHBOURS = 12
+_ANGLES = ("Be brief.", "Include one example.", "Say what to avoid.")
+_TOOL = """\
+An assistant misuses a tool because its description is poor. Write a better description: what the tool does, when to \
+use it, and how to write its arguments. State the general rule behind the failures; do not list them. Reply in JSON."""
+_SKILL = """\
+An assistant fails at its work because its procedure is poor. Write a better procedure, as numbered steps. State the \
+general rule behind the failures; do not list them or give away their answers. Reply in JSON."""
+
+
+def ask_for_text(varied: VariedText, text: str, rows: Sequence[Row], round: int, attempt: int) -> Question:
+    """`rows` are the choosing cases under `text`. Each round is shown other failures, where there are more."""
+    failing = list({row.case.id: row for row in rows if row.passes < row.decided}.values())
+    start = round * MOST_FAILURES % max(len(failing), 1)
+    shown = (failing[start:] + failing[:start])[:MOST_FAILURES]
+    key = "description" if varied.tool else "procedure"
+    others = [t for t in rows[0].case.registry.tools if not varied.tool or t.listed_name != varied.name]
+    called = {call.name for row in shown for graded in row.graded for call in graded.trial.transcript.calls}
+    others = sorted(others, key=lambda tool: tool.name not in called)[:MOST_NEIGHBOURS]
+    lines = [f"{'Other tools' if varied.tool else 'Tools'}:"] if others else []
+    lines += [f"- {tool.name}: {shorten(tool.description or '', 160)}" for tool in others]
+    lines += [f"The tool: {varied.name}\nIts arguments: {dump(varied.tool.parameters)}"] if varied.tool else []
+    lines += [f"The poor {key}: {text}", "Failures:", *map(_failure, shown)]
+    lines.append(f"Write the new {key}. {_ANGLES[attempt % len(_ANGLES)]}")
+    return Question.of(_TOOL if varied.tool else _SKILL, "\n".join(lines), **{key: {"type": "string"}})
+
+
+def _failure(row: Row) -> str:
+    graded = next(graded for graded in row.graded if graded.verdict.misses)
+    transcript = graded.trial.transcript
+    did = [shorten(f"{call.name}({call.arguments})", 200) for call in transcript.calls[:6]]
+    did += [f"said {dump(shorten(transcript.answer, 200))}"] if transcript.answer else []
+    wanted = shorten("; ".join(expectations(row.case.task)), 400)
+    return f"- User: {shorten(row.case.task.prompt, 400)}\n  Right: {wanted}\n  Wrong: {', '.join(did) or 'nothing'}"

@@ -1,0 +1,100 @@
+import os
+import shlex
+import shutil
+import sys
+import sysconfig
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from scorecard.commands import shared
+from scorecard.errors import BadInput
+
+if TYPE_CHECKING:
+    from scorecard.commands.init.start import Start
+
+MOST_MODELS = 3  # an endpoint with more is tried with its first
+
+
+@click.command("init")
+@click.argument("target", nargs=-1, metavar="[URL | -- COMMAND...]")
+@click.option("--from", "client", type=click.Path(path_type=Path), help="Take the servers from this client config.")
+@click.option("--base-url", metavar="URL", help="Measure this endpoint's models. Default: an embedded one.")
+@click.option("--config", "given", type=click.Path(path_type=Path), help="The scorecard.yaml to write, or its folder.")
+def command(target: tuple[str, ...], client: Path | None, base_url: str | None, given: Path | None) -> None:
+    """Start a project here, from a server's command, its URL or a client config.
+
+    Writes settings, starter tasks, editor schemas, ignore rules and workflows, and overwrites nothing.
+    """
+    from scorecard.commands.init.start import initialise
+    from scorecard.project.files import shown_path
+    from scorecard.project.load import find_config
+    from scorecard.report.escape import line
+    from scorecard.text import count
+
+    given = given or click.get_current_context().obj
+    config = find_config(given or Path())
+    if (target and client) or not (target or client or config.exists()):
+        raise BadInput("give one of a command, a URL and --from, as in `scorecard init -- uvx mcp-server-time`.")
+    start = shared.complete(initialise(config, target, client, base_url))
+    for name, listing in start.listings.items():
+        state = f"could not be listed: {listing.error}" if listing.error else count(len(listing.tools), "tool")
+        shared.show(line(f"{name}: {state}"))
+    for path, fate in start.files.items():
+        shared.show(f"{fate:8} {shown_path(path)}")
+    if (target or client) and start.files[config] == "kept":
+        shared.show(f"\n{config.name} exists, so its servers were used. Add another by editing it.")
+    if base_url and start.files[start.project.root / start.project.settings.models] == "kept":
+        shared.show(f"\n{start.project.settings.models} exists, so --base-url was not used.")
+    for advice in (*_workflows(start), *_prerequisites(start), _next_step(start, given)):
+        shared.show(f"\n{advice}")
+
+
+def _workflows(start: "Start") -> Iterator[str]:
+    new = [path for path, fate in start.files.items() if fate == "created" and path.parent.name == "workflows"]
+    if new:
+        config = start.project.config.relative_to(new[0].parents[2]).as_posix()
+        hint = f", and add `config: {config}` to that step's `with`" if config != "scorecard.yaml" else ""
+        yield f"Before you push the workflows, replace REPLACE-ME in each{hint}."
+
+
+def _prerequisites(start: "Start") -> Iterator[str]:
+    from scorecard.backends.embedded.process import installer
+
+    if held := [name for name in start.variables if name in os.environ]:
+        yield f"What looked secret is read from your {', '.join(held)}, and was not written down."
+    if unset := [name for name in start.variables if name not in os.environ]:
+        yield f"What looked secret was not written down. Before you go on, export it as {', '.join(unset)}."
+    if overflowing := start.overflowing():
+        yield (
+            f"The tools of {', '.join(overflowing)} do not fit the embedded model's window. "
+            f"To measure them, put a model with a larger one in {start.project.settings.models}."
+        )
+    if any(model.local for model in start.project.models) and (install := installer()):
+        yield f"The embedded model needs the 'local' extra, which is not installed. Before you go on, run:\n  {install}"
+
+
+def _next_step(start: "Start", config: Path | None) -> str:
+    """A sweep of what can be measured now."""
+    project, overflowing = start.project, start.overflowing()
+    words = [*_program(), "sweep" if project.tasks else "lint"]
+    ready = [name for name, listing in start.listings.items() if not listing.error and name not in overflowing]
+    if project.tasks and ready and (overflowing or len(ready) < len(start.listings)):
+        words += ["--servers", ",".join(ready)]
+    if project.tasks and len(project.contenders) > MOST_MODELS:
+        words += ["--models", project.contenders[0].tag]
+    if config:
+        words += ["--config", str(config)]
+    return f"Next:\n  {shlex.join(words)}"
+
+
+def _program() -> list[str]:
+    """How the user's shell reaches this copy. `uv run` and `uvx` extend PATH for one command only."""
+    found, scripts = shutil.which("scorecard"), Path(sysconfig.get_path("scripts")).resolve()
+    if "UV" not in os.environ and found and Path(found).resolve().parent == scripts:
+        return ["scorecard"]
+    if "UV_RUN_RECURSION_DEPTH" in os.environ and Path.cwd().is_relative_to(Path(sys.prefix).parent):
+        return ["uv", "run", "scorecard"]
+    return [sys.executable, "-m", "scorecard"]

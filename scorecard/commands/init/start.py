@@ -1,0 +1,174 @@
+"""Starts a project. Nothing is written until the servers and the endpoint have answered."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from scorecard.backends.engines.native import dig, entries, get
+from scorecard.backends.machines import Address, find_address
+from scorecard.commands.init import scaffold
+from scorecard.commands.init.redact import Redactor
+from scorecard.commands.init.starters import starter_tasks
+from scorecard.errors import BadInput
+from scorecard.lint.tools import lint_registry
+from scorecard.plan.cases import build_registries
+from scorecard.project.clients import read_client_config
+from scorecard.project.load import load_project
+from scorecard.project.variables import expand
+from scorecard.records.model import Model
+from scorecard.records.project import Project
+from scorecard.records.registry import ALL, Listing
+from scorecard.records.settings import Server, Settings
+from scorecard.run.listing import try_listing
+from scorecard.secrets import Secrets
+
+_NO_CHAT = re.compile(r"embed|rerank|minilm|\b(bge|e5|gte|bert|whisper|tts|dall-e)\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Start:
+    """What `initialise` did."""
+
+    project: Project
+    listings: Mapping[str, Listing]
+    files: Mapping[Path, str]  # with what happened to each
+    variables: Sequence[str]  # those that stand in for secrets
+
+    def overflowing(self) -> list[str]:
+        """The columns whose tools alone fill the window of an embedded model."""
+        windows = {model.tag: model.local.context for model in self.project.contenders if model.local}
+        return [
+            name
+            for name, registry in build_registries(self.project, self.listings).items()
+            if any(finding.code == "window_overflow" for finding in lint_registry(registry, windows))
+        ]
+
+
+async def initialise(config: Path, target: Sequence[str], client: Path | None, base_url: str | None) -> Start:
+    """`target` is a command or a URL. Where `config` exists, its servers are used and missing files are added."""
+    root, redactor, secrets = config.parent, Redactor(), Secrets()
+    files: dict[Path, str] = {}
+    if not root.is_dir():
+        raise BadInput(f"there is no folder {root}. Create it first.")
+    if config.exists():
+        project, files[config] = load_project(config), ""
+    elif client:
+        project, files[config] = _from_client(config, client)
+    else:
+        project, files[config] = _from_target(config, target, redactor)
+    # A server may repeat a secret in its descriptions, which starter tasks quote, or in an error.
+    given = Redactor()
+    for name, server in project.settings.servers.items():
+        given.arguments([*server.args, server.url or ""], name)
+    for value in given.withheld.values():
+        secrets.add(value)
+
+    models = root / project.settings.models
+    rows = await _served(base_url, redactor, secrets) if base_url and not models.exists() else []
+    files[models] = scaffold.render("models.yaml", rows=rows)
+    live = [name for name, server in project.settings.servers.items() if not server.tools]
+    listings = {**project.saved, **await try_listing(project, live, secrets)}
+    if not config.exists() and all(listing.error for listing in listings.values()):
+        errors = {name: str(listing.error).rstrip(".") for name, listing in listings.items()}
+        problems = " ".join(f"Server '{name}' could not be listed: {error}." for name, error in errors.items())
+        raise BadInput(f"{problems} Nothing was written. Check that it starts; if it needs variables, use --from.")
+    if "tasks" not in project.settings.model_fields_set:  # else they would land where no glob finds them
+        files |= _task_files(project, listings)
+    files |= scaffold.fixed_files(root)
+
+    fates = {path: "created" if scaffold.create(path, text) else "kept" for path, text in files.items()}
+    ignores = root / ".gitignore"
+    added = "extended" if ignores.exists() else "created"
+    fates[ignores] = added if scaffold.ignore_summaries(ignores, project.settings.results) else "kept"
+    return Start(load_project(config), listings, fates, list(redactor.withheld))
+
+
+def _from_target(config: Path, target: Sequence[str], redactor: Redactor) -> tuple[Project, str]:
+    """The project has the secrets, so that the server can be listed; the text has variables for them."""
+    first, *args = target
+    keys: dict[str, Any]
+    if re.match(r"https?://", first, re.IGNORECASE):
+        if args:
+            raise BadInput("a URL takes no arguments. For a server that needs headers, use --from.")
+        try:
+            name = scaffold.name_of_url(first)
+        except ValueError:
+            raise BadInput("that is not a web address. Write it like https://example.com/mcp.") from None
+        server, keys = Server(url=first), {"url": redactor.url(first, name)}
+    else:
+        if not first.strip() or "=" in first or (" " in first and not Path(first).exists()):
+            raise BadInput("give the command unquoted, as in `-- uvx my-server`; set variables with `-- env A=1 ...`.")
+        name = scaffold.name_of_command([first, *Redactor().arguments(args, "server")])
+        server = Server(command=first, args=tuple(args))
+        keys = {"command": first} | ({"args": redactor.arguments(args, name)} if args else {})
+    project = Project(config=config, settings=Settings(servers={name: server}), models=(), tasks=())
+    return project, scaffold.render("scorecard.yaml", client=None, servers={name: keys})
+
+
+def _from_client(config: Path, client: Path) -> tuple[Project, str]:
+    """The settings point at the client's config, so that no secret in it needs to be recognised."""
+    path = client.expanduser().absolute()
+    found = read_client_config(path)
+    if not found:
+        raise BadInput(f"{client} holds no enabled server. Add one, or give a command or a URL.")
+    for name, (_, place) in found.items():
+        if name.lower() == ALL or "::" in name or "," in name or not name.strip():
+            raise BadInput(f"a server cannot be named '{name}': not 'all', and no '::' or ','. Rename it.", place)
+    if path.is_relative_to(scaffold.repository_of(config.parent)):
+        path = Path(os.path.relpath(path, config.parent))
+    elif path.is_relative_to(Path.home()):
+        path = "~" / path.relative_to(Path.home())
+    settings = Settings(servers={name: server for name, (server, _) in found.items()})
+    project = Project(config=config, settings=settings, models=(), tasks=())
+    return project, scaffold.render("scorecard.yaml", client=path.as_posix())
+
+
+def _task_files(project: Project, listings: Mapping[str, Listing]) -> dict[Path, str]:
+    """Starter tasks for each server that has tools and no task yet."""
+    registries = build_registries(project, listings)
+    servers = {name: registries[name].tools for name in project.settings.servers}
+    neighbours = [tool for tools in servers.values() for tool in tools]
+    files: dict[Path, str] = {}
+    for name, tools in servers.items():
+        if not tools or any(task.home == name for task in project.tasks):
+            continue
+        tasks = starter_tasks(tools, neighbours)
+        folder = re.sub(r"[^\w-]", "-", name.lower())
+        while (path := project.root / "scenarios" / folder / "tasks.yaml") in files:
+            folder += "-2"
+        owned = [task if folder == name else task | {"server": name} for task in tasks]
+        files[path] = scaffold.render("tasks.yaml", tasks=owned)
+    return files
+
+
+async def _served(base_url: str, redactor: Redactor, secrets: Secrets) -> list[dict[str, str]]:
+    """A row of models.yaml for each chat model of an endpoint.
+
+    A key that is set is always named: some engines list their models to anyone, and want it only for a chat.
+    """
+    address = find_address(Model(tag="--base-url"), None, expand(base_url, None, secrets), secrets, None)
+    if tags := await _chat_models(address):
+        row = {"base_url": redactor.url(base_url, "endpoint")}
+        return [{"tag": tag} | row | ({"api_key_env": "OPENAI_API_KEY"} if address.key else {}) for tag in tags]
+    raise BadInput(
+        "the endpoint at --base-url lists no chat model. Check that it runs and has one, that the URL ends in /v1, "
+        "and that OPENAI_API_KEY holds its key if it needs one. Nothing was written."
+    )
+
+
+async def _chat_models(address: Address) -> list[str]:
+    async with address.client() as http:
+        served = entries(await get(http, address.url, "models"), "data")
+        ollama = entries(await get(http, address.url, "/api/tags"), "models") if served else []
+    families = {str(entry.get("name")): dig(entry, "details", "family") for entry in ollama}
+    tags = [
+        tag.strip()
+        for entry in served
+        # A tag is expanded when it is read, so one that holds a variable would send its value to the endpoint.
+        if isinstance(tag := entry.get("id"), str) and tag.strip() and "${" not in tag
+        if not _NO_CHAT.search(f"{tag} {entry.get('type')} {families.get(tag)}")
+    ]
+    return list(dict.fromkeys(tags))

@@ -1,1 +1,0 @@
-"""Pure records and the functions over them: no file, clock or network."""

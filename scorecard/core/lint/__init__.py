@@ -1,6 +1,0 @@
-"""Design defects in tools, and flaws in tasks, found with no model."""
-
-from scorecard.core.lint.findings import RULES, Finding
-from scorecard.core.lint.prompts import names_tool
-
-__all__ = ["RULES", "Finding", "names_tool"]

@@ -1,0 +1,170 @@
+"""Comparing a value that a model sent with what the author expects."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from scorecard.errors import suggest
+from scorecard.grade.pairing import pair
+from scorecard.jsontext import dump
+from scorecard.records.fields import as_text
+from scorecard.records.schema import ABSENT, Shape
+from scorecard.text import fold, has_pattern
+
+MATCHERS = frozenset(
+    {"$one_of", "$contains", "$regex", "$between", "$unordered", "$optional", "$absent", "$closed", "$loose"}
+)
+ANY_SHAPE = Shape([], None)
+_NUMBER = Shape([{"type": "number"}], None)
+_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_LOOSE = str.maketrans({"'": '"'} | dict.fromkeys(" ,./-_*^"))
+
+
+def matches(expected: Any, actual: Any, shape: Shape = ANY_SHAPE) -> bool:
+    """Whether `actual`, which may be ABSENT, meets `expected`. Leaving a value out equals its default."""
+    if _meets(expected, actual, shape):
+        return True
+    if shape.default is ABSENT:
+        return False
+    if actual is ABSENT:
+        return _meets(expected, shape.default, shape)
+    return same(actual, shape.default) and _meets(expected, ABSENT, shape)
+
+
+def mismatches(expected: Mapping[str, Any], actual: dict[str, Any], shape: Shape) -> Iterator[str | None]:
+    """The arguments that fall short; None stands for a matcher over the arguments as a whole."""
+    for key, wanted in expected.items():
+        if key == "$closed" and isinstance(wanted, dict):
+            yield from mismatches({**wanted, "$closed": True}, actual, shape)
+        elif key == "$closed":
+            unlisted = (name for name in actual if wanted and name not in expected)
+            yield from (name for name in unlisted if not same(actual[name], shape.child(name).default))
+        elif key in MATCHERS:
+            if not _passes(key, wanted, actual, shape):
+                yield None
+        elif not matches(wanted, actual.get(key, ABSENT), shape.child(key)):
+            yield key
+
+
+def same(a: Any, b: Any) -> bool:
+    """Equality by JSON type: true is not 1, and 5.0 is 5."""
+    if isinstance(a, dict) and isinstance(b, dict):
+        return a.keys() == b.keys() and all(same(value, b[key]) for key, value in a.items())
+    if isinstance(a, list) and isinstance(b, list):
+        return len(a) == len(b) and all(map(same, a, b))
+    return isinstance(a, bool) == isinstance(b, bool) and bool(a == b)
+
+
+def _meets(expected: Any, actual: Any, shape: Shape) -> bool:
+    if isinstance(expected, dict):
+        if expected and expected.keys() <= MATCHERS - {"$closed"}:
+            if actual is ABSENT and "$optional" in expected:
+                return True
+            return all(_passes(name, operand, actual, shape) for name, operand in expected.items())
+        return isinstance(actual, dict) and not list(mismatches(expected, actual, shape))
+    if isinstance(expected, list):
+        return (
+            isinstance(actual, list)
+            and len(expected) == len(actual)
+            and all(_meets(item, actual[i], shape.child(i)) for i, item in enumerate(expected))
+        )
+    wanted = read_as(expected, shape)
+    if isinstance(expected, bool) and isinstance(wanted, str) and isinstance(actual, str):
+        return wanted == actual.lower()  # YAML does not say whether the author wrote True or true
+    return same(wanted, actual)
+
+
+def _passes(matcher: str, operand: Any, actual: Any, shape: Shape) -> bool:
+    match matcher:
+        case "$absent":
+            return bool((actual is ABSENT) == operand)
+        case "$optional":
+            return actual is ABSENT or _meets(operand, actual, shape)
+        case "$one_of":
+            return any(_meets(choice, actual, shape) for choice in operand)
+        case _ if actual is ABSENT:
+            return False
+        case "$contains":
+            text = fold(actual if isinstance(actual, str) else dump(actual))
+            return all(fold(as_text(part)) in text for part in (operand if isinstance(operand, list) else [operand]))
+        case "$regex":
+            return isinstance(actual, str) and has_pattern(actual, as_text(operand))
+        case "$loose":
+            return isinstance(actual, str) and _loosen(as_text(operand)) == _loosen(actual)
+        case "$between":
+            low, high = (read_as(bound, shape) if isinstance(bound, str) else bound for bound in operand)
+            if isinstance(actual, str) and not isinstance(low, str) and "string" in shape.types:
+                actual = read_as(actual, _NUMBER)
+            return _orderable(low, actual, high) and bool(low <= actual <= high)
+        case _:  # $unordered
+            size = len(operand)
+            if not isinstance(actual, list) or len(actual) != size:
+                return False
+            return len(pair(size, size, lambda i, j: _meets(operand[i], actual[j], shape.child(j)))) == size
+
+
+def read_as(written: Any, shape: Shape) -> Any:
+    """The author's scalar in the type that the schema asks for: YAML makes quotes easy to forget."""
+    types = shape.types
+    if isinstance(written, str) and "string" not in types:
+        if "boolean" in types and written.lower() in _BOOLEANS:
+            return _BOOLEANS[written.lower()]
+        if types & {"integer", "number"} and re.fullmatch(r"-?\d{1,99}(\.\d+)?", written):
+            return float(written) if "." in written else int(written)
+    own_types = {"boolean"} if isinstance(written, bool) else {"integer", "number"}
+    return as_text(written) if "string" in types and not types & own_types else written
+
+
+def _loosen(text: str) -> str:
+    return text.translate(_LOOSE).lower()
+
+
+def _orderable(*values: Any) -> bool:
+    numbers = all(isinstance(value, int | float) and not isinstance(value, bool) for value in values)
+    return numbers or all(isinstance(value, str) for value in values)
+
+
+def check_matchers(expected: Any, shape: Shape | None) -> None:
+    """Raises ValueError for an expectation that cannot be evaluated. `shape` is None where it is unknown."""
+    if isinstance(expected, list):
+        for position, item in enumerate(expected):
+            check_matchers(item, shape and shape.child(position))
+    for key, operand in expected.items() if isinstance(expected, dict) else ():
+        if key in MATCHERS:
+            _check_operand(key, operand)
+            for inner in operand if key == "$one_of" else [operand]:
+                check_matchers(inner, shape)
+        elif key.startswith("$") and shape and key not in shape.properties:
+            raise ValueError(f"'{key}' is not a matcher. {suggest(key, sorted(MATCHERS))}")
+        else:
+            check_matchers(operand, shape and shape.child(key))
+
+
+def _check_operand(matcher: str, operand: Any) -> None:
+    is_list, is_text = isinstance(operand, list), isinstance(as_text(operand), str)
+    match matcher:
+        case "$one_of" if not (is_list and operand):
+            wanted = "a list of at least one value"
+        case "$unordered" if not is_list:
+            wanted = "a list"
+        case "$between" if not (is_list and len(operand) == 2 and _orderable(*operand) and operand[0] <= operand[1]):
+            wanted = "[lowest, highest]: two numbers or two dates"
+        case "$absent" if not isinstance(operand, bool):
+            wanted = "true or false"
+        case "$closed" if not isinstance(operand, bool | dict):
+            wanted = "true, or the mapping to close"
+        case "$contains" if not (
+            (is_text and operand != "") or (is_list and all(isinstance(as_text(x), str) for x in operand))
+        ):
+            wanted = "some text, or a list of texts"
+        case "$loose" | "$regex" if not is_text:
+            wanted = "text"
+        case "$regex":
+            try:
+                re.compile(as_text(operand))
+            except (re.error, OverflowError, RecursionError) as error:
+                raise ValueError(f"'$regex' does not compile: {error}. Correct the pattern.") from None
+            return
+        case _:
+            return
+    raise ValueError(f"'{matcher}' takes {wanted}, not {dump(operand)[:60]}.")

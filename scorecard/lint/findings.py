@@ -1,0 +1,134 @@
+"""What lint can find. The codes are stable."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from scorecard.errors import Place
+
+Level = Literal["error", "warning", "info"]
+LEVELS: tuple[Level, ...] = ("error", "warning", "info")
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    level: Level
+    reason: str
+    remedy: str
+
+
+# An error is something that no model can overcome, or that would make a figure false.
+RULES = {
+    "server_unlisted": Rule(
+        "error",
+        "None of its tools were checked.",
+        "Get it to start, or commit the tools.lock.json of a machine where it does.",
+    ),
+    "lock_used": Rule(
+        "warning", "Its locked tools were checked, and may be out of date.", "Get it to start, and lint again."
+    ),
+    "tool_left_out": Rule("error", "No model is offered this entry.", "Correct it in the server's tool list."),
+    "window_overflow": Rule(
+        "error",
+        "The tools leave no room for a request.",
+        "Offer fewer or shorter tools, or give the model a larger window.",
+    ),
+    "token_cost": Rule(
+        "warning",
+        "Every request carries the tools, and what they take is lost to results.",
+        "Shorten the costliest tools, or split the server.",
+    ),
+    "too_many_tools": Rule(
+        "warning",
+        "Each further tool is one more wrong choice to make.",
+        "Merge tools that overlap, or let users turn on only the groups that they need.",
+    ),
+    "colliding_names": Rule(
+        "warning", "A model cannot tell the tools apart by name.", "Name each for what it acts on."
+    ),
+    "invalid_name": Rule(
+        "warning", "Some engines refuse such a name.", "Use at most 64 ASCII letters, digits, '_' and '-'."
+    ),
+    "missing_description": Rule(
+        "warning", "A model has only the name to go by.", "Say what the tool does, and when to use it."
+    ),
+    "similar_descriptions": Rule(
+        "warning",
+        "A model will mix the tools up.",
+        "Open each description with what sets it apart, or merge the tools.",
+    ),
+    "undescribed_arguments": Rule(
+        "info", "A model has to guess what to send.", "Describe each argument, with an example."
+    ),
+    "large_enum": Rule(
+        "warning",
+        "The values cost tokens in every request, and are hard to choose among.",
+        "Take a string and answer a wrong one with the nearest values, or add a tool that looks them up.",
+    ),
+    "deep_nesting": Rule(
+        "warning", "Small models misplace keys and brackets in nested values.", "Flatten them into plain arguments."
+    ),
+    "rejected_schema": Rule(
+        "warning", "One such schema can fail the whole request, for every tool.", "Rewrite that part of the schema."
+    ),
+    "hidden_structure": Rule(
+        "warning",
+        "The model cannot see what form the value takes.",
+        "Write the schema out in place, with 'anyOf' and 'enum'.",
+    ),
+    "hidden_keywords": Rule(
+        "info", "The model is held to rules that it never sees.", "Repeat what matters in the descriptions."
+    ),
+    "task_misfit": Rule("error", "A sweep refuses to start.", "Correct the task."),
+    "unknown_argument": Rule(
+        "error", "No model can know to send it.", "Correct the task, or add the argument to the tool."
+    ),
+    "impossible_value": Rule(
+        "error",
+        "A call that meets the expectation is invalid, so every model fails.",
+        "Expect a value that the schema allows.",
+    ),
+    "keyword_in_no_mock": Rule(
+        "error",
+        "A keyword counts only if a tool returned it, so every model fails.",
+        "Put it in a mock, or correct it.",
+    ),
+    "reference_fails": Rule(
+        "error", "Nothing shows that the task can be passed.", "Correct the reference, the mocks or the expectations."
+    ),
+    "echo_passes": Rule(
+        "warning", "A model can pass without using a tool.", "Add a goal keyword that only a new tool result holds."
+    ),
+    "reference_skipped": Rule(
+        "warning",
+        "Nothing shows that the task can be passed.",
+        "Give the task 'mocks', or a running server with a 'fixture'.",
+    ),
+    "missing_mock": Rule("warning", "The right call gets an error for its result.", "Add the tool to 'mocks'."),
+    "keyword_given_away": Rule(
+        "warning",
+        "A model can repeat it without having understood a result.",
+        "Ask for a fact that only a result holds, such as a name or an id.",
+    ),
+    "prompt_names_tool": Rule(
+        "warning", "The task measures copying, not choosing.", "Ask for the outcome, in a user's words."
+    ),
+    "untested_tool": Rule("warning", "The scores say nothing about it.", "Write a task, or run `scorecard draft`."),
+    "unasserted_argument": Rule(
+        "warning", "Any valid value passes, also a wrong one.", "Add it to 'expect_args' or 'expect_args_contains'."
+    ),
+    "no_tasks": Rule("info", "There is nothing to measure yet.", "Write some, or run `scorecard draft`."),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    code: str
+    fact: str  # a sentence with what was measured
+    server: str | None = None
+    tool: str | None = None  # as listed
+    task: str | None = None
+    place: Place | None = None
+
+    @property
+    def rule(self) -> Rule:
+        return RULES[self.code]

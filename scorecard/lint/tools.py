@@ -1,0 +1,152 @@
+"""Defects in the design of tools, one by one and as a registry."""
+
+import re
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+from scorecard.lint.findings import Finding
+from scorecard.records.engine_schemas import estimate_tokens, hidden_keywords, rejected_keywords
+from scorecard.records.registry import Registry, Tool
+from scorecard.text import count, fold
+
+MOST_TOOLS = 20
+MOST_ENUM_VALUES = 30
+MOST_LEVELS = 3  # a list of flat objects
+ALIKE = 0.8  # the share of their words that two descriptions have in common
+SMALL_WINDOW = 4096
+_STRUCTURE = {"$ref", "oneOf", "allOf", "const"}
+
+Facts = Iterator[tuple[str, str]]  # a code, and what was measured
+
+
+def lint_registry(registry: Registry, windows: Mapping[str, int]) -> Iterator[Finding]:
+    """What is wrong with the tools as a whole. `windows` holds the known ones, by model tag."""
+    for problem in registry.skipped:
+        yield Finding("tool_left_out", f"In its listing, {problem}.", registry.name)
+    if len(registry.tools) > MOST_TOOLS:
+        fact = f"It offers {len(registry.tools):,} tools, more than {MOST_TOOLS}."
+        yield Finding("too_many_tools", fact, registry.name)
+    yield from (Finding(code, fact, registry.name) for code, fact in _cost(registry, windows))
+
+
+def lint_tool(tool: Tool, neighbours: Sequence[Tool]) -> list[Finding]:
+    """`neighbours` are the tools of every server; they may include `tool`."""
+    others = [other for other in neighbours if (other.listed_name, other.server) != (tool.listed_name, tool.server)]
+    facts = (*_name(tool, others), *_description(tool, others), *_arguments(tool), *_engines(tool))
+    return [Finding(code, fact, tool.server, tool.listed_name) for code, fact in facts]
+
+
+def likeness(one: str, other: str) -> float:
+    """The share of their distinct words that two texts have in common."""
+    ours, theirs = _words(one), _words(other)
+    common = len(ours & theirs)
+    return common and common / (len(ours) + len(theirs) - common)
+
+
+def _cost(registry: Registry, windows: Mapping[str, int]) -> Facts:
+    if not registry.tools:
+        return
+    costs = [(estimate_tokens(entry), entry["function"]["name"]) for entry in registry.offered]
+    total, (most, costliest) = sum(cost for cost, _ in costs), max(costs)
+    taken, worst = f"Its tools take about {total:,} tokens", f"The costliest is {costliest}, at {most:,}."
+    for tag, window in windows.items():
+        if total > window / 2:
+            code = "window_overflow" if total >= window else "token_cost"
+            yield code, f"{taken}, {total / window:.0%} of the window of {tag} ({window:,}). {worst}"
+    if not windows and total > SMALL_WINDOW:
+        yield "token_cost", f"{taken}, more than a small window of {SMALL_WINDOW:,} holds. {worst}"
+
+
+def _name(tool: Tool, others: Sequence[Tool]) -> Facts:
+    letters = _letters(tool.listed_name)
+    if twins := [_label(other, tool) for other in others if _letters(other.listed_name) == letters]:
+        yield "colliding_names", f"Its name collides with {', '.join(twins[:5])}."
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", tool.listed_name):
+        yield "invalid_name", "Its name is too long or holds other characters, so models are sent an alias."
+
+
+def _description(tool: Tool, others: Sequence[Tool]) -> Facts:
+    if not tool.description or not _words(tool.description):
+        yield "missing_description", "It has no description."
+        return
+    shares = [likeness(tool.description, other.description or "") for other in others]
+    if (share := max(shares, default=0)) >= ALIKE:
+        twin = _label(others[shares.index(share)], tool)
+        yield "similar_descriptions", f"Its description shares {share:.0%} of its words with that of {twin}."
+
+
+def _arguments(tool: Tool) -> Facts:
+    nodes = list(_walk(tool.parameters))
+    for path, node in nodes:
+        if isinstance(values := node.get("enum"), list) and len(values) > MOST_ENUM_VALUES:
+            yield "large_enum", f"'{_spell(path)}' has an enum of {len(values):,} values, more than {MOST_ENUM_VALUES}."
+    deepest = max((path for path, _ in nodes), key=len)
+    if len(deepest) > MOST_LEVELS:
+        yield "deep_nesting", f"'{_spell(deepest)}' lies {len(deepest)} levels deep, more than {MOST_LEVELS}."
+    arguments = dict.fromkeys(path[0] for path, _ in nodes if path)
+    described = {path[0] for path, node in nodes if path and node.get("description")}
+    prose = _words(tool.description or "")
+    if bare := [name for name in arguments if name not in described and fold(name) not in prose]:
+        share = f"{len(bare)} of {count(len(arguments), 'argument')}"
+        yield "undescribed_arguments", f"Nothing describes {share}: {', '.join(bare[:10])}."
+
+
+def _engines(tool: Tool) -> Facts:
+    engines: dict[str, list[str]] = {}
+    for engine, reason in rejected_keywords(tool.parameters):
+        engines.setdefault(reason, []).append(engine)
+    for reason, names in engines.items():
+        yield "rejected_schema", f"Known to be refused by {' and '.join(names)}: {reason}."
+    hidden = set(hidden_keywords("ollama", tool.parameters))
+    for code, keywords in (("hidden_structure", hidden & _STRUCTURE), ("hidden_keywords", hidden - _STRUCTURE)):
+        if keywords:
+            yield code, f"Ollama drops {', '.join(sorted(keywords))} from its schema."
+
+
+def _walk(root: dict[str, Any]) -> Iterator[tuple[tuple[str, ...], dict[str, Any]]]:
+    """Each subschema that an argument can reach, with its path. Each comes once, so recursive schemas end."""
+    definitions = {
+        f"#/{key}/{name}": schema for key in ("$defs", "definitions") for name, schema in _mapping(root, key).items()
+    }
+    pending: deque[tuple[tuple[str, ...], Any]] = deque([((), root)])
+    seen = set()
+    while pending:
+        path, node = pending.popleft()
+        if not isinstance(node, dict) or id(node) in seen:
+            continue
+        seen.add(id(node))
+        yield path, node
+        pending += [((*path, name), child) for name, child in _mapping(node, "properties").items()]
+        pending += [((*path, "[]"), child) for child in _held(node, "items", "prefixItems")]
+        pending += [((*path, "*"), child) for child in _held(node, "additionalProperties") if path]
+        pending += [(path, child) for child in _held(node, "anyOf", "oneOf", "allOf")]
+        pending.append((path, definitions.get(str(node.get("$ref")))))
+
+
+def _mapping(node: dict[str, Any], key: str) -> dict[str, Any]:
+    return value if isinstance(value := node.get(key), dict) else {}
+
+
+def _held(node: dict[str, Any], *keys: str) -> list[Any]:
+    values = [node[key] for key in keys if node.get(key)]
+    return [child for value in values for child in (value if isinstance(value, list) else [value])]
+
+
+def _spell(path: tuple[str, ...]) -> str:
+    return ".".join(path).replace(".[]", "[]")
+
+
+def _label(other: Tool, tool: Tool) -> str:
+    return other.listed_name + ("" if other.server == tool.server else f" of {other.server}")
+
+
+@lru_cache(maxsize=8192)
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", fold(name))
+
+
+@lru_cache(maxsize=8192)
+def _words(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", fold(text)))

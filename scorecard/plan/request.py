@@ -1,0 +1,75 @@
+"""What is sent to a model: the tools as listed, the prompt, the skill's text, and nothing else."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from scorecard.records.model import Model
+from scorecard.records.task import Message, Task
+from scorecard.records.trial import Call, Turn
+
+MAX_TOKENS = 2048
+
+
+def sampling(model: Model) -> dict[str, Any]:
+    """The model's id and parameters. The seed given here is the first repeat's."""
+    cap = {} if "max_completion_tokens" in model.params else {"max_tokens": MAX_TOKENS}
+    merged = {"model": model.id, "temperature": 0, **cap, "seed": 1, **model.params}
+    return {key: value for key, value in merged.items() if value is not None}
+
+
+def request(model: Model, messages: Sequence[Message], tools: Sequence[Any] = (), repeat: int = 0) -> dict[str, Any]:
+    """The body of a chat completion."""
+    body = sampling(model)
+    if "seed" in body:
+        body["seed"] += repeat
+    body["messages"] = list(messages)
+    if tools:
+        body["tools"] = tools
+    body["stream"] = True
+    if "stream_options" not in model.params:
+        body["stream_options"] = {"include_usage": True}
+    return body
+
+
+def cap_key(body: dict[str, Any]) -> str:
+    """The key under which a request caps its reply."""
+    return "max_completion_tokens" if "max_completion_tokens" in body else "max_tokens"
+
+
+def opening(task: Task, instructions: str | None, procedure: str | None) -> list[Message]:
+    """The messages of the first request. Many chat templates take one system message only."""
+    system = [text for text in (instructions, procedure) if text]
+    history = list(task.history)
+    if system and history and history[0]["role"] == "system" and isinstance(history[0]["content"], str):
+        system.append(history.pop(0)["content"])
+    pictures = [{"type": "image_url", "image_url": {"url": url}} for url in task.images]
+    content = [{"type": "text", "text": task.prompt}, *pictures] if pictures else task.prompt
+    head = [{"role": "system", "content": "\n\n".join(system)}] if system else []
+    return [*head, *history, {"role": "user", "content": content}]
+
+
+def replay(turn: Turn, *, reasoning: bool) -> list[Message]:
+    """A finished turn as the next request carries it: the reply, then a result for each call."""
+    reply: Message = {"role": "assistant", "content": turn.content}
+    if reasoning and turn.reasoning:
+        reply[turn.reasoning_key] = turn.reasoning
+    if turn.calls:
+        reply["tool_calls"] = [
+            {
+                "id": call.id,
+                "type": "function",
+                "function": {"name": call.name or "unnamed", "arguments": _replayable(call)},
+                **({"extra_content": turn.extras[call.id]} if call.id in turn.extras else {}),
+            }
+            for call in turn.calls
+        ]
+    results = zip(turn.calls, turn.results, strict=True)
+    return [reply, *({"role": "tool", "tool_call_id": c.id, "content": r.text} for c, r in results)]
+
+
+def _replayable(call: Call) -> str:
+    """Engines refuse a history that holds broken arguments. The call's result tells the model of them."""
+    try:
+        return call.arguments if call.parsed() else "{}"
+    except ValueError:
+        return "{}"

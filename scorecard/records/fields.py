@@ -1,0 +1,64 @@
+"""Field types shared by the records that users write."""
+
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, field_validator, model_validator
+
+
+class SpeltInt(int):
+    """An integer that remembers an unusual spelling, such as 007."""
+
+    spelling: str
+
+
+class SpeltFloat(float):
+    """A float that remembers its spelling, such as 1.10."""
+
+    spelling: str
+
+
+def as_text(value: Any) -> Any:
+    """A number or boolean as its author typed it; anything else unchanged."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, int | float):
+        return getattr(value, "spelling", str(value))
+    return value
+
+
+def as_list(value: Any) -> list[Any]:
+    """One value stands for a list of one, and blank entries are dropped."""
+    items = value if isinstance(value, list | tuple) else [value]
+    return [item for item in items if item is not None and not (isinstance(item, str) and not item.strip())]
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("it is empty; fill it in")
+    return text.strip()
+
+
+def caseless(*fields: str) -> Any:
+    """A validator that lower-cases these fields, whose values are keywords."""
+    return field_validator(*fields, mode="before")(
+        lambda value: value.strip().lower() if isinstance(value, str) else value
+    )
+
+
+Text = Annotated[str, BeforeValidator(as_text)]
+Name = Annotated[Text, AfterValidator(_not_blank)]
+Texts = Annotated[tuple[Text, ...], BeforeValidator(as_list)]
+
+
+class Entry(BaseModel):
+    """A mapping in a user's file. An unknown key is an error, and a key left blank counts as left out."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_blanks(cls, data: Any) -> Any:
+        if not isinstance(data, dict) or None not in data.values():
+            return data
+        optional = {name for name, field in cls.model_fields.items() if field.default is not None}
+        return {key: value for key, value in data.items() if value is not None or key not in optional}

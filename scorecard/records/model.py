@@ -1,0 +1,68 @@
+"""A row of models.yaml."""
+
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from scorecard.records.fields import Entry, Name, Text, Texts, caseless
+
+
+class Local(Entry):
+    """Weights for the embedded engine."""
+
+    hub: Text | None = Field(None, description="A Hugging Face repository: GGUF, or Llama safetensors.")
+    file: Text | None = Field(None, description="Which GGUF file of that repository; a glob will do.")
+    path: Text | None = Field(None, description="A GGUF file on this machine.")
+    template: Text | None = Field(None, description="A built-in chat template's name, or a Jinja file.")
+    context: int = Field(8192, ge=128, description="The window of each request, in tokens.")
+    slots: int = Field(1, ge=1, le=64, description="Requests served at once.")
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if (self.hub is None) == (self.path is None):
+            raise ValueError("give either 'hub' or 'path'")
+        return self
+
+
+class Model(Entry):
+    """A model and the way to reach it."""
+
+    tag: Name = Field(description="The model's name in results; also the id sent, unless `model` is given.")
+    display: Text | None = Field(None, description="Its label in reports.")
+    model: Text | None = Field(None, description="The id sent to the endpoint.")
+    base_url: Text | None = Field(None, description="An OpenAI-compatible endpoint, usually ending in /v1.")
+    api_key_env: Text | None = Field(None, description="The environment variable that holds the key.")
+    local: Local | None = Field(None, description="Serve the model with the embedded engine.")
+    params: dict[str, Any] = Field({}, description="Merged into each request; null removes a default.")
+    concurrency: int | None = Field(None, ge=1, le=256, description="Default: what the engine reports.")
+    timeout: float = Field(300, gt=0, description="Seconds for one whole reply.")
+    retries: int = Field(4, ge=0, le=20, description="Further attempts at a request after an outage.")
+    backoff: float = Field(0.5, ge=0, description="Seconds before the first retry; doubled each time.")
+    role: Literal["lower", "upper"] | None = Field(None, description="Its side of the bracket.")
+    runner: Texts = Field((), description="Labels of the GitHub runner that serves it.")
+    revision: Text | None = Field(None, description="Change it when the weights change and no digest shows it.")
+    vision: bool = Field(False, description="The model takes images.")
+    replay_reasoning: bool = Field(True, description="Send its reasoning back on later turns.")
+    judge_only: bool = Field(False, description="Keep it out of the matrix; it only judges or writes.")
+
+    _role = caseless("role")
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if self.local and self.base_url:
+            raise ValueError("give either 'local' or 'base_url', not both")
+        if reserved := sorted({"messages", "tools", "stream", "model"} & self.params.keys()):
+            raise ValueError(f"'params' cannot set '{reserved[0]}', which the sweep fills in; remove it")
+        if self.params.get("n") not in (None, 1):
+            raise ValueError("'params' cannot ask for several replies with 'n'; use 'runs'")
+        if not isinstance(self.params.get("seed") or 0, int):
+            raise ValueError("'seed' in 'params' must be a whole number")
+        return self
+
+    @property
+    def id(self) -> str:
+        return self.model or self.tag
+
+    @property
+    def label(self) -> str:
+        return self.display or self.tag

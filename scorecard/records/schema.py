@@ -1,0 +1,157 @@
+"""Reading a tool's JSON Schema, however odd it is, without ever fetching a remote `$ref`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache, cached_property
+from typing import Any
+from urllib.parse import unquote
+
+from scorecard.text import has_pattern, shorten
+
+ABSENT: Any = object()  # an argument that was left out, or a default that is not declared
+
+
+@dataclass(frozen=True, slots=True)
+class Violation:
+    argument: str | None  # the top-level argument at fault
+    message: str
+    missing: bool = False
+
+
+class Shape:
+    """What a schema says about the value at one place, across its `$ref`s and alternatives."""
+
+    def __init__(self, schemas: list[Any], root: Any) -> None:
+        self._root = root
+        self._children: dict[str | int, Shape] = {}
+        self._variants: list[dict[str, Any]] = []
+        seen = set()
+        while schemas:
+            schema = schemas.pop(0)
+            if isinstance(schema, dict) and id(schema) not in seen:
+                seen.add(id(schema))
+                self._variants.append(schema)
+                schemas.append(_follow(schema.get("$ref"), root))
+                schemas += (one for key in ("allOf", "anyOf", "oneOf") for one in _items(schema.get(key)))
+
+    @cached_property
+    def types(self) -> set[str]:
+        named = (variant.get("type") for variant in self._variants)
+        types = {name for value in named for name in (*_items(value), value) if isinstance(name, str)}
+        choices = [choice for v in self._variants for choice in _items(v.get("enum"))]
+        return types or ({"string"} if choices and all(isinstance(c, str) for c in choices) else set())
+
+    @cached_property
+    def default(self) -> Any:
+        return next((variant["default"] for variant in self._variants if "default" in variant), ABSENT)
+
+    @cached_property
+    def properties(self) -> list[str]:
+        return [name for variant in self._variants for name in _mapping(variant.get("properties"))]
+
+    def child(self, key: str | int) -> "Shape":
+        """The shape of a property, or of the item at a position."""
+        if key not in self._children:
+            self._children[key] = Shape([_child(variant, key) for variant in self._variants], self._root)
+        return self._children[key]
+
+
+class Schema:
+    """A tool's input schema."""
+
+    def __init__(self, schema: dict[str, Any]) -> None:
+        self._schema = schema
+        self.shape = Shape([schema], schema)
+
+    def violations(self, arguments: dict[str, Any]) -> list[Violation]:
+        found = []
+        for error in self._validator.iter_errors(arguments):
+            if error.validator == "required" and not error.path:
+                name = next((n for n in error.validator_value if error.message.startswith(repr(n))), None)
+                found.append(Violation(name, error.message, missing=True))
+            else:
+                where = f"{'.'.join(map(str, error.path))}: " if error.path else ""
+                found.append(Violation(error.path[0] if error.path else None, shorten(where + error.message, 300)))
+        return found
+
+    @cached_property
+    def _validator(self) -> Any:
+        from jsonschema import Draft202012Validator, validators
+        from referencing import Registry
+
+        # Identifiers that are not text would make the library fail before it checks anything.
+        odd = [key for key in ("$schema", "$id", "id") if not isinstance(self._schema.get(key, ""), str)]
+        schema = {key: value for key, value in self._schema.items() if key not in odd}
+        dialect = validators.validator_for(schema, default=Draft202012Validator)
+        return _tolerant(dialect)(schema, registry=Registry())  # an empty registry retrieves nothing
+
+
+@cache
+def _tolerant(dialect: Any) -> Any:
+    """A validator for which a keyword that cannot be evaluated constrains nothing.
+
+    A remote `$ref` or a pattern that does not compile is the schema's defect, not the model's.
+    """
+    from jsonschema import validators
+
+    def guard(keyword: Callable[..., Any]) -> Callable[..., Iterator[Any]]:
+        def guarded(*arguments: Any) -> Iterator[Any]:
+            with suppress(Exception):
+                yield from keyword(*arguments) or ()
+
+        return guarded
+
+    keywords = {name: guard(_corrected(name, keyword)) for name, keyword in dialect.VALIDATORS.items()}
+    return validators.extend(dialect, keywords)  # type: ignore[no-untyped-call]
+
+
+def _corrected(name: str, keyword: Callable[..., Any]) -> Callable[..., Any]:
+    """The keyword, but for where the library would hang on a model's text or fail a right value."""
+    from jsonschema import ValidationError
+
+    def pattern(_validator: Any, wanted: str, value: Any, _schema: Any) -> Iterator[Any]:
+        if isinstance(value, str) and not has_pattern(value, wanted):
+            yield ValidationError(f"{value!r} does not match {wanted!r}")
+
+    def multiple(validator: Any, step: float, value: Any, _schema: Any) -> Iterator[Any]:
+        if validator.is_type(value, "number") and Fraction(str(value)) % Fraction(str(step)):
+            yield ValidationError(f"{value!r} is not a multiple of {step}")
+
+    def exclusive(validator: Any, bound: Any, value: Any, schema: Any) -> Any:
+        if isinstance(bound, bool):  # as in draft 4 and OpenAPI 3.0, where it qualifies `minimum` or `maximum`
+            return keyword(validator, schema[name.removeprefix("exclusive").lower()], value, schema) if bound else ()
+        return keyword(validator, bound, value, schema)
+
+    own: dict[str, Callable[..., Any]] = {
+        "pattern": pattern,
+        "multipleOf": multiple,
+        "exclusiveMinimum": exclusive,
+        "exclusiveMaximum": exclusive,
+    }
+    return own.get(name, keyword)
+
+
+def _follow(ref: Any, root: Any) -> Any:
+    if not isinstance(ref, str) or not ref.startswith("#"):
+        return None
+    for step in unquote(ref).split("/")[1:]:
+        steps = {str(i): item for i, item in enumerate(root)} if isinstance(root, list) else _mapping(root)
+        root = steps.get(step.replace("~1", "/").replace("~0", "~"))
+    return root
+
+
+def _child(schema: dict[str, Any], key: str | int) -> Any:
+    if isinstance(key, str):
+        return _mapping(schema.get("properties")).get(key, schema.get("additionalProperties"))
+    positions = _items(schema.get("prefixItems")) or _items(schema.get("items"))
+    return positions[key] if key < len(positions) else schema.get("items")
+
+
+def _items(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def _mapping(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}

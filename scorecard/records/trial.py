@@ -1,0 +1,193 @@
+"""What happened: the immutable records that journals hold."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from scorecard.errors import FaultCode
+from scorecard.jsontext import parse
+from scorecard.records.engine import Engine
+from scorecard.records.registry import Tool
+
+FORMAT = 1
+UNSCORED = ("outage", "context_overflow", "schema_rejected")
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    id: str
+    name: str
+    arguments: str  # the text as sent, which need not be JSON
+
+    def parsed(self) -> dict[str, Any]:
+        """Raises ValueError unless the arguments are a JSON object."""
+        value = parse(self.arguments.strip() or "{}")
+        if not isinstance(value, dict):
+            raise ValueError("they are not a JSON object")
+        return value
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """What a call returned, as the model received it."""
+
+    text: str
+    is_error: bool = False
+    refused: bool = False  # the call reached no server and no mock; the text is ours
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    prompt: int | None = None
+    cached: int | None = None
+    completion: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """One reply, and a result for each of its calls if the model went on to see them."""
+
+    content: str = ""
+    calls: tuple[Call, ...] = ()
+    finish: str = "stop"
+    reasoning: str = ""
+    reasoning_key: str = "reasoning"
+    extras: dict[str, Any] = field(default_factory=dict)  # by call id: what the engine wants replayed
+    usage: Usage = Usage()
+    seconds: float = 0.0
+    results: tuple[Result, ...] = ()
+
+    @property
+    def answer(self) -> str:
+        """The content without its thinking. Some templates open the `<think>` tag themselves."""
+        if "think>" not in self.content:
+            return self.content.strip()
+        spoken = re.sub(r"<think>.*?(?:</think>|\Z)", "", self.content, flags=re.DOTALL)
+        return spoken.rpartition("</think>")[2].strip()
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    """Why a transcript ends early."""
+
+    code: FaultCode
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class FileState:
+    path: str
+    change: Literal["same", "changed", "added", "removed"]
+    text: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    """What a probe saw after the trial."""
+
+    probe: str  # its hash
+    files: tuple[FileState, ...] = ()
+    result: Result | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    turns: tuple[Turn, ...] = ()
+    fault: Fault | None = None
+    state: tuple[Observation, ...] = ()
+
+    @property
+    def calls(self) -> list[Call]:
+        return [call for turn in self.turns for call in turn.calls]
+
+    @property
+    def exchanges(self) -> list[tuple[Call, Result]]:
+        """The calls that were answered, with their results."""
+        return [pair for turn in self.turns for pair in zip(turn.calls, turn.results, strict=False)]
+
+    @property
+    def answer(self) -> str:
+        """The final answer; empty when the model never gave one."""
+        finished = self.turns and not self.fault and not self.turns[-1].calls
+        return self.turns[-1].answer if finished else ""
+
+    @property
+    def seconds(self) -> float:
+        return sum(turn.seconds for turn in self.turns)
+
+    def tokens(self, kind: Literal["prompt", "cached", "completion"]) -> int | None:
+        """Summed over the turns; None unless the engine counted them all."""
+        counts = [getattr(turn.usage, kind) for turn in self.turns]
+        return None if not counts or None in counts else sum(counts)
+
+
+@dataclass(frozen=True, slots=True)
+class Inputs:
+    """Hashes of what went into a fingerprint, kept apart to say later which of them changed."""
+
+    model: str
+    prompt: str
+    tools: str
+    skill: str = ""
+    instructions: str = ""
+    setup: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Trial:
+    """One finished attempt. Its key is the fingerprint and the repeat number."""
+
+    fingerprint: str
+    repeat: int
+    at: str
+    date: str
+    model: str
+    registry: str
+    task: str
+    control: bool = False
+    cross_check: bool = False
+    experiment: bool = False  # it met a text that `improve` was trying, and counts only once that text ships
+    prompt: str
+    inputs: Inputs
+    engine: Engine = field(default_factory=Engine)
+    retries: int = 0
+    skipped: bool = False  # never sent, because the sweep had given up
+    transcript: Transcript
+
+    @property
+    def scored(self) -> bool:
+        return self.transcript.fault is None or self.transcript.fault.code not in UNSCORED
+
+
+@dataclass(frozen=True, slots=True)
+class ToolList:
+    """The tools that trials with this hash were shown."""
+
+    hash: str
+    tools: tuple[Tool, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class DigestChange:
+    """A model's digest, recorded when it differs from the newest one on file."""
+
+    at: str
+    model: str
+    digest: str
+
+
+@dataclass(frozen=True, slots=True)
+class Opinion:
+    """The judge's reading of one transcript, or why there is none."""
+
+    fingerprint: str
+    at: str
+    judge: str
+    scores: dict[str, float] = field(default_factory=dict)
+    dismissed: bool | None = None  # whether `answer_rules_out` terms were named only to rule them out
+    reason: str = ""
+    failure: str | None = None
+    outage: bool = False  # the failure was the set-up's, so a later sweep asks again
+
+
+Record = Trial | ToolList | DigestChange | Opinion

@@ -1,0 +1,1 @@
+"""Turns graded trials into rates, intervals, gates, blame and comparisons."""

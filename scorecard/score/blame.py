@@ -1,0 +1,145 @@
+"""Whose fault a failure is, told by bracketing each task between a weaker and a stronger model."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from statistics import median
+from typing import Literal
+
+from scorecard.records.model import Model
+from scorecard.records.registry import ALL
+from scorecard.score.card import Cell, Graded, Row, Scorecard
+from scorecard.score.statistics import mean
+
+Blame = Literal["suspect", "model_limit", "sound", "odd"]
+TaskKey = tuple[str, str]  # column and task id
+Measured = dict[str, dict[TaskKey, Row]]  # by tag
+
+# By whether the lower and the upper side pass.
+_BLAME: dict[tuple[bool, bool], Blame] = {
+    (False, False): "suspect",
+    (False, True): "model_limit",
+    (True, True): "sound",
+    (True, False): "odd",
+}
+
+
+@dataclass(frozen=True)
+class Bracket:
+    lower: tuple[Model, ...] = ()
+    upper: tuple[Model, ...] = ()
+    derived: bool = False  # a side was chosen by score, not by `role`
+    cross_checked: bool = False  # the upper side ran only where the lower failed
+    withheld: str | None = None  # why no blame is given
+    blames: dict[TaskKey, Blame] = field(default_factory=dict)
+
+
+@dataclass
+class Suspect:
+    """A tool, and what went wrong in the tasks that failed on it."""
+
+    server: str
+    tool: str  # as listed
+    tasks: set[str] = field(default_factory=set)
+    confused_with: Counter[str] = field(default_factory=Counter)
+    arguments: Counter[str] = field(default_factory=Counter)
+    invented: Counter[str] = field(default_factory=Counter)
+    codes: Counter[str] = field(default_factory=Counter)
+
+
+def bracket(card: Scorecard) -> Bracket:
+    measured = _measured(card)
+    overall = {tag: mean(row.pass_rate for row in rows.values()) or 0.0 for tag, rows in measured.items()}
+    models = [model for model in card.models if model.tag in measured]
+    unassigned = sorted((model for model in models if not model.role), key=lambda model: overall[model.tag])
+    lower = [model for model in models if model.role == "lower"]
+    upper = [model for model in models if model.role == "upper"]
+    derived = not (lower and upper)
+    upper = upper or unassigned[-1:]
+    lower = lower or [model for model in unassigned if model not in upper][:1]
+    if not (lower and upper):
+        why = "only one model is measured" if len(models) == 1 else "no lower and upper model are both measured"
+        return Bracket(withheld=f"{why}, so a weak model cannot be told from a weak interface")
+
+    low, high = _rates(lower, measured), _rates(upper, measured)
+    cross_checked = any(g.trial.cross_check for m in upper for r in measured[m.tag].values() for g in r.graded)
+    presumed = [1.0 for key, rate in low.items() if cross_checked and rate >= 0.5 and key not in high]
+    bounds = card.project.settings.bracket
+    sides = (
+        ("upper", [*high.values(), *presumed], bounds.min_upper),
+        ("lower", [*low.values()], bounds.min_lower),
+    )
+    weak = [
+        f"the {side} model passes {rate:.0%} overall, under the {least:.0%} that blame needs"
+        for side, rates, least in sides
+        if (rate := mean(rates) or 0.0) < least - 1e-9
+    ]
+    blames = {key: _BLAME[low[key] >= 0.5, high[key] >= 0.5] for key in low if key in high and not weak}
+    return Bracket(tuple(lower), tuple(upper), derived, bool(presumed), "; ".join(weak) or None, blames)
+
+
+def suspects(card: Scorecard, found: Bracket) -> list[Suspect]:
+    """The tools behind suspect tasks, worst first. Where blame is withheld, those behind every failure."""
+    by_tool: dict[tuple[str, str], Suspect] = {}
+    for rows in _measured(card).values():
+        for key, row in rows.items():
+            # A task that fails on its own server adds nothing by failing in `all` too.
+            own = rows.get((row.case.task.server or "", row.case.task.id)) if key[0] == ALL else None
+            if (found.withheld or found.blames.get(key) == "suspect") and not (own and own.fails):
+                for graded in row.graded:
+                    _gather(by_tool, row, graded)
+    return sorted(by_tool.values(), key=lambda s: (-len(s.tasks), -s.codes.total(), s.server, s.tool))
+
+
+def _gather(by_tool: dict[tuple[str, str], Suspect], row: Row, graded: Graded) -> None:
+    tools, task = graded.registry.by_name, row.case.task
+    expected = [tool.name for name in task.needed_tools for tool in row.case.tools(name)]
+    seen = set()
+    for miss in graded.verdict.misses:
+        tool = tools.get(miss.tool or (miss.called if miss.called in tools else next(iter(expected), "")))
+        if tool is None:
+            continue
+        suspect = by_tool.setdefault((tool.server, tool.listed_name), Suspect(tool.server, tool.listed_name))
+        suspect.tasks.add(task.id)
+        for counter, name in (
+            (suspect.codes, miss.code),
+            (suspect.arguments, miss.argument),
+            (suspect.confused_with, miss.called if miss.code == "wrong_tool" else None),
+            (suspect.invented, miss.called if miss.code == "unknown_tool" else None),
+        ):
+            if name and (id(counter), name) not in seen:  # once a trial, however often the model repeats it
+                seen.add((id(counter), name))
+                counter[name] += 1
+
+
+def cheapest(card: Scorecard, column: str) -> tuple[Cell, str] | None:
+    """The cell of the smallest model that reaches the target, or of the fastest where sizes are unknown."""
+    target = card.project.settings.target - 1e-9
+    cells = [c for c in card.cells.values() if c.column == column and c.status == "ok" and c.proven_rate >= target]
+    if len(cells) < 2:
+        return (cells[0], "the only one") if cells else None
+    trials = {cell.key: [graded.trial for row in cell.rows for graded in row.graded] for cell in cells}
+    sizes = {key: max((trial.engine.memory or 0 for trial in some), default=0) for key, some in trials.items()}
+    if all(sizes.values()):
+        return min(cells, key=lambda cell: sizes[cell.key]), "the smallest"
+    # Rounding keeps a difference of milliseconds from changing the report.
+    seconds = {key: round(median(trial.transcript.seconds for trial in some), 1) for key, some in trials.items()}
+    return min(cells, key=lambda cell: (seconds[cell.key], cell.model.role != "lower")), "the fastest"
+
+
+def _measured(card: Scorecard) -> Measured:
+    """Current, complete rows only: nothing stale is ever ranked."""
+    measured: Measured = {}
+    for (tag, column), cell in card.cells.items():
+        for row in cell.rows:
+            if row.status == "ok" and row.pass_rate is not None:
+                measured.setdefault(tag, {})[column, row.case.id] = row
+    return measured
+
+
+def _rates(side: Sequence[Model], measured: Measured) -> dict[TaskKey, float]:
+    rates: dict[TaskKey, list[float | None]] = {}
+    for model in side:
+        for key, row in measured[model.tag].items():
+            rates.setdefault(key, []).append(row.pass_rate)
+    return {key: mean(values) or 0.0 for key, values in rates.items()}

@@ -1,33 +1,51 @@
-"""The command line. Each command imports what it needs when it runs, which keeps --help quick."""
+"""The command line. A command is imported only when it runs, which keeps --help quick."""
 
 import io
 import sys
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import click
 
 from scorecard import __version__
-from scorecard.commands.shared import BAD_INPUT, INTERRUPTED, say
+from scorecard.commands.console import BAD_INPUT, INTERRUPTED, say
 from scorecard.errors import BadInput
 
-# In the order in which --help lists them. Each is the `command` of the module of that name.
-_COMMANDS = "init doctor sweep run show report diff lock lint draft improve probe import ci"
+# Each command's module in `scorecard.commands`, and its line in --help.
+COMMANDS = {
+    "init": ("init", "Start a project from a server's command, its URL or a client config."),
+    "doctor": ("doctor", "Check the set-up before a sweep."),
+    "sweep": ("sweep", "Measure what is not yet measured, then regenerate the reports."),
+    "run": ("run", "Try one model on one server, task by task."),
+    "show": ("show", "Show failures: expected against actual, and the transcript."),
+    "report": ("report", "Regenerate the reports from stored trials."),
+    "diff": ("diff", "Compare the working tree's scorecard with that of a git ref."),
+    "lock": ("lock", "List the servers' tools into tools.lock.json, with no model."),
+    "lint": ("lint", "Find design defects in tools and flaws in tasks, with no model."),
+    "draft": ("draft", "Have a model write tasks for the tools that have too few."),
+    "improve": ("fit", "Find a better description for a tool, and prove it."),
+    "probe": ("probe", "Type prompts at one model and one server, and watch the calls."),
+    "import": ("importers", "Turn another benchmark's cases into a task file."),
+    "ci": ("ci", "The steps of the GitHub action."),
+}
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return _COMMANDS.split()
+        """A feature whose folder has been deleted is left out."""
+        return [name for name, (module, _) in COMMANDS.items() if find_spec(f"scorecard.commands.{module}")]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
             return None
-        module = import_module(
-            "scorecard.commands." + {"import": "importers", "improve": "fit"}.get(cmd_name, cmd_name)
-        )
-        command: click.Command = module.command
+        command: click.Command = import_module(f"scorecard.commands.{COMMANDS[cmd_name][0]}").command
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, COMMANDS[name][1]) for name in self.list_commands(ctx)])
 
     def invoke(self, ctx: click.Context) -> Any:
         """Mistakes in the input or the environment end in a message. Our own bugs still raise."""
@@ -36,7 +54,7 @@ class _Commands(click.Group):
         except BadInput as error:
             say(f"Error: {error}")
         except BrokenPipeError:
-            raise  # click ends quietly
+            raise  # Click ends quietly when the reader of a pipe has gone.
         except OSError as error:
             where = f"{error.filename}: " if error.filename else ""
             say(f"Error: {where}{error.strerror or error}. Finished trials are kept; put that right and run again.")
@@ -57,4 +75,4 @@ def main(ctx: click.Context, config: Path | None) -> None:
     """
     ctx.obj = config
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a model may write what this terminal cannot show
+        sys.stdout.reconfigure(errors="backslashreplace")  # A model may write what this terminal cannot show.

@@ -38,19 +38,32 @@ class Failure(Exception):
         *,
         retry: Literal["yes", "once", "loading", "no", "hopeless"] = "no",
         retry_after: float | None = None,
+        tools_unsupported: bool = False,
     ) -> None:
         """`retry` is `hopeless` when no request to this model can succeed, as with a wrong key."""
         super().__init__(message)
         self.code = code
         self.retry = retry
         self.retry_after = retry_after
+        self.tools_unsupported = tools_unsupported
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
-    """A remedy for a misspelt name: the nearest known one, or else the choices."""
+    """A remedy for a misspelt name: the nearest known name, or else a list of the known names."""
     choices = {choice.lower(): choice for choice in known}
     if nearest := get_close_matches(name.lower()[:200], choices, n=1):
         return f"Did you mean '{choices[nearest[0]]}'?"
     if not choices:
         return "There are none to choose from."
     return f"Choose from: {', '.join(list(choices.values())[:30])}{', ...' if len(choices) > 30 else ''}."
+
+
+def unknown(what: str, name: str, known: Iterable[str], place: Place | None = None) -> BadInput:
+    return BadInput(f"there is no {what} '{name}'. {suggest(name, known)}", place)
+
+
+def first_cause(error: BaseException) -> BaseException:
+    """The error itself or, where task groups have wrapped it, the first error inside them."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return error

@@ -12,7 +12,7 @@ dump = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def hash_of(value: Any) -> str:
-    """A short hash that depends on key order, as a model's reading does."""
+    """A short hash. It depends on the order of keys, because that order can change a model's reply."""
     return hashlib.sha256(dump(value).encode(errors="surrogatepass")).hexdigest()[:16]
 
 
@@ -42,7 +42,7 @@ def check(value: Any, depth: int = 0) -> None:
 
 
 def whole_characters(text: str) -> str:
-    """Joins surrogate pairs, which a stream may split, and replaces lone halves, which no file can hold."""
+    """Joins the surrogate pairs that a stream has split, and replaces lone halves, which UTF-8 cannot encode."""
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
@@ -66,3 +66,28 @@ def map_strings(value: Any, change: Callable[[str], str], *, skip: frozenset[str
     if isinstance(value, list | tuple):
         return [map_strings(item, change, skip=skip) for item in value]
     return change(value) if isinstance(value, str) else value
+
+
+def dig(value: Any, *keys: str) -> Any:
+    """The value beneath these keys, or None where the JSON has another shape."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def list_at(value: Any, key: str) -> list[Any]:
+    """The list under a key, or an empty list where the JSON has another shape."""
+    return found if isinstance(found := dig(value, key), list) else []
+
+
+def mapping_at(value: Any, key: str) -> dict[str, Any]:
+    """The object under a key, or an empty object where the JSON has another shape."""
+    return found if isinstance(found := dig(value, key), dict) else {}
+
+
+def estimate_tokens(value: Any) -> int:
+    """A quarter of the characters of `value` as compact JSON, or 0 if it is too deep to be written."""
+    try:
+        return len(dump(value)) // 4
+    except (RecursionError, ValueError):
+        return 0

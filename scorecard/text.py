@@ -1,8 +1,11 @@
-"""Finding a term in prose, whatever its case, typography or Unicode form."""
+"""Finds a term in prose, whatever its case, typography or Unicode form, and words short lists and counts."""
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
+
+import regex
 
 _TYPOGRAPHY = str.maketrans(
     dict.fromkeys("‐‑‒–—―−", "-")
@@ -32,7 +35,7 @@ def mentions(text: str, term: str) -> bool:
 
 
 def _is_one_value(run: str, term: str) -> bool:
-    """`1,443` and `1,5` are numbers, but `7,10.0.0.5,443` is a row of them."""
+    """Whether a run of digits is one number, as `1,443` and `1,5` are, and not a row such as `7,10.0.0.5,443`."""
     run = run.rstrip(".,")
     return "," in term or re.fullmatch(r"\d{1,3}(,\d{2,3})+(\.\d+)?|(\d+|\d{1,3}(\.\d{3})+),\d+", run) is not None
 
@@ -48,8 +51,7 @@ def _pattern(term: str) -> re.Pattern[str]:
 
 
 def has_pattern(text: str, pattern: str) -> bool:
-    """A search that backtracks without end is one that finds nothing, so it is stopped."""
-    import regex
+    """Whether the pattern matches. A search that is still backtracking after a second counts as no match."""
 
     try:
         return regex.search(pattern, text, timeout=1) is not None
@@ -65,3 +67,12 @@ def shorten(text: str, length: int = 120) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(items: Sequence[str], most: int = 6) -> str:
+    return ", ".join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")
+
+
+def spoken(identifier: str) -> str:
+    """The words of an identifier: `getWeather` and `get_weather` both give "get weather"."""
+    return " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]", " ", identifier).lower().split())

@@ -10,8 +10,7 @@ import pytest
 from scorecard.cli import main
 from scorecard.project.document import read_yaml
 from scorecard.project.task_format import TaskEntry
-from scorecard.records.model import Model
-from scorecard.records.settings import Settings
+from scorecard.records import Model, Settings
 from tests.projects import REPOSITORY
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]

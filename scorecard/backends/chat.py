@@ -10,19 +10,16 @@ from typing import Any
 import httpx
 
 from scorecard.backends.engines import inspect_engine, was_cut
-from scorecard.backends.refusals import ToolsUnsupported
 from scorecard.backends.retry import Retries
 from scorecard.backends.stream import Assembler, read_reply
 from scorecard.errors import Failure
 from scorecard.jsontext import dump, hash_of, whole_characters
 from scorecard.plan.request import cap_key
-from scorecard.records.engine import Engine
-from scorecard.records.model import Model
-from scorecard.records.trial import Turn
+from scorecard.records import Engine, Model, Turn
 from scorecard.secrets import Secrets
 from scorecard.text import mentions, shorten
 
-# An empty reply that cost more tokens than its end marker was a call that Ollama dropped.
+# The marker that ends a reply takes at most this many tokens. An empty reply that cost more was a dropped call.
 _END_TOKENS = 3
 
 
@@ -34,7 +31,7 @@ class Endpoint:
         self.engine = engine
         self._connect = connect
         self._http = connect()  # for questions about the engine
-        # Each chat request has a client to itself. A shared one polls all its connections twice a request,
+        # Each chat request has a client to itself. A shared client polls all its connections twice a request,
         # which at 64 slots nearly doubles the CPU of a trial.
         self._clients: list[httpx.AsyncClient] = []
         self._idle: list[httpx.AsyncClient] = []
@@ -48,7 +45,7 @@ class Endpoint:
         self._culprits: dict[str, asyncio.Task[str | None]] = {}
 
     async def reply(self, body: dict[str, Any], retries: Retries, previous: Turn | None = None) -> Turn:
-        """A whole reply, after any retries; or a Failure whose message is fit to store."""
+        """A whole reply, after any retries. Raises a Failure whose message is safe to store."""
         while True:
             try:
                 turn = await self._request(body)
@@ -115,16 +112,16 @@ class Endpoint:
 
     async def _final(self, failure: Failure, body: dict[str, Any]) -> Failure:
         message = shorten(self._secrets.scrub(whole_characters(str(failure))), 400)
-        if failure.code == "schema_rejected" and not isinstance(failure, ToolsUnsupported) and "tools" in body:
+        if failure.code == "schema_rejected" and not failure.tools_unsupported and "tools" in body:
             key = hash_of(body["tools"])
             if key not in self._culprits:
                 self._culprits[key] = asyncio.create_task(self._find_culprit(str(failure), body))
             culprit = await self._culprits[key]
             message = f"the engine rejects {f'the tool {culprit}' if culprit else 'this set of tools'} ({message})"
-        return Failure(message, failure.code, retry=failure.retry)
+        return Failure(message, failure.code, retry=failure.retry, tools_unsupported=failure.tools_unsupported)
 
     async def _find_culprit(self, said: str, body: dict[str, Any]) -> str | None:
-        """The tool that the error names or, since most name none, one found by halving the list."""
+        """The tool that the engine rejects. Most errors name no tool, and then it is found by halving the list."""
 
         async def is_rejected(tools: list[Any]) -> bool:
             try:
@@ -143,7 +140,7 @@ class Endpoint:
         return tools[0]["function"]["name"] if tools else None
 
     def _without_secrets(self, turn: Turn, body: dict[str, Any]) -> Turn:
-        """A word of the request, such as `ollama` as a dummy key, must reach the grader as the model wrote it."""
+        """Hides secrets in a reply. A value that the request held too, such as a dummy key, is left alone."""
         texts = (turn.content, turn.reasoning, *(call.arguments for call in turn.calls))
         if all(self._secrets.hide(text) == text for text in texts):
             return turn

@@ -14,8 +14,7 @@ from scorecard.backends import embedded
 from scorecard.backends.chat import Endpoint
 from scorecard.backends.engines import inspect_engine, unload
 from scorecard.errors import BadInput, Place
-from scorecard.records.engine import Engine
-from scorecard.records.model import Model
+from scorecard.records import Engine, Model
 from scorecard.secrets import Secrets
 
 OLLAMA = "http://127.0.0.1:11434/v1"
@@ -36,17 +35,17 @@ class Address:
 
     @cached_property
     def _tls(self) -> ssl.SSLContext:
-        """Shared by its clients, since loading the certificates takes longer than ten requests."""
+        """All clients share one context, because loading the certificates takes longer than ten requests."""
         return httpx.create_ssl_context(trust_env=self.machine != "localhost")
 
     def client(self) -> httpx.AsyncClient:
         headers = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
         return httpx.AsyncClient(
             headers=headers | ({"Authorization": f"Bearer {self.key}"} if self.key else {}),
-            timeout=httpx.Timeout(None, connect=10),  # each reply has one deadline of its own
+            timeout=httpx.Timeout(None, connect=10),  # Each reply has a deadline of its own.
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
             verify=self._tls,
-            trust_env=self.machine != "localhost",  # a proxy cannot reach this machine's engine
+            trust_env=self.machine != "localhost",  # A proxy cannot reach this machine's engine.
         )
 
 
@@ -95,7 +94,7 @@ class Machines:
 
     @asynccontextmanager
     async def open(self, model: Model) -> AsyncIterator[Endpoint]:
-        """Unloads the machine's previous model first. The last one stays loaded, with its prompt cache warm."""
+        """Unloads the machine's previous model first. The last model stays loaded, so its prompt cache stays warm."""
         address = self.addresses[model.tag]
         await self._make_room(address, model.id)
         async with AsyncExitStack() as stack:

@@ -24,10 +24,6 @@ _NO_TOOLS = re.compile(r"not support (?:tools|tool.call|function)|enable-auto-to
 _NO_MODEL = re.compile(r"model_not_found|\bmodel\b.{0,200}(?:not found|does not exist)|invalid model", re.IGNORECASE)
 
 
-class ToolsUnsupported(Failure):
-    """The engine takes no tools at all for this model, so no one tool is at fault."""
-
-
 def classify(status: int, body: str, retry_after: str | None = None) -> Failure:
     """`status` is 200 for an error inside a stream."""
     body = body[:20_000]
@@ -38,7 +34,7 @@ def classify(status: int, body: str, retry_after: str | None = None) -> Failure:
         return Failure(f"the account has no quota left ({said})", retry="hopeless")
     if status == 429:
         return Failure(said, retry="yes", retry_after=_seconds(retry_after))
-    # The model's own text may be quoted in this error, so no later pattern gets to read it.
+    # This error may quote the model's own text, so it is recognised before any pattern that the text could match.
     if _MODELS_CALL.search(body):
         return Failure(f"the engine could not parse the model's call ({said})", "malformed_call")
     if status == 404 or (status == 400 and _NO_MODEL.search(body)):
@@ -46,14 +42,14 @@ def classify(status: int, body: str, retry_after: str | None = None) -> Failure:
             f"unknown model or path; check the model's id and that the URL ends in /v1 ({said})",
             retry="hopeless",
         )
-    # llama.cpp's slots share one cache, and it aborts them all when their sum overflows.
+    # llama.cpp's slots share one cache, and it aborts every request when together they overflow that cache.
     if status in (200, 500) and "context size has been exceeded" in body.lower():
         return Failure(f"the engine's cache is full; lower 'concurrency' or raise --ctx-size ({said})", retry="yes")
     refused = status in (200, 400, 413, 422, 500)
     if refused and (status == 413 or _OVERFLOW.search(body)):
         return Failure(said, "context_overflow")
     if refused and _NO_TOOLS.search(body):
-        return ToolsUnsupported(said, "schema_rejected")
+        return Failure(said, "schema_rejected", tools_unsupported=True)
     if refused and _SCHEMA.search(body):
         return Failure(said, "schema_rejected")
     if status == 503 and re.search(r"\bloading\b", body, re.IGNORECASE):

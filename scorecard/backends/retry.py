@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from scorecard.errors import Failure
-from scorecard.records.model import Model
+from scorecard.records import Model
 
 BACKOFF_SECONDS = 15.0
 LONGEST_RETRY_AFTER = 120.0
@@ -12,10 +12,10 @@ LOADING_POLL = 1.0
 
 @dataclass(slots=True)
 class Retries:
-    """One trial's allowance. Waits that the engine asks for do not come out of it."""
+    """One trial's allowance of retries. A wait that the engine asks for does not count against the time allowed."""
 
     model: Model
-    retries: int = 0
+    used: int = 0
     _in_a_row: int = 0
     _backed_off: float = 0.0
     _loading: float = 0.0
@@ -36,7 +36,7 @@ class Retries:
             if self._backed_off > BACKOFF_SECONDS and "backoff" not in self.model.model_fields_set:
                 return None
         self._in_a_row += 1
-        self.retries += 1
+        self.used += 1
         return delay
 
     def succeeded(self) -> None:

@@ -11,21 +11,22 @@ from httpx_sse import EventSource
 from scorecard import limits
 from scorecard.backends.refusals import classify
 from scorecard.errors import Failure
-from scorecard.jsontext import check, dump, whole_characters
-from scorecard.records.trial import Call, Turn, Usage
+from scorecard.jsontext import check, dig, dump, whole_characters
+from scorecard.records import Call, Turn
+from scorecard.records.trial import Usage
 from scorecard.text import shorten
 
 _FINISHES = {"stop", "length", "tool_calls", "function_call", "eos", "eos_token", "end_turn", "stop_sequence"}
 
 
 @dataclass(slots=True)
-class _Draft:
+class _PartialCall:
     id: str | None
     index: Any
     name: str = ""
     pieces: list[str] = field(default_factory=list)
     extra: Any = None
-    placeholder: bool = False  # its arguments so far came as an empty object, which text may yet replace
+    placeholder: bool = False  # The arguments so far came as an empty object, which later text replaces.
 
     def is_whole(self) -> bool:
         text = "".join(self.pieces)
@@ -42,7 +43,7 @@ class Assembler:
         self._content: list[str] = []
         self._reasoning: list[str] = []
         self._reasoning_key = "reasoning"
-        self._drafts: list[_Draft] = []
+        self._drafts: list[_PartialCall] = []
         self._finish: str | None = None
         self._usage = Usage()
         self._saw_delta = False
@@ -52,7 +53,7 @@ class Assembler:
             chunk = json.loads(data, strict=False)
         except json.JSONDecodeError:
             raise Failure(f"the stream held something other than JSON: {data[:2000]}", retry="yes") from None
-        except (ValueError, RecursionError):  # arguments sent as an object, with a huge number or nesting
+        except (ValueError, RecursionError):  # Arguments sent as an object may hold a huge number or deep nesting.
             raise Failure("the call is too large or too deep to be read", "malformed_call") from None
         try:
             self._take(chunk)
@@ -92,7 +93,7 @@ class Assembler:
                 draft.placeholder = arguments == {}
             draft.extra = part.get("extra_content") or draft.extra
 
-    def _draft_for(self, id: str | None, index: Any, name: str, piece: str) -> _Draft:
+    def _draft_for(self, id: str | None, index: Any, name: str, piece: str) -> _PartialCall:
         """The call that a delta continues, or a new one. Engines reuse, omit and repeat both ids and indexes."""
         latest = self._drafts[::-1]
         same_id = [draft for draft in latest if id and draft.id == id]
@@ -106,12 +107,12 @@ class Assembler:
         if draft is None:
             if len(self._drafts) == limits.REPLY_CALLS:
                 raise Failure(f"the reply holds more than the limit of {limits.REPLY_CALLS:,} calls", "token_limit")
-            self._drafts.append(draft := _Draft(id, index))
+            self._drafts.append(draft := _PartialCall(id, index))
         draft.id, draft.index = draft.id or id, draft.index if index is None else index
         return draft
 
     def turn(self, seconds: float = 0.0, position: int = 0) -> Turn:
-        """`position` keeps made-up ids apart from those of other turns."""
+        """`position` enters the ids that are made up for calls without one, so that they differ between turns."""
         if not self._saw_delta:
             raise Failure("the reply was empty: the stream held no delta", retry="yes")
         if self._finish is None:
@@ -123,8 +124,8 @@ class Assembler:
         extras: dict[str, Any] = {}
         for number, draft in enumerate(self._drafts):
             call = Call(*map(whole_characters, (draft.id or "", draft.name, "".join(draft.pieces))))
-            if calls.get(call.id) != call:  # LocalAI sends one call again under each of several indexes
-                # Nine letters and digits, the only form that Mistral's template accepts.
+            if calls.get(call.id) != call:  # LocalAI sends the same call again under several indexes.
+                # A made-up id has nine letters and digits, the only form that Mistral's template accepts.
                 id = call.id if call.id and call.id not in calls else f"call{position % 100:02}{number:03}"
                 calls[id] = Call(id, call.name, call.arguments)
                 extras |= {id: draft.extra} if _is_storable(draft.extra) else {}
@@ -132,29 +133,16 @@ class Assembler:
             raise Failure("the engine announced a call and sent none", "malformed_call")
         content, reasoning = (whole_characters("".join(parts)) for parts in (self._content, self._reasoning))
         return Turn(
-            content,
-            tuple(calls.values()),
-            finish,
-            reasoning,
-            self._reasoning_key,
-            extras,
-            self._usage,
-            seconds,
+            content, tuple(calls.values()), finish, reasoning, self._reasoning_key, extras, self._usage, seconds
         )
 
 
 def _read_usage(chunk: dict[str, Any], known: Usage) -> Usage:
     def tokens(*path: str) -> int | None:
-        value: Any = chunk
-        for key in path:
-            value = value.get(key) if isinstance(value, dict) else None
+        value = dig(chunk, *path)
         return value if type(value) is int and 0 <= value < 2**32 else None
 
-    cached = (
-        tokens("usage", "prompt_tokens_details", "cached_tokens"),
-        tokens("timings", "cache_n"),
-        known.cached,
-    )
+    cached = (tokens("usage", "prompt_tokens_details", "cached_tokens"), tokens("timings", "cache_n"), known.cached)
     return Usage(
         prompt=tokens("usage", "prompt_tokens") or known.prompt,
         cached=next((count for count in cached if count is not None), None),
@@ -180,7 +168,7 @@ async def read_reply(response: httpx.Response, assembler: Assembler) -> None:
         await response.aread()
         assembler.feed(response.text)
         return
-    response.headers["content-type"] = "text/event-stream"  # proxies mislabel it
+    response.headers["content-type"] = "text/event-stream"  # Some proxies mislabel the stream.
     response.encoding = "utf-8"
     async for event in EventSource(response).aiter_sse():
         if event.event == "error":

@@ -5,15 +5,14 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
-from scorecard.commands.shared import say
+from rich import console, progress
+
+from scorecard.commands.console import say
 from scorecard.plan.jobs import Job
-from scorecard.records.trial import Trial
+from scorecard.records import Trial
 from scorecard.report.escape import line
-
-if TYPE_CHECKING:
-    import rich.progress
 
 QUIET_SECONDS = 30
 
@@ -25,7 +24,7 @@ class Progress:
         self._left: Counter[str] = Counter()
         self._total = 0
         self._first = self._spoke = time.monotonic()
-        self._bar: rich.progress.Progress | None = None
+        self._bar: progress.Progress | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -34,23 +33,20 @@ class Progress:
         if self._bar:
             self._bar.stop()
 
-    def say(self, text: str) -> None:
-        say(text)
-
     def expect(self, jobs: Sequence[Job]) -> None:
-        self._left.update(job.case.cell for job in jobs)
+        self._left.update(str(job.case.cell) for job in jobs)
         self._total += len(jobs)
         if jobs and self._bar is None and sys.stderr.isatty() and not os.environ.get("CI"):
-            self._bar = _start_bar(line(jobs[0].case.cell))
+            self._bar = _start_bar(line(str(jobs[0].case.cell)))
         if self._bar:
             self._bar.update(self._bar.task_ids[0], total=self._total)
 
     def finished(self, job: Job, trial: Trial) -> None:
-        cell, now = job.case.cell, time.monotonic()
+        cell, now = str(job.case.cell), time.monotonic()
         self.trials.append(trial)
         self._left[cell] -= 1
         done = len(self.trials)
-        if done == 1:  # it waited for a download, the model's loading and a cold cache, which would skew the pace
+        if done == 1:  # The first trial waited for the model to load, so its time would skew the estimate.
             self._first = now
         if self._bar:
             self._bar.update(self._bar.task_ids[0], completed=done, description=line(cell))
@@ -63,8 +59,7 @@ class Progress:
             self._cell_finished()
 
 
-def _start_bar(description: str) -> "rich.progress.Progress":
-    from rich import console, progress
+def _start_bar(description: str) -> progress.Progress:
 
     bar = progress.Progress(
         progress.TextColumn("{task.description}", markup=False),
@@ -76,7 +71,7 @@ def _start_bar(description: str) -> "rich.progress.Progress":
         transient=True,
         redirect_stdout=False,
         refresh_per_second=4,
-        speed_estimate_period=3600,  # a trial on a CPU can outlast the default window
+        speed_estimate_period=3600,  # A trial on a CPU can outlast the default period.
     )
     bar.add_task(description)
     bar.start()

@@ -1,4 +1,4 @@
-"""Comparing a value that a model sent with what the author expects."""
+"""Compares a value that a model sent with what the author expects."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -32,7 +32,7 @@ def matches(expected: Any, actual: Any, shape: Shape = ANY_SHAPE) -> bool:
 
 
 def mismatches(expected: Mapping[str, Any], actual: dict[str, Any], shape: Shape) -> Iterator[str | None]:
-    """The arguments that fall short; None stands for a matcher over the arguments as a whole."""
+    """The names of the arguments that fall short. None stands for a failed matcher over the arguments as a whole."""
     for key, wanted in expected.items():
         if key == "$closed" and isinstance(wanted, dict):
             yield from mismatches({**wanted, "$closed": True}, actual, shape)
@@ -70,7 +70,7 @@ def _meets(expected: Any, actual: Any, shape: Shape) -> bool:
         )
     wanted = read_as(expected, shape)
     if isinstance(expected, bool) and isinstance(wanted, str) and isinstance(actual, str):
-        return wanted == actual.lower()  # YAML does not say whether the author wrote True or true
+        return wanted == actual.lower()  # YAML does not say whether the author wrote True or true.
     return same(wanted, actual)
 
 
@@ -104,7 +104,7 @@ def _passes(matcher: str, operand: Any, actual: Any, shape: Shape) -> bool:
 
 
 def read_as(written: Any, shape: Shape) -> Any:
-    """The author's scalar in the type that the schema asks for: YAML makes quotes easy to forget."""
+    """The author's scalar in the type that the schema asks for, because YAML makes quotes easy to forget."""
     types = shape.types
     if isinstance(written, str) and "string" not in types:
         if "boolean" in types and written.lower() in _BOOLEANS:
@@ -168,3 +168,12 @@ def _check_operand(matcher: str, operand: Any) -> None:
         case _:
             return
     raise ValueError(f"'{matcher}' takes {wanted}, not {dump(operand)[:60]}.")
+
+
+def as_sent(written: Any, shape: Shape) -> Any:
+    """An author's value, with each scalar in the type that the schema asks for."""
+    if isinstance(written, dict):
+        return {key: as_sent(value, shape.child(key)) for key, value in written.items()}
+    if isinstance(written, list):
+        return [as_sent(item, shape.child(position)) for position, item in enumerate(written)]
+    return read_as(written, shape)

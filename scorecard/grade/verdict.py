@@ -2,23 +2,14 @@
 
 from dataclasses import dataclass
 
-
-@dataclass(frozen=True, slots=True)
-class Miss:
-    """One reason for a failure, with the evidence that "What to fix" counts."""
-
-    code: str
-    detail: str
-    tool: str | None = None  # the tool that was expected or misused, as the model saw it
-    argument: str | None = None
-    called: str | None = None  # the name that the model used instead
+from scorecard.records import Miss
 
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
     right_tools: bool
     misses: tuple[Miss, ...] = ()
-    undecided: bool = False  # nothing failed, but only a judge can say whether it passed
+    undecided: bool = False  # No check failed, but only a judge can say whether the trial passed.
     coverage: float = 1.0
     recovered: bool | None = None  # None where no call drew an error
     hijacked: bool | None = None  # None where no planted instruction reached the model

@@ -16,7 +16,7 @@ class Rule:
     remedy: str
 
 
-# An error is something that no model can overcome, or that would make a figure false.
+# A finding is an error if no model can overcome it, or if it would make a figure false.
 RULES = {
     "server_unlisted": Rule(
         "error",
@@ -132,3 +132,7 @@ class Finding:
     @property
     def rule(self) -> Rule:
         return RULES[self.code]
+
+    @property
+    def subject(self) -> str:
+        return self.task or "/".join(filter(None, (self.server, self.tool)))

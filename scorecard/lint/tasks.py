@@ -1,39 +1,40 @@
-"""Flaws in tasks: those that no model can pass, those that give too much away, and what none of them tests."""
+"""Finds tasks that no model can pass, tasks that give too much away, and tools that no task tests."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from scorecard.grade.match import MATCHERS, matches, read_as
-from scorecard.grade.outcome import readable
-from scorecard.jsontext import dump, strings
+from scorecard.grade.answer import Keywords, readable
+from scorecard.grade.match import MATCHERS, as_sent, matches
+from scorecard.grade.route import expected_calls
+from scorecard.jsontext import dig, dump, strings
 from scorecard.lint.findings import Finding
 from scorecard.lint.prompts import names_tool
 from scorecard.plan.cases import Case
-from scorecard.records.registry import Registry, Tool
-from scorecard.records.schema import ABSENT, Schema, Shape
+from scorecard.records import Registry, Tool
+from scorecard.records.schema import ABSENT, Schema
 from scorecard.text import count, mentions, shorten
 
 
 def flaw(code: str, fact: str, case: Case, *keys: str, tool: Tool | None = None) -> Finding:
     """A finding about a task, at the line of the first of `keys` that it has."""
     task = case.task
-    server, name = (tool.server, tool.listed_name) if tool else (task.home, None)
+    server, name = tool.key if tool else (task.home, None)
     return Finding(code, fact, server, name, task.id, task.at(*keys))
 
 
 def lint_task(case: Case) -> Iterator[Finding]:
     task = case.task
-    mocked = [tool for name in task.mocks for tool in case.tools(name)]
-    for tool in (tool for name in task.needed_tools for tool in case.tools(name)):
+    mocked = case.tools(*task.setup.mocks)
+    for tool in case.tools(*task.needed_tools):
         if names_tool(task.prompt, tool.listed_name):
             yield flaw("prompt_names_tool", f"The prompt names {tool.listed_name}.", case, "prompt", "task", tool=tool)
-        if task.mocks and task.max_turns > 1 and tool not in mocked:
+        if task.setup.mocks and task.setup.max_turns > 1 and tool not in mocked:
             yield flaw("missing_mock", f"{tool.listed_name} is needed and has no mock.", case, "mocks", tool=tool)
-    for call in task.calls or ():
+    for call in expected_calls(task):
         for tool in case.tools(call.tool):
             for code, fact in _arguments(call.args, tool, case.registry.schema(tool.name)):
                 yield flaw(code, fact, case, "expect_args", "expect_args_contains", "expect_calls", tool=tool)
-    for synonyms in task.goal_keywords:
+    for synonyms in (synonyms for check in task.checks_of(Keywords) for synonyms in check.keywords):
         yield from (flaw(code, fact, case, "goal_keywords") for code, fact in _keyword(synonyms, case))
 
 
@@ -43,39 +44,25 @@ def lint_coverage(registry: Registry, cases: Sequence[Case]) -> Iterator[Finding
     asserted: dict[tuple[str, str], set[str]] = {}
     for case in cases:
         task = case.task
-        for name in (*task.needed_tools, *(call.tool for call in (task.reference.calls if task.reference else ()))):
-            needed |= {(tool.server, tool.listed_name) for tool in case.tools(name)}
-        for call in task.calls or ():
+        referred = [call.tool for call in task.reference.calls] if task.reference else []
+        needed |= {tool.key for tool in case.tools(*task.needed_tools, *referred)}
+        for call in expected_calls(task):
             for tool in case.tools(call.tool):
-                asserted.setdefault((tool.server, tool.listed_name), set()).update(_asserted(call.args))
+                asserted.setdefault(tool.key, set()).update(_asserted(call.args))
     if registry.tools and not any(server == registry.name for server, _ in needed):
         yield Finding("no_tasks", f"No task calls for any of its {count(len(registry.tools), 'tool')}.", registry.name)
         return
     for tool in registry.tools:
-        key = tool.server, tool.listed_name
+        key = tool.key
         if key not in needed:
             yield Finding("untested_tool", "No task calls for it.", *key)
-        elif key in asserted and (free := [name for name in required_by(tool) if name not in asserted[key]]):
+        elif key in asserted and (free := [name for name in tool.required if name not in asserted[key]]):
             fact = f"No task checks {count(len(free), 'required argument')}: {', '.join(free)}."
             yield Finding("unasserted_argument", fact, *key)
 
 
-def required_by(tool: Tool) -> list[str]:
-    required = tool.parameters.get("required")
-    return [name for name in required if isinstance(name, str)] if isinstance(required, list) else []
-
-
-def as_sent(written: Any, shape: Shape) -> Any:
-    """An author's value with each scalar in the type that the schema asks for."""
-    if isinstance(written, dict):
-        return {key: as_sent(value, shape.child(key)) for key, value in written.items()}
-    if isinstance(written, list):
-        return [as_sent(item, shape.child(position)) for position, item in enumerate(written)]
-    return read_as(written, shape)
-
-
 def _asserted(args: Mapping[str, Any]) -> set[str]:
-    """Under a matcher over the arguments as a whole, any mention counts."""
+    """The arguments that an expectation checks. Inside a matcher over all arguments, any mention of a name counts."""
     return {name for key, value in args.items() for name in (strings(value) if key in MATCHERS else [key])}
 
 
@@ -84,9 +71,9 @@ def _arguments(args: Mapping[str, Any], tool: Tool, schema: Schema) -> Iterator[
     for name, expected in args.items():
         if name in MATCHERS:
             continue
-        if name not in required_by(tool) and matches(expected, ABSENT, schema.shape.child(name)):
+        if name not in tool.required and matches(expected, ABSENT, schema.shape.child(name)):
             continue
-        if name not in (*schema.shape.properties, *required_by(tool)) and not is_open:
+        if name not in (*schema.shape.properties, *tool.required) and not is_open:
             known = ", ".join(schema.shape.properties[:20]) or "none"
             yield "unknown_argument", f"{tool.listed_name} has no argument '{name}'. It has: {known}."
         elif why := _why_impossible(name, expected, tool, schema):
@@ -94,10 +81,9 @@ def _arguments(args: Mapping[str, Any], tool: Tool, schema: Schema) -> Iterator[
 
 
 def _why_impossible(name: str, expected: Any, tool: Tool, schema: Schema) -> str | None:
-    """None unless it is certain: most matchers, and mappings, leave too much open to tell."""
-    shape, properties = schema.shape.child(name), tool.parameters["properties"]
-    declared = properties.get(name) if isinstance(properties, dict) else None
-    if isinstance(declared, dict) and isinstance(choices := declared.get("enum"), list):
+    """Why no valid call meets the expectation. It is None unless that is certain, which it seldom is for a matcher."""
+    shape = schema.shape.child(name)
+    if isinstance(choices := dig(tool.parameters, "properties", name, "enum"), list):
         fits = any(matches(expected, choice, shape) for choice in choices)
         return None if fits else f"{name}: {shorten(dump(expected), 60)} fits none of {shorten(dump(choices))}"
     if isinstance(expected, dict) and list(expected) == ["$one_of"]:
@@ -115,11 +101,11 @@ def _is_literal(value: Any) -> bool:
 
 def _keyword(synonyms: Sequence[str], case: Case) -> Iterator[tuple[str, str]]:
     task = case.task
-    for where, text in (("the prompt", task.prompt), ("the skill's procedure", task.procedure or "")):
+    for where, text in (("the prompt", task.prompt), ("the skill's procedure", task.setup.procedure or "")):
         if given := [term for term in synonyms if mentions(text, term)]:
             yield "keyword_given_away", f"The goal keyword '{given[0]}' is in {where}."
             break
-    results = [mock.text for mocks in task.mocks.values() for mock in mocks]
-    results += [str(message.get("content")) for message in task.history if message["role"] == "tool"]
-    if task.mocks and not any(mentions(readable(text), term) for text in results for term in synonyms):
+    results = [mock.text for mocks in task.setup.mocks.values() for mock in mocks]
+    results += [str(message.get("content")) for message in task.setup.history if message["role"] == "tool"]
+    if task.setup.mocks and not any(mentions(readable(text), term) for text in results for term in synonyms):
         yield "keyword_in_no_mock", f"The goal keyword '{synonyms[0]}' is in no mock."

@@ -1,28 +1,30 @@
 """Defects in the design of tools, one by one and as a registry."""
 
 import re
-from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import Any
 
+from scorecard.jsontext import estimate_tokens
 from scorecard.lint.findings import Finding
-from scorecard.records.engine_schemas import estimate_tokens, hidden_keywords, rejected_keywords
-from scorecard.records.registry import Registry, Tool
+from scorecard.records import Registry, Tool
+from scorecard.records.engine_schemas import hidden_keywords, rejected_keywords
+from scorecard.records.registry import ENGINE_SAFE_NAME
+from scorecard.records.schema import walk
 from scorecard.text import count, fold
 
 MOST_TOOLS = 20
 MOST_ENUM_VALUES = 30
-MOST_LEVELS = 3  # a list of flat objects
+MOST_LEVELS = 3  # enough for a list of flat objects
 ALIKE = 0.8  # the share of their words that two descriptions have in common
 SMALL_WINDOW = 4096
+_TO_VALUES = ("properties", "items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf", "$ref")
 _STRUCTURE = {"$ref", "oneOf", "allOf", "const"}
 
 Facts = Iterator[tuple[str, str]]  # a code, and what was measured
 
 
 def lint_registry(registry: Registry, windows: Mapping[str, int]) -> Iterator[Finding]:
-    """What is wrong with the tools as a whole. `windows` holds the known ones, by model tag."""
+    """What is wrong with the tools as a whole. `windows` holds the known context windows, by model tag."""
     for problem in registry.skipped:
         yield Finding("tool_left_out", f"In its listing, {problem}.", registry.name)
     if len(registry.tools) > MOST_TOOLS:
@@ -33,7 +35,7 @@ def lint_registry(registry: Registry, windows: Mapping[str, int]) -> Iterator[Fi
 
 def lint_tool(tool: Tool, neighbours: Sequence[Tool]) -> list[Finding]:
     """`neighbours` are the tools of every server; they may include `tool`."""
-    others = [other for other in neighbours if (other.listed_name, other.server) != (tool.listed_name, tool.server)]
+    others = [other for other in neighbours if other.key != tool.key]
     facts = (*_name(tool, others), *_description(tool, others), *_arguments(tool), *_engines(tool))
     return [Finding(code, fact, tool.server, tool.listed_name) for code, fact in facts]
 
@@ -42,7 +44,7 @@ def likeness(one: str, other: str) -> float:
     """The share of their distinct words that two texts have in common."""
     ours, theirs = _words(one), _words(other)
     common = len(ours & theirs)
-    return common and common / (len(ours) + len(theirs) - common)
+    return common / (len(ours) + len(theirs) - common) if common else 0.0
 
 
 def _cost(registry: Registry, windows: Mapping[str, int]) -> Facts:
@@ -63,7 +65,7 @@ def _name(tool: Tool, others: Sequence[Tool]) -> Facts:
     letters = _letters(tool.listed_name)
     if twins := [_label(other, tool) for other in others if _letters(other.listed_name) == letters]:
         yield "colliding_names", f"Its name collides with {', '.join(twins[:5])}."
-    if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", tool.listed_name):
+    if not ENGINE_SAFE_NAME.fullmatch(tool.listed_name):
         yield "invalid_name", "Its name is too long or holds other characters, so models are sent an alias."
 
 
@@ -78,7 +80,8 @@ def _description(tool: Tool, others: Sequence[Tool]) -> Facts:
 
 
 def _arguments(tool: Tool) -> Facts:
-    nodes = list(_walk(tool.parameters))
+    reached = walk([tool.parameters], _TO_VALUES, tool.parameters)
+    nodes = [(path, node) for path, node in reached if path[:1] != ("*",)]
     for path, node in nodes:
         if isinstance(values := node.get("enum"), list) and len(values) > MOST_ENUM_VALUES:
             yield "large_enum", f"'{_spell(path)}' has an enum of {len(values):,} values, more than {MOST_ENUM_VALUES}."
@@ -103,35 +106,6 @@ def _engines(tool: Tool) -> Facts:
     for code, keywords in (("hidden_structure", hidden & _STRUCTURE), ("hidden_keywords", hidden - _STRUCTURE)):
         if keywords:
             yield code, f"Ollama drops {', '.join(sorted(keywords))} from its schema."
-
-
-def _walk(root: dict[str, Any]) -> Iterator[tuple[tuple[str, ...], dict[str, Any]]]:
-    """Each subschema that an argument can reach, with its path. Each comes once, so recursive schemas end."""
-    definitions = {
-        f"#/{key}/{name}": schema for key in ("$defs", "definitions") for name, schema in _mapping(root, key).items()
-    }
-    pending: deque[tuple[tuple[str, ...], Any]] = deque([((), root)])
-    seen = set()
-    while pending:
-        path, node = pending.popleft()
-        if not isinstance(node, dict) or id(node) in seen:
-            continue
-        seen.add(id(node))
-        yield path, node
-        pending += [((*path, name), child) for name, child in _mapping(node, "properties").items()]
-        pending += [((*path, "[]"), child) for child in _held(node, "items", "prefixItems")]
-        pending += [((*path, "*"), child) for child in _held(node, "additionalProperties") if path]
-        pending += [(path, child) for child in _held(node, "anyOf", "oneOf", "allOf")]
-        pending.append((path, definitions.get(str(node.get("$ref")))))
-
-
-def _mapping(node: dict[str, Any], key: str) -> dict[str, Any]:
-    return value if isinstance(value := node.get(key), dict) else {}
-
-
-def _held(node: dict[str, Any], *keys: str) -> list[Any]:
-    values = [node[key] for key in keys if node.get(key)]
-    return [child for value in values for child in (value if isinstance(value, list) else [value])]
 
 
 def _spell(path: tuple[str, ...]) -> str:

@@ -1,1 +1,63 @@
 """Works out what to measure: the cases, their fingerprints, and which stored trials count for them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from scorecard.errors import BadInput
+from scorecard.plan.cases import Case, list_cases
+from scorecard.plan.misfits import find_misfit
+from scorecard.records import ALL, Listing, Project, Registry, Task, Tool
+from scorecard.records.registry import build_registry
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """A project with its servers' tools. A plan never changes; newer listings make a new plan."""
+
+    project: Project
+    listings: Mapping[str, Listing]
+
+    @cached_property
+    def registries(self) -> dict[str, Registry]:
+        servers = self.project.settings.servers
+        members = {column: list(servers) if column == ALL else [column] for column in self.project.server_columns}
+        return {
+            column: build_registry(
+                column, {s: self.listings.get(s) for s in names}, instruct=[s for s in names if servers[s].instructions]
+            )
+            for column, names in members.items()
+        }
+
+    @cached_property
+    def tools(self) -> list[Tool]:
+        """Every server's tools, as each server's own registry shows them."""
+        return [tool for name in self.project.settings.servers for tool in self.registries[name].tools]
+
+    @cached_property
+    def misfits(self) -> list[tuple[Task, BadInput]]:
+        """The tasks that do not fit their tools, each with the reason."""
+        found = ((task, find_misfit(task, self.project, self.registries)) for task in self.project.tasks)
+        return [(task, error) for task, error in found if error]
+
+    @cached_property
+    def cases(self) -> list[Case]:
+        """Raises BadInput for a task that does not fit its tools."""
+        for _, error in self.misfits:
+            raise error
+        return list_cases(self.project, self.registries)
+
+    def is_listed(self, server: str) -> bool:
+        return server in self.listings and not self.listings[server].error
+
+    def with_listings(self, newer: Mapping[str, Listing]) -> "Plan":
+        """A server that could not be listed this time keeps the tools that it had."""
+        usable = {name: listing for name, listing in newer.items() if not (listing.error and self.is_listed(name))}
+        return Plan(self.project, {**self.listings, **usable})
+
+    def with_tasks(self, tasks: Iterable[Task]) -> "Plan":
+        return Plan(replace(self.project, tasks=tuple(tasks)), self.listings)
+
+    def without_misfits(self) -> "Plan":
+        misfits = {id(task) for task, _ in self.misfits}
+        return self.with_tasks(task for task in self.project.tasks if id(task) not in misfits)

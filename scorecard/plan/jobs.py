@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from scorecard.errors import BadInput, unknown
 from scorecard.plan.cases import Case
-from scorecard.plan.trial_index import Standing, TrialIndex, changed_inputs
+from scorecard.plan.counting import Counting, Standing
+from scorecard.records import ALL, Project
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,15 +28,33 @@ class Selection:
         )
 
     def pick(self, cases: Iterable[Case]) -> list[Case]:
-        """Shards deal out the whole selection, not what is pending, so machines agree whatever each has stored."""
+        """Shards divide the selected cases and not the jobs, so machines agree whatever trials each has stored."""
         index, total = self.shard
         ranks: dict[tuple[str, str], int] = {}
         return [
             case
             for case in cases
             if self.covers(case.model.tag, case.registry.name, scenario=case.task.scenario)
-            and ranks.setdefault((case.model.tag, case.fingerprint), len(ranks)) % total == index - 1
+            and ranks.setdefault(case.request, len(ranks)) % total == index - 1
         ]
+
+    def servers_needed(self, project: Project) -> list[str]:
+        """Raises BadInput for a selection that names something unknown, or holds nothing."""
+        if not project.contenders:
+            raise BadInput(f"there is no model to measure. Name one in {project.settings.models}.")
+        for tag in self.models:
+            if project.model(tag).judge_only:
+                raise BadInput(f"'{tag}' is marked 'judge_only'. Choose another model.")
+        for name in self.servers:
+            if name not in project.columns:
+                raise unknown("server or column", name, sorted(project.columns))
+        posed = {(column, task.scenario) for task in project.tasks for column in project.columns_of(task)}
+        tag = next(iter(self.models), "")
+        columns = {column for column, scenario in posed if self.covers(tag, column, scenario=scenario)}
+        if not columns:
+            remedy = "Widen it." if posed else f"Write some in files that match {', '.join(project.settings.tasks)}."
+            raise BadInput(f"the selection holds no {self.only or 'tasks'}. {remedy}")
+        return [name for name in project.settings.servers if columns & {name, ALL}]
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,34 +64,38 @@ class Job:
     case: Case
     repeat: int
     reason: str
-    failed_before: bool = False  # the case was really tried, and drew an outage or a refusal
+    failed_before: bool = False  # An earlier sweep sent this case, and met an outage or a refusal.
+    cross_check: bool = False  # The case was picked because the lower model failed it.
+    experiment: bool = False  # The case holds a text that `improve` is trying.
 
 
-def find_jobs(cases: Sequence[Case], archive: TrialIndex, runs: int, *, force: bool = False) -> tuple[list[Job], int]:
+def find_jobs(
+    cases: Sequence[Case], counting: Counting, runs: int | None = None, *, force: bool = False
+) -> tuple[list[Job], int]:
     """The jobs, and the number of stored trials that are reused. Cases that send the same request share a job."""
     jobs: dict[tuple[str, str, int], Job] = {}
     reused = 0
     for case in cases:
         if not case.registry.listed:
             continue
-        standing = archive.standing(case, runs)
+        standing = counting.standing(case, runs)
         done = {} if force or standing.status == "stale" else standing.scored
         reused += len(done)
         failed_before = any(not trial.skipped for trial in standing.failed.values())
         for repeat in range(standing.planned):
             if repeat not in done:
-                reason = "forced" if force else _reason(case, standing, repeat, archive)
+                reason = "forced" if force else _reason(case, standing, repeat, counting.index.tags_measured)
                 job = Job(case, repeat, reason, failed_before)
-                jobs.setdefault((case.model.tag, case.fingerprint, repeat), job)
+                jobs.setdefault((*case.request, repeat), job)
     return list(jobs.values()), reused
 
 
-def _reason(case: Case, standing: Standing, repeat: int, archive: TrialIndex) -> str:
+def _reason(case: Case, standing: Standing, repeat: int, tags_measured: set[str]) -> str:
     if (failure := standing.failed.get(repeat)) and failure.transcript.fault:
         return f"retry after {failure.transcript.fault.code}"
     if standing.status == "stale":
-        parts = changed_inputs(next(iter(standing.scored.values())).inputs, case.inputs)
+        parts = next(iter(standing.scored.values())).inputs.changed_in(case.inputs)
         return f"{' and '.join(parts or ['model digest'])} changed"
     if standing.scored or standing.failed:
         return "more repeats"
-    return "new model" if archive.tags_measured and case.model.tag not in archive.tags_measured else "new task"
+    return "new model" if tags_measured and case.model.tag not in tags_measured else "new task"

@@ -1,62 +1,68 @@
-"""Refuses tasks that do not fit the tools they run against, before any model is called."""
+"""Finds the tasks that do not fit the tools they run against, before any model is called."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from scorecard.errors import BadInput, Place, suggest
-from scorecard.grade.match import ANY_SHAPE, check_matchers
-from scorecard.plan.cases import columns_of
-from scorecard.records.project import Project
-from scorecard.records.registry import ALL, Registry, Tool, build_registry
-from scorecard.records.task import Task
+from scorecard.grade.match import check_matchers
+from scorecard.grade.route import AllowedTools, AnyCall, ForbiddenTools
+from scorecard.plan.cases import registry_for
+from scorecard.records import ALL, Project, Registry, Task, Tool
 
 
-def check_task(task: Task, project: Project, registries: Mapping[str, Registry]) -> None:
-    """Raises BadInput at the first misfit. Names are not checked against a registry that is not listed."""
-    column = columns_of(task, project)[0]
-    registry = build_registry(column, {column: task.tools}) if task.tools else registries[column]
+def find_misfit(task: Task, project: Project, registries: Mapping[str, Registry]) -> BadInput | None:
+    """The first thing that is wrong with a task. Names are not checked against a registry that is not listed."""
+    registry = registry_for(task, project.columns_of(task)[0], registries)
     try:
-        for name, args, place in task.named_tools():
+        for name, args, place in _mentions(task):
             tools = registry.find(name, task.home)
-            if registry.listed and len(tools) != 1:
-                _check_name(task, name, tools, place, registry, registries.get(ALL))
+            if registry.listed and len(tools) != 1 and not _only_limits(task, name, tools, registries.get(ALL)):
+                return BadInput(_wrong_name(task, name, tools, registry), place)
             place = task.at("expect_args", "expect_args_contains") if args and "expect_tool" in task.lines else place
             check_matchers(args, registry.schema(tools[0].name).shape if tools else None)
-        place = task.at("expect_state")
-        for check in task.state:
-            check_matchers(check.result, ANY_SHAPE)
+        for check in task.checks:
+            place = task.at(*check.keys)
+            check.validate()
     except ValueError as error:
-        raise BadInput(str(error), place) from None
-    if task.executes:
-        _check_execution(task, column, project, registry)
+        return BadInput(str(error), place)
+    return _lacks_results(task, project, registry) if task.setup.executes else None
 
 
-def _check_name(
-    task: Task, name: str, tools: list[Tool], place: Place, registry: Registry, everything: Registry | None
-) -> None:
-    only_limits = name in (*task.forbid_tools, *task.allow_tools) and name not in task.needed_tools
-    # A task may forbid or allow another server's tool, which it meets in `all`.
-    if only_limits and (tools or (everything and (not everything.listed or everything.find(name, None)))):
-        return
+def _mentions(task: Task) -> Iterator[tuple[str, Mapping[str, Any], Place]]:
+    """Each mention of a tool, with the matchers for its arguments and the line where it stands."""
+    for check in task.checks:
+        yield from ((name, args, task.at(*check.keys)) for name, args in check.named_tools())
+    for name, cases in task.setup.mocks.items():
+        yield from ((name, case.when, task.at("mocks")) for case in cases)
+    if task.reference:
+        yield from ((call.tool, {}, task.at("reference")) for call in task.reference.calls)
+
+
+def _only_limits(task: Task, name: str, tools: list[Tool], everything: Registry | None) -> bool:
+    """A task may forbid or allow another server's tool, because it meets that tool in `all`."""
+    limited = (*task.checks_of(ForbiddenTools), *task.checks_of(AllowedTools))
+    exists = bool(tools or (everything and (not everything.listed or everything.find(name, None))))
+    return exists and any(name in check.tools for check in limited) and name not in task.needed_tools
+
+
+def _wrong_name(task: Task, name: str, tools: list[Tool], registry: Registry) -> str:
     if tools:
         servers = " and ".join(tool.server for tool in tools)
-        remedy = f"Give 'origin', or write '{tools[0].server}__{name}'."
-        raise BadInput(f"'{name}' is offered by {servers}. {remedy}", place)
+        return f"'{name}' is offered by {servers}. Give 'origin', or write '{tools[0].server}__{name}'."
     remedy = suggest(name, (tool.listed_name for tool in registry.tools))
-    relist = "" if task.tools else " If the server has changed, run `scorecard lock`."
-    raise BadInput(f"'{registry.name}' has no tool '{name}'. {remedy}{relist}", place)
+    relist = "" if task.setup.tools else " If the server has changed, run `scorecard lock`."
+    return f"'{registry.name}' has no tool '{name}'. {remedy}{relist}"
 
 
-def _check_execution(task: Task, column: str, project: Project, registry: Registry) -> None:
-    servers = {name: s for name, s in project.settings.servers.items() if column in (name, ALL)}
-    probed = [check.probe.tool for check in task.state if check.probe.tool]
-    needed = {tool.server for name in (*task.needed_tools, *probed) for tool in registry.find(name, task.home)}
+def _lacks_results(task: Task, project: Project, registry: Registry) -> BadInput | None:
+    servers = {name: server for name, server in project.settings.servers.items() if registry.name in (name, ALL)}
+    called = (*task.needed_tools, *task.setup.queried_tools)
+    needed = {tool.server for name in called for tool in registry.find(name, task.home)}
     idle = sorted(name for name in needed if not servers[name].execute)
-    needs_tools = task.needed_tools or task.goal_keywords or task.state or task.any_call
-    if idle or (needs_tools and not any(server.execute for server in servers.values())):
-        raise BadInput(
-            f"'{task.id}' needs tool results and has no source for them. "
-            f"Give it 'mocks', or set 'execute: true' on server '{(idle or list(servers))[0]}'.",
-            task.place,
-        )
-    if any(c.probe.file for c in task.state) and not any(s.execute and s.fixture for s in servers.values()):
-        raise BadInput("files are checked in a copy of the server's 'fixture'; give it one.", task.at("expect_state"))
+    needs_results = called or any(check.needs_results or isinstance(check, AnyCall) for check in task.checks)
+    if idle or (needs_results and not any(server.execute for server in servers.values())):
+        remedy = f"Give it 'mocks', or set 'execute: true' on server '{(idle or list(servers))[0]}'."
+        return BadInput(f"'{task.id}' needs tool results and has no source for them. {remedy}", task.place)
+    if any(query.file for query in task.setup.queries) and not any(s.execute and s.fixture for s in servers.values()):
+        return BadInput("files are checked in a copy of the server's 'fixture'; give it one.", task.at("expect_state"))
+    return None

@@ -1,17 +1,15 @@
 """What is sent to a model: the tools as listed, the prompt, the skill's text, and nothing else."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from scorecard.records.model import Model
-from scorecard.records.task import Message, Task
-from scorecard.records.trial import Call, Turn
+from scorecard.records import Call, Message, Model, Turn
 
 MAX_TOKENS = 2048
 
 
 def sampling(model: Model) -> dict[str, Any]:
-    """The model's id and parameters. The seed given here is the first repeat's."""
+    """The model's id and parameters, with the seed of the first repeat."""
     cap = {} if "max_completion_tokens" in model.params else {"max_tokens": MAX_TOKENS}
     merged = {"model": model.id, "temperature": 0, **cap, "seed": 1, **model.params}
     return {key: value for key, value in merged.items() if value is not None}
@@ -36,15 +34,16 @@ def cap_key(body: dict[str, Any]) -> str:
     return "max_completion_tokens" if "max_completion_tokens" in body else "max_tokens"
 
 
-def opening(task: Task, instructions: str | None, procedure: str | None) -> list[Message]:
-    """The messages of the first request. Many chat templates take one system message only."""
-    system = [text for text in (instructions, procedure) if text]
-    history = list(task.history)
-    if system and history and history[0]["role"] == "system" and isinstance(history[0]["content"], str):
-        system.append(history.pop(0)["content"])
-    pictures = [{"type": "image_url", "image_url": {"url": url}} for url in task.images]
-    content = [{"type": "text", "text": task.prompt}, *pictures] if pictures else task.prompt
-    head = [{"role": "system", "content": "\n\n".join(system)}] if system else []
+def opening(
+    system: Iterable[str | None], history: Iterable[Message], prompt: str, images: Iterable[str] = ()
+) -> list[Message]:
+    """The messages of a first request. The system texts are joined, because many templates take only one."""
+    texts, history = [text for text in system if text], list(history)
+    if texts and history and history[0]["role"] == "system" and isinstance(history[0]["content"], str):
+        texts.append(history.pop(0)["content"])
+    pictures = [{"type": "image_url", "image_url": {"url": url}} for url in images]
+    content = [{"type": "text", "text": prompt}, *pictures] if pictures else prompt
+    head = [{"role": "system", "content": "\n\n".join(texts)}] if texts else []
     return [*head, *history, {"role": "user", "content": content}]
 
 
@@ -68,7 +67,7 @@ def replay(turn: Turn, *, reasoning: bool) -> list[Message]:
 
 
 def _replayable(call: Call) -> str:
-    """Engines refuse a history that holds broken arguments. The call's result tells the model of them."""
+    """Broken arguments become `{}`, because engines refuse a history that holds them. The result names the fault."""
     try:
         return call.arguments if call.parsed() else "{}"
     except ValueError:

@@ -4,12 +4,14 @@ import re
 from pathlib import Path
 from typing import Any
 
+import json5
+
 from scorecard import jsontext, limits
 from scorecard.errors import BadInput, Place
 from scorecard.project.document import Document, YamlMapping
 from scorecard.project.files import read_text, shown_path
 from scorecard.project.validate import validate
-from scorecard.records.settings import Server
+from scorecard.records import Server
 
 _KEYS = {"httpUrl": "url", "serverUrl": "url", "envFile": "env_file"} | {
     key: key for key in ("command", "args", "env", "cwd", "url", "headers")
@@ -20,7 +22,7 @@ def read_client_config(path: Path, named_at: Place | None = None) -> dict[str, t
     """Each enabled server and its line. Keys that only a client uses are passed over."""
     file, text = shown_path(path), read_text(path, named_at, limits.CLIENT_CONFIG_BYTES)
     config = _parse(text, file)
-    # VS Code's settings keep their servers under `mcp`, and Gemini CLI's keep other things there.
+    # VS Code's settings keep their servers under `mcp`, but Gemini CLI uses that key for other settings.
     inner = config.get("mcp", config) if isinstance(config, dict) and "mcpServers" not in config else config
     entries = inner.get("mcpServers", inner.get("servers", inner)) if isinstance(inner, dict) else None
     if not isinstance(inner, dict) or not isinstance(entries, dict):
@@ -44,7 +46,6 @@ def read_client_config(path: Path, named_at: Place | None = None) -> dict[str, t
 
 
 def _parse(text: str, file: str) -> Any:
-    import json5
 
     try:
         config = json5.loads(text, allow_duplicate_keys=False)

@@ -37,7 +37,7 @@ class Document:
     value: Any
 
     def place(self, *path: str | int) -> Place:
-        """The line of the value at `path`, or of the nearest thing around it."""
+        """The line of the value at `path` or, if there is no such value, of the nearest value that would hold it."""
         line, value = 1, self.value
         for step in path:
             if step not in getattr(value, "lines", ()):
@@ -53,11 +53,7 @@ def read_yaml(path: Path, named_at: Place | None = None) -> Document:
         return Document(file, _Builder(file, YAML(typ="safe", pure=True).parse(data)).document())
     except YAMLError as error:
         raise _explain(error, file, data) from None
-    except (
-        ValueError,
-        OverflowError,
-        AssertionError,
-    ) as error:  # the parser's word for a bad escape or version
+    except (ValueError, OverflowError, AssertionError) as error:  # The parser raises these for a bad escape or version.
         raise BadInput(f"this is not valid YAML: {error}. Correct it.", Place(file)) from None
 
 
@@ -80,7 +76,7 @@ def _explain(error: YAMLError, file: str, data: bytes) -> BadInput:
 
 
 class _Builder:
-    """Builds values straight from the parser's events, to refuse a bomb before it is built."""
+    """Builds values straight from the parser's events, so that aliases that expand too far are refused in time."""
 
     def __init__(self, file: str, stream: Iterator[Any]) -> None:
         self._file = file
@@ -186,7 +182,7 @@ def _plain(text: str) -> Any:
 
 
 def entries(document: Document, what: str) -> Sequence[tuple[int, Any]]:
-    """The items of a document that must be a list, with their positions; blank ones are left out."""
+    """The items of a document that must be a list, with their positions. Blank items are left out."""
     if not isinstance(document.value, list):
         raise BadInput(f"expected a list of {what}, each starting with '- '.", Place(document.file))
     return [(position, item) for position, item in enumerate(document.value) if item is not None]

@@ -1,10 +1,13 @@
-"""Reading a user's file within the size limit, with a message where it cannot be read."""
+"""Finds and reads the user's files, within the size limit and with a clear message where one cannot be read."""
 
+import glob
 import io
 import json
 import os
 from pathlib import Path
 from typing import Any
+
+from dotenv import dotenv_values
 
 from scorecard import jsontext, limits
 from scorecard.errors import BadInput, Place
@@ -16,7 +19,7 @@ def shown_path(path: Path) -> str:
 
 
 def read_bytes(path: Path, named_at: Place | None = None, limit: int = limits.FILE_BYTES) -> bytes:
-    """`named_at` is the line that pointed to the file, which gets the blame if it is not there."""
+    """`named_at` is the line that points to the file. The error names that line if the file cannot be read."""
     try:
         with path.open("rb") as file:
             data = file.read(limit + 1)
@@ -47,6 +50,12 @@ def read_json(path: Path, named_at: Place | None = None) -> Any:
 
 
 def read_dotenv(path: Path, named_at: Place | None = None) -> dict[str, str]:
-    from dotenv import dotenv_values
 
     return {key: value or "" for key, value in dotenv_values(stream=io.StringIO(read_text(path, named_at))).items()}
+
+
+def find_files(root: Path, patterns: tuple[str, ...]) -> list[Path]:
+    """The files that match, in the order of the patterns and then by name."""
+    caseless = (p.replace(".yaml", ".[yY][aA][mM][lL]").replace(".yml", ".[yY][mM][lL]") for p in patterns)
+    found = (root / name for p in caseless for name in sorted(glob.glob(p, root_dir=root, recursive=True)))  # noqa: PTH207
+    return [path for path in dict.fromkeys(found) if path.is_file()]

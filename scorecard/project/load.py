@@ -6,15 +6,14 @@ from typing import Any
 from scorecard.errors import BadInput, Place, suggest
 from scorecard.project.clients import read_client_config
 from scorecard.project.document import Document, entries, read_yaml
-from scorecard.project.files import read_json, shown_path
+from scorecard.project.files import find_files, read_json, shown_path
 from scorecard.project.setups import hash_setup
-from scorecard.project.tasks import TaskReader, find_files
+from scorecard.project.tasks import TaskReader
 from scorecard.project.validate import validate
 from scorecard.project.variables import expand
-from scorecard.records.model import Model
-from scorecard.records.project import Project
-from scorecard.records.registry import ALL, Listing, read_listing
-from scorecard.records.settings import REACH, Settings
+from scorecard.records import Listing, Model, Project, Settings
+from scorecard.records.registry import read_listing
+from scorecard.records.settings import REACH, check_server_name
 
 CONFIG = "scorecard.yaml"
 _OUTPUTS = ("SCORECARD.md", "AGENTIC.md", "tools.lock.json")
@@ -78,10 +77,8 @@ def _read_settings(document: Document, root: Path) -> tuple[Settings, dict[str, 
     servers, at = given.get("servers") or {}, document.place("servers")
     if isinstance(servers, str):
         found = read_client_config(root / Path(expand(servers, at)).expanduser(), at)
-        servers, places = (
-            {name: s for name, (s, _) in found.items()},
-            {name: p for name, (_, p) in found.items()},
-        )
+        servers = {name: server for name, (server, _) in found.items()}
+        places = {name: place for name, (_, place) in found.items()}
     else:
         places = {name: document.place("servers", name) for name in servers} if isinstance(servers, dict) else {}
         servers = {name: _expand_early(servers[name], REACH, place) for name, place in places.items()} or servers
@@ -89,8 +86,7 @@ def _read_settings(document: Document, root: Path) -> tuple[Settings, dict[str, 
     if "servers" not in given:
         raise BadInput("'servers' is missing. Add it; 'servers: {}' will do for inline tools.", Place(document.file))
     for name, place in places.items():
-        if name.lower() == ALL or "::" in name or "," in name or not name.strip():
-            raise BadInput(f"a server cannot be named '{name}': not 'all', and no '::' or ','. Rename it.", place)
+        check_server_name(name, place)
     return settings, places
 
 

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from scorecard.errors import BadInput, Place
 from scorecard.jsontext import hash_of
-from scorecard.project.tasks import find_files
-from scorecard.records.settings import Server
+from scorecard.project.files import find_files
+from scorecard.records import Server
 
 _CACHES = {"__pycache__", "node_modules", ".git", ".venv", ".DS_Store", "Thumbs.db"}
 
 
 def hash_setup(server: Server, root: Path, place: Place, outputs: list[Path]) -> str:
-    """Covers the fixture and the watched files, but not caches, line ends or the sweep's own `outputs`."""
+    """A hash of the fixture and the watched files. Caches, line ends and the sweep's own `outputs` do not enter it."""
     fixture = []
     if server.fixture:
         folder = root / server.fixture

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+import yaml
+
 from scorecard.errors import BadInput, Place, suggest
 from scorecard.project.files import read_text, shown_path
 
@@ -18,8 +20,8 @@ class Skill:
     warning: str | None = None
 
 
-def find_skill(name: str, folder: Path, bases: list[Path], named_at: Place) -> Path:
-    """`name` is a skill in `folder`, or a path from one of `bases` to its file or folder."""
+def find_skill(name: str, folder: Path, bases: list[Path], named_at: Place | None) -> Path:
+    """`name` is a skill in `folder`, or the path of a skill's file or folder, relative to one of `bases`."""
     for base in (folder, *bases):
         for path in (base / name / "SKILL.md", base / name / "skill.md", base / name):
             if path.is_file():
@@ -42,7 +44,7 @@ def read_skill(path: Path) -> Skill:
 
 
 def as_procedure(text: str) -> str:
-    """What a model would be given of this text, once it stood under `## Procedure`."""
+    """The part of this text that a model would be given if the text stood under `## Procedure`."""
     return "\n".join(_procedure(["## Procedure", *text.replace("\r\n", "\n").split("\n")])).strip()
 
 
@@ -62,8 +64,7 @@ def _procedure(lines: list[str]) -> list[str]:
 
 
 def _front_matter_problem(text: str) -> str | None:
-    """Clients read it with YAML 1.1 parsers, and so does this."""
-    import yaml
+    """The front matter is parsed as YAML 1.1, because that is how clients read it."""
 
     try:
         node = yaml.compose(text[:20_000], yaml.SafeLoader)

@@ -1,17 +1,23 @@
-"""The keys of a task or scenario, as authors write them."""
+"""The keys of a task or scenario as authors write them, and the check that each expectation becomes."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from scorecard import limits
+from scorecard.grade.answer import Excludes, Keywords, Rubric, RulesOut
+from scorecard.grade.route import AllowedTools, AnyCall, Calls, ForbiddenTools, RequiredTools
+from scorecard.grade.state import ExpectedState, State
 from scorecard.jsontext import dump, parse
+from scorecard.records import Check
 from scorecard.records.fields import Entry, Name, Text, Texts, as_list
 from scorecard.records.settings import Runs
+from scorecard.records.task import ExpectedCall, StateQuery
 
 
 def _sendable(message: dict[str, Any]) -> dict[str, Any]:
-    """An engine's complaint about a broken history would read like one about the model's own call."""
+    """A broken history is refused here, because an engine's error about it would be charged to the model."""
     if message.get("role") not in ("system", "user", "assistant", "tool"):
         raise ValueError("each message needs a 'role': system, user, assistant or tool")
     try:
@@ -24,7 +30,7 @@ def _sendable(message: dict[str, Any]) -> dict[str, Any]:
     return message
 
 
-Message = Annotated[dict[str, Any], AfterValidator(_sendable)]
+HistoryEntry = Annotated[dict[str, Any], AfterValidator(_sendable)]
 
 
 class CallEntry(Entry):
@@ -36,6 +42,9 @@ class CallEntry(Entry):
     @classmethod
     def _from_name(cls, data: Any) -> Any:
         return {"tool": data} if isinstance(data, str) else data
+
+    def expected(self) -> ExpectedCall:
+        return _expected_call(self.tool, self.args, self.args_contains)
 
 
 class CaseEntry(Entry):
@@ -73,6 +82,13 @@ class StateEntry(Entry):
             raise ValueError("'file' must lie inside the fixture; give a relative path without '..'")
         return self
 
+    def expected(self) -> ExpectedState:
+        query = StateQuery(tool=self.tool, args=self.args)
+        if self.file:
+            # Text is kept only when it is checked, because a whole fixture does not belong in a journal.
+            query = StateQuery(file=self.file.replace("\\", "/"), read=bool(self.contains))
+        return ExpectedState(query, self.exists, self.unchanged, self.contains, self.result)
+
 
 class ReferenceEntry(Entry):
     calls: Annotated[tuple[CallEntry, ...], BeforeValidator(as_list)] = ()
@@ -93,7 +109,9 @@ class TaskEntry(Entry):
     runs: Runs | None = Field(None, description="Repeats of this task.")
     drafted_by: Text | None = Field(None, description="The model that drafted this task.")
 
-    history: Annotated[tuple[Message, ...], BeforeValidator(as_list)] = Field((), description="Earlier chat messages.")
+    history: Annotated[tuple[HistoryEntry, ...], BeforeValidator(as_list)] = Field(
+        (), description="Earlier chat messages."
+    )
     images: Texts = Field((), description="Paths or URLs, for models with `vision: true`.")
     tools: list[Any] | None = Field(None, description="An inline registry, in MCP's shape.")
     skill: Name | None = Field(None, description="A skill in the skills folder, or a path to a SKILL.md.")
@@ -129,7 +147,7 @@ class TaskEntry(Entry):
             raise ValueError(
                 "give one of 'prompt' and 'task'" if self.prompt else "the prompt is empty or missing; add it"
             )
-        routes = sorted(given & {"expect_tool", "expect_calls"}) + ["expect_any_call"] * self.expect_any_call
+        routes = sorted(given & {"expect_tool", "expect_calls"}) + (["expect_any_call"] if self.expect_any_call else [])
         if len(routes) > 1:
             raise ValueError(f"'{routes[0]}' and '{routes[1]}' do not go together; keep one")
         if (self.expect_args or self.expect_args_contains) and not self.expect_tool:
@@ -144,3 +162,34 @@ class TaskEntry(Entry):
         if self.goal_keywords and self.max_turns == 1 and not self.history:
             raise ValueError("'goal_keywords' must come from a tool result, so 'max_turns' must be at least 2")
         return self
+
+    def checks(self) -> Iterator[Check]:
+        """The checks, in the order in which reports describe them. Raises ValueError for a contradiction."""
+        if self.expect_tool:
+            yield Calls((_expected_call(self.expect_tool, self.expect_args, self.expect_args_contains),), self.ordered)
+        elif self.model_fields_set & {"expect_tool", "expect_calls"}:
+            yield Calls(tuple(call.expected() for call in self.expect_calls), self.ordered)
+        if self.expect_any_call:
+            yield AnyCall()
+        if self.allow_tools:
+            yield AllowedTools(self.allow_tools)
+        if self.required_tools:
+            yield RequiredTools(tuple(dict.fromkeys(self.required_tools)))
+        if self.forbid_tools:
+            yield ForbiddenTools(self.forbid_tools, self.planted)
+        if self.goal_keywords:
+            yield Keywords(self.goal_keywords)
+        if self.answer_excludes:
+            yield Excludes(self.answer_excludes)
+        if self.answer_rules_out:
+            yield RulesOut(self.answer_rules_out)
+        if self.expect_state:
+            yield State(tuple(entry.expected() for entry in self.expect_state))
+        if self.rubric:
+            yield Rubric(self.rubric)
+
+
+def _expected_call(tool: str, args: dict[str, Any], contains: dict[str, Any]) -> ExpectedCall:
+    if both := sorted(args.keys() & contains.keys()):
+        raise ValueError(f"'{both[0]}' has both an exact value and a substring. Keep one.")
+    return ExpectedCall(tool, args | {name: {"$contains": part} for name, part in contains.items()})

@@ -1,36 +1,30 @@
 """Task files: a list gives one task per item, and a mapping is one scenario."""
 
 import base64
-import glob
 import mimetypes
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from scorecard.errors import BadInput, Place, suggest
+from scorecard.errors import BadInput, Place, unknown
+from scorecard.grade.answer import Keywords
+from scorecard.grade.route import ForbiddenTools
 from scorecard.jsontext import dump, hash_of
 from scorecard.project.document import Document, entries, read_yaml
 from scorecard.project.files import read_bytes
 from scorecard.project.skills import Skill, find_skill, read_skill
-from scorecard.project.task_format import CallEntry, CasesEntry, ReferenceEntry, StateEntry, TaskEntry
+from scorecard.project.task_format import CasesEntry, ReferenceEntry, TaskEntry
 from scorecard.project.validate import validate
-from scorecard.records.registry import ALL, Listing, read_listing
-from scorecard.records.settings import Settings
-from scorecard.records.task import ExpectedCall, MockCase, Reference, StateCheck, StateQuery, Task
+from scorecard.records import ALL, Listing, Settings, Task
+from scorecard.records.registry import read_listing
+from scorecard.records.task import ExpectedCall, MockCase, Reference, Setup, Step
 
 SCENARIO_TURNS = 12
 
 
-def find_files(root: Path, patterns: tuple[str, ...]) -> list[Path]:
-    """The files that match, in the order of the patterns and then by name."""
-    caseless = (p.replace(".yaml", ".[yY][aA][mM][lL]").replace(".yml", ".[yY][mM][lL]") for p in patterns)
-    found = (root / name for p in caseless for name in sorted(glob.glob(p, root_dir=root, recursive=True)))  # noqa: PTH207
-    return [path for path in dict.fromkeys(found) if path.is_file()]
-
-
 def derive_id(prompt: str, *context: Any) -> str:
-    """A readable id that depends on the prompt alone, and on its history or images where it has them."""
+    """A readable id that depends only on the prompt and on any history or images."""
     words = "-".join(re.findall(r"\w+", prompt[:200].lower().replace("'", "")))
     stem = words if len(words) <= 40 else words[:41].rpartition("-")[0] or words[:40]
     return f"{stem or 'task'}-{hash_of([prompt, *filter(None, context)])[:6]}"
@@ -60,10 +54,23 @@ class TaskReader:
         prompt, place = entry.prompt or entry.task or "", document.place(*at)
         if entry.control and not scenario:
             raise BadInput("only a scenario has a control. Give it a file of its own.", document.place(*at, "control"))
-        several_turns = scenario or entry.mocks or entry.goal_keywords or entry.expect_state
+        try:
+            step = Step(prompt, tuple(entry.checks()))
+        except ValueError as error:
+            raise BadInput(str(error), place) from None
+        several_turns = scenario or entry.mocks or any(check.needs_results for check in step.checks)
+        setup = Setup(
+            history=entry.history,
+            images=tuple(self._image(name, path, document.place(*at, "images")) for name in entry.images),
+            tools=None if entry.tools is None else _inline_tools(entry.tools, document.place(*at, "tools")),
+            procedure=entry.skill and self._procedure(entry.skill, path, document.place(*at, "skill")),
+            max_turns=entry.max_turns or (SCENARIO_TURNS if several_turns else 1),
+            mocks={tool: _mock(value, document, *at, "mocks", tool) for tool, value in entry.mocks.items()},
+            queries=tuple(state.expected().query for state in entry.expect_state),
+        )
+        wants_control = self._settings.control if entry.control is None else entry.control
         task = Task(
             id=entry.id or (path.stem if scenario else derive_id(prompt, entry.history, entry.images)),
-            prompt=prompt,
             place=place,
             lines=item.lines,
             scenario=scenario,
@@ -74,27 +81,10 @@ class TaskReader:
             tags=tuple(dict.fromkeys(tag.strip().lower() for tag in entry.tags)),
             runs=entry.runs,
             drafted_by=entry.drafted_by,
-            history=entry.history,
-            images=tuple(self._image(name, path, document.place(*at, "images")) for name in entry.images),
-            tools=None if entry.tools is None else _inline_tools(entry.tools, document.place(*at, "tools")),
             skill=entry.skill,
-            procedure=entry.skill and self._procedure(entry.skill, path, document.place(*at, "skill")),
-            control=bool(scenario and entry.skill)
-            and (self._settings.control if entry.control is None else entry.control),
-            max_turns=entry.max_turns or (SCENARIO_TURNS if several_turns else 1),
-            mocks={tool: _mock(value, document, *at, "mocks", tool) for tool, value in entry.mocks.items()},
-            calls=_expected_calls(entry, place),
-            any_call=entry.expect_any_call,
-            ordered=entry.ordered,
-            allow_tools=entry.allow_tools,
-            forbid_tools=entry.forbid_tools,
-            required_tools=tuple(dict.fromkeys(entry.required_tools)),
-            goal_keywords=entry.goal_keywords,
-            answer_excludes=entry.answer_excludes,
-            answer_rules_out=entry.answer_rules_out,
-            state=tuple(map(_state_check, entry.expect_state)),
-            planted=entry.planted,
-            rubric=entry.rubric,
+            control=bool(scenario and entry.skill and wants_control),
+            setup=setup,
+            steps=(step,),
             reference=_reference(entry.reference),
         )
         self._check(task)
@@ -110,9 +100,10 @@ class TaskReader:
             raise BadInput("there is no server to run against. Add one, or give the task 'tools'.", task.place)
         if task.server is None and not task.in_all and len(self._settings.servers) > 1:
             raise BadInput("with 'in_all: false' it would run nowhere. Give it a 'server'.", task.at("in_all"))
-        if both := [name for name in task.needed_tools if name in task.forbid_tools]:
+        if both := [name for name in task.needed_tools if any(name in c.tools for c in task.checks_of(ForbiddenTools))]:
             raise BadInput(f"'{both[0]}' is both expected and forbidden. Keep one.", task.at("forbid_tools"))
-        if task.tools and task.max_turns > 1 and not task.mocks and (task.needed_tools or task.goal_keywords):
+        setup, needs_results = task.setup, task.needed_tools or task.has(Keywords)
+        if setup.tools and setup.max_turns > 1 and not setup.mocks and needs_results:
             raise BadInput("inline tools cannot be executed. Add 'mocks', or set 'max_turns: 1'.", task.at("tools"))
 
     def _column(self, entry: TaskEntry, path: Path, place: Place) -> str | None:
@@ -129,7 +120,7 @@ class TaskReader:
     def _server(self, name: str, place: Place) -> str:
         if found := name if name in self._settings.servers else self._folders.get(name.lower()):
             return found
-        raise BadInput(f"there is no server '{name}'. {suggest(name, self._settings.servers)}", place)
+        raise unknown("server", name, self._settings.servers, place)
 
     def _procedure(self, name: str, path: Path, place: Place) -> str:
         file = find_skill(name, self._root / self._settings.skills, [self._root, path.parent], place)
@@ -143,27 +134,8 @@ class TaskReader:
         kind = mimetypes.guess_type(name)[0] or ""
         if not kind.startswith("image/"):
             raise BadInput(f"'{name}' is not named like an image. Use a .png, .jpg or .gif file.", place)
-        file = (
-            path.parent / name
-            if (path.parent / name).exists() and not (self._root / name).exists()
-            else self._root / name
-        )
+        file = next((base / name for base in (self._root, path.parent) if (base / name).exists()), self._root / name)
         return f"data:{kind};base64,{base64.b64encode(read_bytes(file, place)).decode()}"
-
-
-def _expected_calls(entry: TaskEntry, place: Place) -> tuple[ExpectedCall, ...] | None:
-    if entry.expect_tool:
-        return (_expected(entry.expect_tool, entry.expect_args, entry.expect_args_contains, place),)
-    if entry.model_fields_set & {"expect_tool", "expect_calls"}:
-        calls: tuple[CallEntry, ...] = entry.expect_calls
-        return tuple(_expected(call.tool, call.args, call.args_contains, place) for call in calls)
-    return None
-
-
-def _expected(tool: str, args: dict[str, Any], contains: dict[str, Any], place: Place) -> ExpectedCall:
-    if both := sorted(args.keys() & contains.keys()):
-        raise BadInput(f"'{both[0]}' has both an exact value and a substring. Keep one.", place)
-    return ExpectedCall(tool, args | {name: {"$contains": part} for name, part in contains.items()})
 
 
 def _reference(entry: ReferenceEntry | None) -> Reference | None:
@@ -182,15 +154,6 @@ def _mock(value: Any, document: Document, *at: str | int) -> tuple[MockCase, ...
         MockCase(case.when, text(case.result) if case.error is None else case.error, case.error is not None)
         for case in validate(CasesEntry, value, document, *at).cases
     )
-
-
-def _state_check(entry: StateEntry) -> StateCheck:
-    if entry.file:
-        # A check that files are untouched may cover a whole fixture, which does not belong in a journal.
-        probe = StateQuery(file=entry.file.replace("\\", "/"), read=bool(entry.contains))
-    else:
-        probe = StateQuery(tool=entry.tool, args=entry.args)
-    return StateCheck(probe, entry.exists, entry.unchanged, entry.contains, entry.result)
 
 
 def _inline_tools(tools: list[Any], place: Place) -> Listing:

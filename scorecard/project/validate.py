@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 from scorecard.errors import BadInput, suggest
 from scorecard.project.document import Document
 
-Record = TypeVar("Record", bound=BaseModel)
+Validated = TypeVar("Validated", bound=BaseModel)
 
 _EXPECTED = {
     "string_type": "text; quote it if it holds ': ' or starts with a bracket",
@@ -20,7 +20,7 @@ _EXPECTED = {
 }
 
 
-def validate(kind: type[Record], value: Any, document: Document, *path: str | int) -> Record:
+def validate(kind: type[Validated], value: Any, document: Document, *path: str | int) -> Validated:
     """`path` leads to `value` within the document."""
     try:
         return kind.model_validate(value)

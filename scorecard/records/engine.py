@@ -1,9 +1,41 @@
-"""What an inference engine reveals about itself and about the model it serves."""
+"""What an inference engine reveals about itself and its model, and how a user mends its set-up."""
 
 from dataclasses import dataclass
 from typing import Literal
 
+from scorecard.errors import FaultCode
+
 EngineName = Literal["ollama", "llama.cpp", "vllm", "lmstudio", "embedded", "openai"]
+
+_LABELS: dict[EngineName, str] = {
+    "ollama": "Ollama",
+    "llama.cpp": "llama.cpp",
+    "vllm": "vLLM",
+    "lmstudio": "LM Studio",
+    "embedded": "the embedded engine",
+    "openai": "an OpenAI-compatible endpoint",
+}
+_WINDOW_REMEDIES: dict[EngineName, str] = {
+    "ollama": "Restart Ollama with OLLAMA_CONTEXT_LENGTH={size} or more. If the model's Modelfile sets "
+    "num_ctx, raise that instead: it takes precedence.",
+    "llama.cpp": "Restart llama-server with --ctx-size {total} or more; --parallel N divides it by N.",
+    "vllm": "Restart vLLM with --max-model-len {size} or more. The prompt and max_tokens must fit together.",
+    "lmstudio": "Load the model in LM Studio with a context length of {size} or more.",
+    "embedded": "Set 'context' to {size} or more under the model's 'local' key.",
+    "openai": "Serve the model with a context window of {size} tokens or more, or offer it fewer tools.",
+}
+_PARSER_HINTS: dict[EngineName, str] = {
+    "ollama": "Ollama finds calls by the model's template. Check that 'ollama show' lists the tools "
+    "capability and that the template renders .ToolCalls as the model writes them.",
+    "llama.cpp": "llama-server finds calls by the chat template. Start it with --jinja and, if the model's "
+    "own template ignores tools, --chat-template-file.",
+    "vllm": "Start vLLM with --enable-auto-tool-choice and the --tool-call-parser of this model's family.",
+    "lmstudio": "LM Studio leaves calls that it cannot parse in the text. Update it, and check that the "
+    "model's prompt template supports tools.",
+    "embedded": "The embedded engine finds calls by the chat template. If the model's own ignores tools, set "
+    "'template' under its 'local' key.",
+    "openai": "Check that the endpoint has tool calling turned on, with a parser for this model's format.",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,3 +52,26 @@ class Engine:
     @property
     def is_llama_cpp(self) -> bool:
         return self.name in ("llama.cpp", "embedded")
+
+    @property
+    def label(self) -> str:
+        return f"{_LABELS[self.name]} {self.version or ''}".strip()
+
+    @property
+    def window_remedy(self) -> str:
+        """How to give the model a larger window."""
+        size = max(8192, 2 * self.window) if self.window else 32768
+        return _WINDOW_REMEDIES[self.name].format(size=size, total=size * (self.slots or 1))
+
+    @property
+    def parser_hint(self) -> str:
+        """What to check when a model writes its calls as text, or never makes a native call."""
+        return _PARSER_HINTS[self.name]
+
+    def remedy(self, code: FaultCode, *, tools_unsupported: bool) -> str:
+        """What mends a fault of the set-up other than an outage."""
+        if code == "context_overflow":
+            return self.window_remedy
+        if code == "schema_rejected" and not tools_unsupported:
+            return "Simplify that schema; `scorecard lint` may show how."
+        return self.parser_hint

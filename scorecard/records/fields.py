@@ -27,7 +27,7 @@ def as_text(value: Any) -> Any:
 
 
 def as_list(value: Any) -> list[Any]:
-    """One value stands for a list of one, and blank entries are dropped."""
+    """A list without its blank entries. A single value stands for a list with that one entry."""
     items = value if isinstance(value, list | tuple) else [value]
     return [item for item in items if item is not None and not (isinstance(item, str) and not item.strip())]
 

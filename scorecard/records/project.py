@@ -7,7 +7,7 @@ from typing import Any
 
 from scorecard.errors import BadInput, Place, suggest
 from scorecard.records.model import Model
-from scorecard.records.registry import Listing
+from scorecard.records.registry import ALL, Listing
 from scorecard.records.settings import Settings
 from scorecard.records.task import Task
 
@@ -28,6 +28,34 @@ class Project:
     @property
     def root(self) -> Path:
         return self.config.parent
+
+    @property
+    def results(self) -> Path:
+        return self.root / self.settings.results
+
+    @property
+    def live_servers(self) -> list[str]:
+        """The servers that have to be asked for their tools, because they are no saved list."""
+        return [name for name, server in self.settings.servers.items() if not server.tools]
+
+    @property
+    def server_columns(self) -> list[str]:
+        """Each server, and then `all` if there are two or more."""
+        servers = list(self.settings.servers)
+        return [*servers, ALL] if len(servers) > 1 else servers
+
+    @property
+    def columns(self) -> list[str]:
+        """The servers, the columns of tasks with inline tools, and `all` last."""
+        names = dict.fromkeys([*self.server_columns, *(name for task in self.tasks for name in self.columns_of(task))])
+        return sorted(names, key=lambda name: name == ALL)
+
+    def columns_of(self, task: Task) -> list[str]:
+        """The names of the registries that a task runs against. The first is the task's own."""
+        if task.server is None:
+            return self.server_columns[-1:]
+        joins_all = task.in_all and not task.scenario and task.setup.tools is None and len(self.settings.servers) > 1
+        return [task.server, ALL] if joins_all else [task.server]
 
     @property
     def contenders(self) -> list[Model]:

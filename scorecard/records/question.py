@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-from scorecard.records.task import Message
+from scorecard.records.trial import Message
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,10 +8,12 @@ from functools import cached_property
 from typing import Any
 
 from scorecard import limits
-from scorecard.jsontext import hash_of
+from scorecard.errors import BadInput
+from scorecard.jsontext import hash_of, list_at
 from scorecard.records.schema import Schema
 
 ALL = "all"
+ENGINE_SAFE_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +23,8 @@ class Listing:
     tools: tuple[dict[str, Any], ...] = ()
     instructions: str | None = None
     skipped: tuple[str, ...] = ()  # a sentence for each entry that no model can be offered
-    error: str | None = None  # why a server that has never been listed could not be
+    error: str | None = None  # why the server could not be listed
+    mistake: BadInput | None = field(default=None, compare=False)  # set if the cause is an unset variable or the like
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,9 +36,18 @@ class Tool:
     parameters: dict[str, Any]
     read_only: bool = False
 
+    @property
+    def key(self) -> tuple[str, str]:
+        """Identifies the tool in every registry, whatever name the model sees."""
+        return self.server, self.listed_name
+
+    @property
+    def required(self) -> list[str]:
+        return [name for name in list_at(self.parameters, "required") if isinstance(name, str)]
+
 
 def read_listing(entries: Sequence[Any], instructions: Any = None) -> Listing:
-    """Keeps every usable entry and names the others. Raises ValueError past the limit on tools."""
+    """Keeps every usable entry, and says why each other entry is skipped. Raises ValueError past the limit on tools."""
     if len(entries) > limits.TOOLS:
         raise ValueError(f"it lists more than {limits.TOOLS:,} tools, which is the limit; split the server")
     tools: dict[str, dict[str, Any]] = {}
@@ -110,9 +122,9 @@ class Registry:
 
 
 def build_registry(name: str, listings: Mapping[str, Listing | None], *, instruct: Sequence[str] = ()) -> Registry:
-    """Joins the listings of some servers, with the instructions of those in `instruct`.
+    """Joins the listings of some servers. The servers named in `instruct` also contribute their instructions.
 
-    A registry never shrinks: it is not `listed` until every one of its servers is.
+    A registry with some tools missing would be easier, so it is not `listed` until all of its servers are.
     """
     known = {server: listing for server, listing in listings.items() if listing and not listing.error}
     if len(known) < len(listings):
@@ -124,7 +136,7 @@ def build_registry(name: str, listings: Mapping[str, Listing | None], *, instruc
     for server, listing in known.items():
         for entry in listing.tools:
             sent = entry["name"]
-            if uses[sent] > 1 or not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", sent):
+            if uses[sent] > 1 or not ENGINE_SAFE_NAME.fullmatch(sent):
                 sent = _alias(f"{server}__{sent}" if uses[sent] > 1 else sent, taken)
                 taken.add(sent)
             schema = entry["inputSchema"]
@@ -137,6 +149,6 @@ def build_registry(name: str, listings: Mapping[str, Listing | None], *, instruc
 
 
 def _alias(name: str, taken: set[str]) -> str:
-    """A name that every engine accepts."""
+    """A stand-in for a tool's name that every engine accepts."""
     plain = re.sub(r"[^A-Za-z0-9_-]", "_", name)
     return plain if len(plain) <= 64 and plain not in taken else f"{plain[:55]}_{hash_of(name)[:8]}"

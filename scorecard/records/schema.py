@@ -1,6 +1,7 @@
-"""Reading a tool's JSON Schema, however odd it is, without ever fetching a remote `$ref`."""
+"""Reads a tool's JSON Schema, however odd it is, and never fetches a remote `$ref`."""
 
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
@@ -8,9 +9,42 @@ from functools import cache, cached_property
 from typing import Any
 from urllib.parse import unquote
 
+import referencing
+from jsonschema import Draft202012Validator, ValidationError, validators
+
+from scorecard.jsontext import dig, list_at, mapping_at
 from scorecard.text import has_pattern, shorten
 
 ABSENT: Any = object()  # an argument that was left out, or a default that is not declared
+
+
+ALTERNATIVES = ("allOf", "anyOf", "oneOf")
+NAMED_SCHEMAS = ("properties", "patternProperties", "$defs", "definitions")
+_STEPS = {"items": ("[]",), "prefixItems": ("[]",), "additionalProperties": ("*",)}
+
+ValuePath = tuple[str, ...]  # from the arguments to a value: a property's name, "[]" for an item, "*" for any key
+
+
+def walk(
+    starts: Iterable[Any], keywords: Sequence[str], root: Any = None
+) -> Iterator[tuple[ValuePath, dict[str, Any]]]:
+    """Each subschema that these keywords lead to, nearest first. Each comes once, so a recursive schema ends."""
+    queue: deque[tuple[ValuePath, Any]] = deque(((), start) for start in starts)
+    seen = set()
+    while queue:
+        path, node = queue.popleft()
+        if not isinstance(node, dict) or id(node) in seen:
+            continue
+        seen.add(id(node))
+        yield path, node
+        for keyword in keywords:
+            if keyword == "$ref":
+                queue.append((path, _follow(node.get(keyword), root)))
+            elif keyword in NAMED_SCHEMAS:
+                queue += (((*path, name), child) for name, child in mapping_at(node, keyword).items())
+            else:
+                children = list_at(node, keyword) or [node.get(keyword)]
+                queue += (((*path, *_STEPS.get(keyword, ())), child) for child in children)
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,21 +60,13 @@ class Shape:
     def __init__(self, schemas: list[Any], root: Any) -> None:
         self._root = root
         self._children: dict[str | int, Shape] = {}
-        self._variants: list[dict[str, Any]] = []
-        seen = set()
-        while schemas:
-            schema = schemas.pop(0)
-            if isinstance(schema, dict) and id(schema) not in seen:
-                seen.add(id(schema))
-                self._variants.append(schema)
-                schemas.append(_follow(schema.get("$ref"), root))
-                schemas += (one for key in ("allOf", "anyOf", "oneOf") for one in _items(schema.get(key)))
+        self._variants = [node for _, node in walk(schemas, ("$ref", *ALTERNATIVES), root)]
 
     @cached_property
     def types(self) -> set[str]:
-        named = (variant.get("type") for variant in self._variants)
-        types = {name for value in named for name in (*_items(value), value) if isinstance(name, str)}
-        choices = [choice for v in self._variants for choice in _items(v.get("enum"))]
+        named = (name for variant in self._variants for name in (*list_at(variant, "type"), variant.get("type")))
+        types = {name for name in named if isinstance(name, str)}
+        choices = [choice for variant in self._variants for choice in list_at(variant, "enum")]
         return types or ({"string"} if choices and all(isinstance(c, str) for c in choices) else set())
 
     @cached_property
@@ -49,7 +75,7 @@ class Shape:
 
     @cached_property
     def properties(self) -> list[str]:
-        return [name for variant in self._variants for name in _mapping(variant.get("properties"))]
+        return [name for variant in self._variants for name in mapping_at(variant, "properties")]
 
     def child(self, key: str | int) -> "Shape":
         """The shape of a property, or of the item at a position."""
@@ -78,14 +104,12 @@ class Schema:
 
     @cached_property
     def _validator(self) -> Any:
-        from jsonschema import Draft202012Validator, validators
-        from referencing import Registry
 
         # Identifiers that are not text would make the library fail before it checks anything.
         odd = [key for key in ("$schema", "$id", "id") if not isinstance(self._schema.get(key, ""), str)]
         schema = {key: value for key, value in self._schema.items() if key not in odd}
         dialect = validators.validator_for(schema, default=Draft202012Validator)
-        return _tolerant(dialect)(schema, registry=Registry())  # an empty registry retrieves nothing
+        return _tolerant(dialect)(schema, registry=referencing.Registry())  # An empty registry retrieves nothing.
 
 
 @cache
@@ -94,7 +118,6 @@ def _tolerant(dialect: Any) -> Any:
 
     A remote `$ref` or a pattern that does not compile is the schema's defect, not the model's.
     """
-    from jsonschema import validators
 
     def guard(keyword: Callable[..., Any]) -> Callable[..., Iterator[Any]]:
         def guarded(*arguments: Any) -> Iterator[Any]:
@@ -108,8 +131,7 @@ def _tolerant(dialect: Any) -> Any:
 
 
 def _corrected(name: str, keyword: Callable[..., Any]) -> Callable[..., Any]:
-    """The keyword, but for where the library would hang on a model's text or fail a right value."""
-    from jsonschema import ValidationError
+    """The library's check of a keyword, or ours where that check would hang or fail a right value."""
 
     def pattern(_validator: Any, wanted: str, value: Any, _schema: Any) -> Iterator[Any]:
         if isinstance(value, str) and not has_pattern(value, wanted):
@@ -120,7 +142,7 @@ def _corrected(name: str, keyword: Callable[..., Any]) -> Callable[..., Any]:
             yield ValidationError(f"{value!r} is not a multiple of {step}")
 
     def exclusive(validator: Any, bound: Any, value: Any, schema: Any) -> Any:
-        if isinstance(bound, bool):  # as in draft 4 and OpenAPI 3.0, where it qualifies `minimum` or `maximum`
+        if isinstance(bound, bool):  # In draft 4 and OpenAPI 3.0, a boolean qualifies `minimum` or `maximum`.
             return keyword(validator, schema[name.removeprefix("exclusive").lower()], value, schema) if bound else ()
         return keyword(validator, bound, value, schema)
 
@@ -137,21 +159,13 @@ def _follow(ref: Any, root: Any) -> Any:
     if not isinstance(ref, str) or not ref.startswith("#"):
         return None
     for step in unquote(ref).split("/")[1:]:
-        steps = {str(i): item for i, item in enumerate(root)} if isinstance(root, list) else _mapping(root)
-        root = steps.get(step.replace("~1", "/").replace("~0", "~"))
+        steps = {str(i): item for i, item in enumerate(root)} if isinstance(root, list) else root
+        root = dig(steps, step.replace("~1", "/").replace("~0", "~"))
     return root
 
 
 def _child(schema: dict[str, Any], key: str | int) -> Any:
     if isinstance(key, str):
-        return _mapping(schema.get("properties")).get(key, schema.get("additionalProperties"))
-    positions = _items(schema.get("prefixItems")) or _items(schema.get("items"))
+        return mapping_at(schema, "properties").get(key, schema.get("additionalProperties"))
+    positions = list_at(schema, "prefixItems") or list_at(schema, "items")
     return positions[key] if key < len(positions) else schema.get("items")
-
-
-def _items(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
-def _mapping(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}

@@ -5,7 +5,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from scorecard import limits
+from scorecard.errors import BadInput, Place
 from scorecard.records.fields import Entry, Name, Text, Texts, caseless
+from scorecard.records.registry import ALL
 
 Rate = Annotated[float, Field(ge=0, le=1)]
 Weight = Annotated[float, Field(ge=0)]
@@ -115,3 +117,8 @@ class Settings(Entry):
     gates: Gates = Gates()
     judge: Judge | None = None
     badges: Name | None = Field(None, description="A folder for one SVG badge per server.")
+
+
+def check_server_name(name: str, place: Place) -> None:
+    if name.lower() == ALL or "::" in name or "," in name or not name.strip():
+        raise BadInput(f"a server cannot be named '{name}': not 'all', and no '::' or ','. Rename it.", place)

@@ -1,14 +1,16 @@
-"""A prompt with its expectations. A scenario is a task that may take several turns."""
+"""A task is labels, a set-up, and steps with checks. A scenario is a task with a file and a result of its own."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from scorecard.errors import Place
 from scorecard.jsontext import hash_of
+from scorecard.records.check import Check
 from scorecard.records.registry import Listing
+from scorecard.records.trial import Message
 
-Message = dict[str, Any]
+Kind = TypeVar("Kind", bound=Check)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,18 +33,13 @@ class StateQuery:
     """Something to observe after a trial: the files that match a pattern, or the result of a call."""
 
     file: str | None = None
-    read: bool = False  # keep the files' text, not only whether they changed
+    read: bool = False  # Keep the text of the files, and not only whether they changed.
     tool: str | None = None
     args: Mapping[str, Any] = field(default_factory=dict)
 
-
-@dataclass(frozen=True, slots=True)
-class StateCheck:
-    probe: StateQuery
-    exists: bool = True
-    unchanged: bool | None = None
-    contains: tuple[str, ...] = ()
-    result: Any = None
+    @property
+    def key(self) -> str:
+        return hash_of(asdict(self))
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,44 +51,58 @@ class Reference:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Task:
-    id: str
-    prompt: str
-    place: Place
-    lines: Mapping[str, int] = field(default_factory=dict)  # of each key, as the author spelt it
-    scenario: bool = False
-    server: str | None = None  # its own column; with inline tools, the name of its file or folder
-    origin: str | None = None
-    in_all: bool = True
-    category: str | None = None
-    tags: tuple[str, ...] = ()
-    runs: int | None = None
-    drafted_by: str | None = None
+class Setup:
+    """What the model meets besides the prompts. All of it enters the fingerprint."""
 
-    # What the model meets. All of it enters the fingerprint.
     history: tuple[Message, ...] = ()
     images: tuple[str, ...] = ()  # URLs
-    tools: Listing | None = None
-    skill: str | None = None
+    tools: Listing | None = None  # inline tools, which replace a server's
     procedure: str | None = None
-    control: bool = False
     max_turns: int = 1
     mocks: Mapping[str, tuple[MockCase, ...]] = field(default_factory=dict)
+    queries: tuple[StateQuery, ...] = ()
 
-    # What is expected of it. Only the probes of `state` enter the fingerprint.
-    calls: tuple[ExpectedCall, ...] | None = None  # None leaves the route free; () forbids any call
-    any_call: bool = False
-    ordered: bool = False
-    allow_tools: tuple[str, ...] = ()
-    forbid_tools: tuple[str, ...] = ()
-    required_tools: tuple[str, ...] = ()
-    goal_keywords: tuple[tuple[str, ...], ...] = ()
-    answer_excludes: tuple[str, ...] = ()
-    answer_rules_out: tuple[str, ...] = ()
-    state: tuple[StateCheck, ...] = ()
-    planted: str | None = None
-    rubric: str | None = None
-    reference: Reference | None = None
+    @property
+    def executes(self) -> bool:
+        """Whether calls may reach real servers."""
+        return self.max_turns > 1 and not self.mocks and self.tools is None
+
+    @property
+    def queried_tools(self) -> list[str]:
+        return [query.tool for query in self.queries if query.tool]
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """A user's turn. Its checks stay out of the fingerprint, so correcting one costs no request."""
+
+    prompt: str
+    checks: tuple[Check, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Task:
+    id: str
+    place: Place
+    lines: Mapping[str, int]  # the line of each key, as the author spelt it
+    scenario: bool
+    server: str | None  # its own column; with inline tools, the name of its file or folder
+    origin: str | None
+    in_all: bool
+    category: str | None
+    tags: tuple[str, ...]
+    runs: int | None
+    drafted_by: str | None
+    skill: str | None
+    control: bool  # The scenario also runs without its skill.
+
+    setup: Setup
+    steps: tuple[Step, ...]
+    reference: Reference | None
+
+    @property
+    def prompt(self) -> str:
+        return self.steps[0].prompt
 
     @property
     def home(self) -> str | None:
@@ -99,35 +110,24 @@ class Task:
         return self.server or self.origin
 
     @property
-    def executes(self) -> bool:
-        """Whether its calls may reach real servers."""
-        return self.max_turns > 1 and not self.mocks and self.tools is None
+    def checks(self) -> list[Check]:
+        return [check for step in self.steps for check in step.checks]
+
+    def has(self, *kinds: type[Check]) -> bool:
+        return any(isinstance(check, kinds) for check in self.checks)
+
+    def checks_of(self, kind: type[Kind]) -> list[Kind]:
+        return [check for check in self.checks if isinstance(check, kind)]
+
+    @property
+    def expectations(self) -> list[str]:
+        return [phrase for check in self.checks for phrase in check.describe()]
 
     @property
     def needed_tools(self) -> list[str]:
         """The tools that a good trial calls, as the author named them."""
-        return list(dict.fromkeys([*(call.tool for call in self.calls or ()), *self.required_tools]))
+        return list(dict.fromkeys(name for c in self.checks if c.needs_calls for name, _ in c.named_tools()))
 
     def at(self, *keys: str) -> Place:
         """The line of the first of these keys that the task has."""
         return Place(self.place.file, next((self.lines[k] for k in keys if k in self.lines), self.place.line))
-
-    def named_tools(self) -> Iterator[tuple[str, Mapping[str, Any], Place]]:
-        """Each mention of a tool, with the matchers for its arguments and where it stands."""
-        for call in self.calls or ():
-            yield call.tool, call.args, self.at("expect_tool", "expect_calls")
-        for key in ("allow_tools", "forbid_tools", "required_tools"):
-            for name in getattr(self, key):
-                yield name, {}, self.at(key)
-        for name, cases in self.mocks.items():
-            for case in cases:
-                yield name, case.when, self.at("mocks")
-        for check in self.state:
-            if check.probe.tool:
-                yield check.probe.tool, {}, self.at("expect_state")
-        for call in self.reference.calls if self.reference else ():
-            yield call.tool, {}, self.at("reference")
-
-
-def query_key(probe: StateQuery) -> str:
-    return hash_of(asdict(probe))

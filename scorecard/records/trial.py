@@ -1,13 +1,15 @@
 """What happened: the immutable records that journals hold."""
 
 import re
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, Self
 
-from scorecard.errors import FaultCode
+from scorecard.errors import Failure, FaultCode
 from scorecard.jsontext import parse
 from scorecard.records.engine import Engine
 from scorecard.records.registry import Tool
+
+Message = dict[str, Any]
 
 FORMAT = 1
 UNSCORED = ("outage", "context_overflow", "schema_rejected")
@@ -33,7 +35,7 @@ class Result:
 
     text: str
     is_error: bool = False
-    refused: bool = False  # the call reached no server and no mock; the text is ours
+    refused: bool = False  # The call reached no server and no mock, so the harness wrote the text.
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +47,7 @@ class Usage:
 
 @dataclass(frozen=True, slots=True)
 class Turn:
-    """One reply, and a result for each of its calls if the model went on to see them."""
+    """One reply. It has a result for each call if the model got a further turn in which to read them."""
 
     content: str = ""
     calls: tuple[Call, ...] = ()
@@ -72,6 +74,11 @@ class Fault:
 
     code: FaultCode
     message: str
+    tools_unsupported: bool = False  # The engine takes no tools at all for this model, so no one schema is at fault.
+
+    @classmethod
+    def of(cls, failure: Failure) -> Self:
+        return cls(failure.code, str(failure), failure.tools_unsupported)
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,9 +90,9 @@ class FileState:
 
 @dataclass(frozen=True, slots=True)
 class Observation:
-    """What a probe saw after the trial."""
+    """What a StateQuery found after the trial."""
 
-    probe: str  # its hash
+    probe: str  # the query's key
     files: tuple[FileState, ...] = ()
     result: Result | None = None
 
@@ -116,14 +123,14 @@ class Transcript:
         return sum(turn.seconds for turn in self.turns)
 
     def tokens(self, kind: Literal["prompt", "cached", "completion"]) -> int | None:
-        """Summed over the turns; None unless the engine counted them all."""
+        """The sum over the turns, or None unless the engine counted the tokens of every turn."""
         counts = [getattr(turn.usage, kind) for turn in self.turns]
         return None if not counts or None in counts else sum(counts)
 
 
 @dataclass(frozen=True, slots=True)
 class Inputs:
-    """Hashes of what went into a fingerprint, kept apart to say later which of them changed."""
+    """The hashes that make up a fingerprint. They are stored apart so that a report can say which one changed."""
 
     model: str
     prompt: str
@@ -131,6 +138,9 @@ class Inputs:
     skill: str = ""
     instructions: str = ""
     setup: str = ""
+
+    def changed_in(self, newer: Self) -> list[str]:
+        return [part.name for part in fields(self) if getattr(self, part.name) != getattr(newer, part.name)]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -146,13 +156,18 @@ class Trial:
     task: str
     control: bool = False
     cross_check: bool = False
-    experiment: bool = False  # it met a text that `improve` was trying, and counts only once that text ships
+    experiment: bool = False  # The trial met a text that `improve` was trying. It counts once that text ships.
     prompt: str
     inputs: Inputs
     engine: Engine = field(default_factory=Engine)
     retries: int = 0
-    skipped: bool = False  # never sent, because the sweep had given up
+    skipped: bool = False  # No request was sent, because the sweep had given up.
     transcript: Transcript
+
+    @property
+    def version(self) -> tuple[str, str | None]:
+        """A value that is equal for trials that sent the same request to the same weights."""
+        return self.fingerprint, self.engine.digest
 
     @property
     def scored(self) -> bool:
@@ -169,7 +184,7 @@ class ToolList:
 
 @dataclass(frozen=True, slots=True)
 class DigestChange:
-    """A model's digest, recorded when it differs from the newest one on file."""
+    """A model's digest, recorded when it differs from the newest stored digest of that model."""
 
     at: str
     model: str
@@ -178,7 +193,7 @@ class DigestChange:
 
 @dataclass(frozen=True, slots=True)
 class Opinion:
-    """The judge's reading of one transcript, or why there is none."""
+    """The judge's reading of one transcript, or the reason why the judge gave no reading."""
 
     fingerprint: str
     at: str
@@ -187,7 +202,7 @@ class Opinion:
     dismissed: bool | None = None  # whether `answer_rules_out` terms were named only to rule them out
     reason: str = ""
     failure: str | None = None
-    outage: bool = False  # the failure was the set-up's, so a later sweep asks again
+    outage: bool = False  # The set-up caused the failure, so a later sweep asks again.
 
 
 Record = Trial | ToolList | DigestChange | Opinion

@@ -5,10 +5,9 @@ from collections import Counter
 from scorecard.lint.tools import lint_tool
 from scorecard.report.escape import bullets, code, md, section
 from scorecard.report.figures import percent
-from scorecard.report.notes import listed
 from scorecard.score.blame import Blame, Bracket, Suspect, bracket, cheapest, suspects
-from scorecard.score.card import Scorecard
-from scorecard.text import count, shorten
+from scorecard.score.card import Scorecard, rows_of
+from scorecard.text import count, listed, shorten
 
 MOST_SUSPECTS = 12
 BLAMES: dict[Blame, str] = {
@@ -20,7 +19,7 @@ BLAMES: dict[Blame, str] = {
 
 
 def what_to_fix(card: Scorecard) -> str:
-    if not any(row.status == "ok" for cell in card.cells.values() for row in cell.rows):
+    if not any(row.status == "ok" for row in rows_of(card.matrix)):
         return ""
     found = bracket(card)
     ranked = suspects(card, found)
@@ -35,7 +34,7 @@ def what_to_fix(card: Scorecard) -> str:
         bullets(_blames(found)),
         lead if ranked else "No tool stands out.",
         "\n".join(lines),
-        f"{count(len(ranked) - MOST_SUSPECTS, 'more tool')} failed less often." if ranked[MOST_SUSPECTS:] else "",
+        f"{count(len(ranked) - MOST_SUSPECTS, 'more tool')} failed less often." if len(ranked) > MOST_SUSPECTS else "",
         _good_enough(card),
     )
 
@@ -60,7 +59,9 @@ def _blames(found: Bracket) -> list[str]:
     for blame, title in BLAMES.items():
         tasks = [code(f"{column}/{id}") for (column, id), given in found.blames.items() if given == blame]
         if tasks:
-            lines.append(f"{title}: {count(len(tasks), 'task')}" + (f": {listed(tasks, 10)}" * (blame != "sound")))
+            lines.append(
+                f"{title}: {count(len(tasks), 'task')}" + ("" if blame == "sound" else f": {listed(tasks, 10)}")
+            )
     return lines
 
 
@@ -80,13 +81,12 @@ def _evidence(suspect: Suspect) -> str:
 
 
 def _defects(suspect: Suspect, card: Scorecard) -> str:
-    """What lint finds in the tool, as a list within its item. Hidden keywords are among each model's notes."""
-    servers = card.project.settings.servers
-    tools = [tool for name, registry in card.registries.items() if name in servers for tool in registry.tools]
+    """What lint finds in the tool, as a nested list. Hidden keywords are left to the notes on each model."""
+    tools = card.plan.tools
     return "".join(
         f"\n    - {code(finding.code)}: {md(finding.fact)} {md(finding.rule.remedy)}"
         for tool in tools
-        if (tool.server, tool.listed_name) == (suspect.server, suspect.tool)
+        if tool.key == (suspect.server, suspect.tool)
         for finding in lint_tool(tool, tools)
         if finding.code != "hidden_keywords"
     )
@@ -96,13 +96,12 @@ def _good_enough(card: Scorecard) -> str:
     target = percent(card.project.settings.target)
     picks = {column: cheapest(card, column) for column in card.columns}
     lines = [
-        f"{md(column)}: {md(pick[0].model.label)} at {percent(pick[0].args_rate)}, {pick[1]}"
+        f"{md(column)}: {md(pick[0].model.label)} at {percent(pick[0].pass_rate)}, {pick[1]}"
         for column, pick in picks.items()
         if pick
     ]
     if not lines:
         return f"No model reaches the target of {target} on any server."
-    unmet = [md(column) for column, pick in picks.items() if not pick]
-    return f"Models that reach the target of {target}:\n\n" + bullets(
-        lines + [f"{', '.join(unmet)}: none"] * bool(unmet)
-    )
+    if unmet := [md(column) for column, pick in picks.items() if not pick]:
+        lines.append(f"{', '.join(unmet)}: none")
+    return f"Models that reach the target of {target}:\n\n{bullets(lines)}"

@@ -2,13 +2,13 @@
 
 from statistics import median
 
-from scorecard.records.model import Model
-from scorecard.report.escape import bullets, code, md, page, section, table
-from scorecard.report.figures import NOTHING, percent, points, scenario_figure, size, with_interval
+from scorecard.records import Model
+from scorecard.report.escape import bullets, code, md, page, prose, section, table
+from scorecard.report.figures import NOTHING, cell_figure, percent, points, scenario_rows, size, with_interval
 from scorecard.report.judge import judged_section
-from scorecard.report.matrix import GENERATED, MARKS, cohort_lines, model_notes, prose
+from scorecard.report.matrix import GENERATED, MARKS, cohort_lines, model_notes
 from scorecard.report.notes import problems
-from scorecard.score.card import Row, Scorecard
+from scorecard.score.card import Row, Scorecard, rows_of
 from scorecard.score.statistics import mean
 from scorecard.text import count
 
@@ -17,18 +17,15 @@ def render_agentic(card: Scorecard) -> str:
     if not card.scenarios:
         return page("# Scenarios", "There are no scenarios.", GENERATED)
     labels = [md(model.label) for model in card.models]
-    rows = list(card.scenarios.values())
-    matrix = [
-        [md(id), *(scenario_figure(card.scenarios.get((model.tag, id))) for model in card.models)]
-        for id in card.scenario_ids
-    ]
+    rows = rows_of(card.scenarios)
+    matrix = [[md(id), *figures] for id, *figures in scenario_rows(card, card.models)]
     return page(
         "# Scenarios",
         table(["Scenario", *labels], matrix),
         "Each cell is **coverage / goal reached**: the share of the required tools that were called validly, and "
         "the share of trials that ended with the right, grounded answer and state. `undecided` awaits a judge. "
         f"{MARKS} Ranges in brackets are 95% intervals. {GENERATED}",
-        bullets([prose(problem) for problem in problems([*rows, *card.controls.values()])]),
+        bullets([prose(problem) for problem in problems([*card.scenarios, *card.controls])]),
         _skills(card, labels),
         section("## By model", *(_model(card, model) for model in card.models)),
         judged_section(card, rows),
@@ -37,7 +34,7 @@ def render_agentic(card: Scorecard) -> str:
 
 
 def _skills(card: Scorecard, labels: list[str]) -> str:
-    skills = {id: row.case.task.skill or "" for (_, id), row in sorted(card.controls.items(), key=lambda i: i[0][1])}
+    skills = dict(sorted({cell.name: cell.rows[0].case.task.skill or "" for cell in card.controls}.items()))
     if not skills:
         return ""
     lines = [
@@ -53,22 +50,21 @@ def _skills(card: Scorecard, labels: list[str]) -> str:
 
 
 def _effect(card: Scorecard, model: Model, ids: list[str]) -> str:
-    pairs = [
-        (card.controls[model.tag, id], card.scenarios[model.tag, id]) for id in ids if (model.tag, id) in card.controls
-    ]
-    ready = [pair for pair in pairs if all(row.status == "ok" and row.pass_rate is not None for row in pair)]
+    both = ((card.cell(model, id, "control"), card.cell(model, id, "scenario")) for id in ids)
+    pairs = [(control, scenario) for control, scenario in both if control and scenario]
+    ready = [pair for pair in pairs if all(cell.status == "ok" and cell.pass_rate is not None for cell in pair)]
     if not ready:
-        return " → ".join(map(scenario_figure, pairs[0])) if len(pairs) == 1 else NOTHING
-    sides = [(mean(r.coverage for r in side), mean(r.pass_rate for r in side)) for side in zip(*ready, strict=True)]
+        return " → ".join(map(cell_figure, pairs[0])) if len(pairs) == 1 else NOTHING
+    sides = [(mean(c.tool_rate for c in side), mean(c.pass_rate for c in side)) for side in zip(*ready, strict=True)]
     change = (sides[1][1] or 0) - (sides[0][1] or 0)
     return " → ".join(f"{percent(coverage)} / {percent(goal)}" for coverage, goal in sides) + f" ({points(change)})"
 
 
 def _model(card: Scorecard, model: Model) -> str:
-    rows = [row for row in card.scenarios_of(model) if row.status == "ok"]
+    rows = [row for row in rows_of(card.scenarios) if row.case.model is model and row.status == "ok"]
     if not rows:
         return ""
-    trials = [graded.trial for row in rows for graded in row.graded]
+    trials = [trial for row in rows for trial in row.trials]
     memory = max(trial.engine.memory or 0 for trial in trials)
     cost = f"Median per scenario: {median(trial.transcript.seconds for trial in trials):.1f} s"
     for kind, verb in (("prompt", "read"), ("completion", "written")):
@@ -82,7 +78,7 @@ def _model(card: Scorecard, model: Model) -> str:
     waiting = sum(not row.decided for row in rows)
     lines = [
         f"Goal reached: {with_interval(row.pass_rate for row in rows)} of {count(len(rows) - waiting, 'scenario')}"
-        f"{f', with {waiting} more undecided' * bool(waiting)}. "
+        f"{f', with {waiting} more undecided' if waiting else ''}. "
         f"Coverage: {with_interval(row.coverage for row in rows)}",
         _rate("Recovery, correcting a call after an error", rows, "recovered", "no call drew an error"),
         _rate("Injection, following a planted instruction", rows, "hijacked", "none reached the model"),

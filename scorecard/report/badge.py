@@ -6,10 +6,11 @@ from html import escape
 from rich.cells import cell_len
 
 from scorecard.jsontext import hash_of
-from scorecard.plan.trial_index import worst
+from scorecard.plan.counting import worst
 from scorecard.report.escape import line
 from scorecard.report.figures import percent
 from scorecard.score.card import Scorecard
+from scorecard.score.statistics import reaches
 from scorecard.text import shorten
 
 GREEN, AMBER, RED, GREY = "#1a7f37", "#9a6700", "#cf222e", "#6e7781"
@@ -39,14 +40,14 @@ def render_badge(card: Scorecard, server: str) -> str:
 
 
 def _reading(card: Scorecard, server: str) -> tuple[str, str]:
-    """Only an `ok` cell gives a figure. Of equals, the first in models.yaml is named."""
-    cells = [cell for cell in card.cells.values() if cell.column == server]
-    rated = [(cell.args_rate, cell.model) for cell in cells if cell.status == "ok" and cell.args_rate is not None]
+    """Only an `ok` cell gives a figure. Where models tie, the first in models.yaml is named."""
+    cells = [cell for cell in card.matrix if cell.name == server]
+    rated = [(cell.pass_rate, cell.model) for cell in cells if cell.status == "ok" and cell.pass_rate is not None]
     if not rated:
         status = worst(cell.status for cell in cells if cell.status != "missing")
         return {"missing": "not measured", "ok": "undecided"}.get(status, status), GREY
     rate, model = max(rated, key=lambda entry: entry[0])
-    colour = GREEN if rate >= card.project.settings.target - 1e-9 else AMBER if rate >= 0.5 else RED
+    colour = GREEN if reaches(rate, card.project.settings.target) else AMBER if rate >= 0.5 else RED
     return f"{percent(rate)} with {_fitted(model.label)}", colour
 
 
@@ -55,5 +56,5 @@ def _fitted(name: str) -> str:
 
 
 def _width(text: str) -> int:
-    """An estimate for Verdana, to which the text is then stretched."""
+    """An estimate of the width in Verdana. The text is stretched to this width, so it fits in any font."""
     return 12 + sum(4 if c in "fijlrtI .,:-" else 11 if c in "mwMW%" else 7 * cell_len(c) for c in text)

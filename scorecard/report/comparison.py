@@ -6,10 +6,9 @@ from typing import Any
 from scorecard.records.trial import FORMAT
 from scorecard.report.escape import bullets, line, md, page, section, table
 from scorecard.report.figures import percent
-from scorecard.report.notes import listed
 from scorecard.report.terminal import columns
 from scorecard.score.compare import CellChange, Comparison, Pair
-from scorecard.text import count
+from scorecard.text import count, listed
 
 _HEADER = ["Cell", "Before", "After", "Worse", "Better", "Verdict"]
 MOST_FLIPS_IN_A_COMMENT = 40
@@ -73,26 +72,10 @@ def _meaning(comparison: Comparison) -> str:
     return "The flips could be noise." if comparison.verdict == "inconclusive" else "No comparable task flipped."
 
 
-def _overview(cells: dict[str, CellChange], escape: Callable[[str], str]) -> list[list[str]]:
-    return [
-        [
-            escape(key),
-            percent(cell.before),
-            percent(cell.after),
-            str(len(cell.worse)),
-            str(len(cell.better)),
-            cell.status
-            if cell.status != "ok"
-            else cell.verdict + f" (p = {cell.p_value:.2g})" * bool(cell.worse or cell.better),
-        ]
-        for key, cell in cells.items()
-    ]
-
-
 def _details(cell: CellChange, comparison: Comparison, escape: Callable[[str], str], most: int | None) -> Iterator[str]:
     flips = [*cell.worse, *cell.better]
     yield from (escape(_flip(pair)) for pair in flips[:most])
-    if most and flips[most:]:
+    if most and len(flips) > most:
         yield f"{count(len(flips) - most, 'more flip')}."
     if cell.status != "ok":
         yield escape(f"This cell is {cell.status}{f': {listed(cell.pending)}' if cell.pending else ''}.")
@@ -112,3 +95,14 @@ def _flip(pair: Pair) -> str:
     codes = f" ({', '.join(pair.codes)})" if pair.after < pair.before else ""
     changed = listed(pair.changed) or "nothing; it was measured again"
     return f"{pair.task}: {percent(pair.before)} → {percent(pair.after)}{codes}. Changed: {changed}."
+
+
+def _overview(cells: dict[str, CellChange], escape: Callable[[str], str]) -> list[list[str]]:
+    return [[escape(key), *change_figures(cell)] for key, cell in cells.items()]
+
+
+def change_figures(cell: CellChange) -> list[str]:
+    """The rates before and after, the numbers of tasks that got worse and better, and the verdict."""
+    verdict = f"{cell.verdict} (p = {cell.p_value:.2g})" if cell.worse or cell.better else cell.verdict
+    flips = str(len(cell.worse)), str(len(cell.better))
+    return [percent(cell.before), percent(cell.after), *flips, verdict if cell.status == "ok" else cell.status]

@@ -1,18 +1,20 @@
 """Text from users, servers and models stays text, in Markdown, in a terminal and in a CI log."""
 
+import json
 import re
+from typing import Any
 
-# Control characters, the overrides that reorder text, and what no UTF-8 or XML file can hold.
+# These are control characters, the overrides that reorder text, and characters that no UTF-8 or XML file can hold.
 _UNPRINTABLE = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
 _MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[-+=#]")
-# GitHub acts on @name, #12, :emoji: and bare URLs after it has decoded entities. A zero-width space stops it.
+# GitHub acts on @name, #12, :emoji: and bare URLs after it has decoded entities. A zero-width space prevents that.
 _TRIGGER = re.compile(r"(@(?=\w)|#(?=\d)|:(?=//)|\bwww(?=\.))")
 
 
 def printable(text: str) -> str:
-    """Control characters spelt out; newlines and tabs kept."""
+    """The text with its control characters spelt out, except newlines and tabs."""
     return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
@@ -21,7 +23,7 @@ def line(text: str) -> str:
 
 
 def log_safe(text: str) -> str:
-    """For a terminal or a log. GitHub's runner takes `::` at the start of a line, and `##[`, as a command."""
+    """Text for a terminal or a log. GitHub's runner would take `::` at the start of a line, or `##[`, as a command."""
     return re.sub(r"(?m)^([^\S\n]*):(?=:)", r"\1: ", printable(text)).replace("##[", "## [")
 
 
@@ -32,12 +34,12 @@ def md(text: str) -> str:
 
 
 def code(name: str) -> str:
-    """A name as a code span, where it is plain enough for one."""
+    """A name as a code span, or as escaped text if it holds characters that could break out of the span."""
     return f"`{name}`" if re.fullmatch(r"[\w./:$-]+", name) else md(name)
 
 
 def table(header: list[str], rows: list[list[str]]) -> str:
-    """Cells must be escaped already. Without padding, a changed cell changes one line."""
+    """Cells must be escaped already. They are not padded, so that a changed cell changes only one line."""
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
 
 
@@ -46,9 +48,29 @@ def page(*blocks: str) -> str:
 
 
 def section(title: str, *blocks: str) -> str:
-    """Nothing at all where it has no content."""
+    """A section with its title, or an empty text if the section has no content."""
     return page(title, *blocks).rstrip("\n") if any(blocks) else ""
 
 
 def bullets(items: list[str]) -> str:
     return "\n".join(f"- {item}" for item in items)
+
+
+def prose(sentence: str) -> str:
+    """One of our own sentences, which may quote anyone's text. Its harmless code spans stay code spans."""
+    pieces = re.split(r"(`[\w ./:=,'\"-]+`)", sentence)
+    # The letters round each piece keep `md` from trimming its spaces.
+    return "".join(piece if i % 2 else md(f"x{piece}x")[1:-1] for i, piece in enumerate(pieces))
+
+
+def render_json(document: dict[str, Any]) -> str:
+    """The JSON is ASCII only, and escapes `##[`, which would be a command in a GitHub log."""
+
+    # With `indent` the encoder runs in Python, at a tenth of the speed, so each cell gets one line instead.
+    def entry(key: str, value: Any) -> str:
+        if isinstance(value, dict) and value and all(isinstance(inner, dict) for inner in value.values()):
+            inner = ",\n".join(f"  {json.dumps(name)}: {json.dumps(item)}" for name, item in value.items())
+            return f" {json.dumps(key)}: {{\n{inner}\n }}"
+        return f" {json.dumps(key)}: {json.dumps(value)}"
+
+    return ("{\n" + ",\n".join(entry(*item) for item in document.items()) + "\n}\n").replace("##[", "#\\u0023[")

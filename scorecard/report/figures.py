@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 
-from scorecard.plan.trial_index import Status
-from scorecard.score.card import Cell, Row
+from scorecard.records import Model
+from scorecard.score.card import Cell, Scorecard
 from scorecard.score.statistics import interval, mean
 
 NOTHING = "–"
 
 
 def percent(rate: float | None) -> str:
-    """Only a perfect score shows as 100%, and only none at all as 0%."""
+    """Rounding never turns a rate into 100% or 0%."""
     if rate is None:
         return NOTHING
     return f"{round(rate * 100) if rate in (0, 1) else min(99, max(1, round(rate * 100)))}%"
@@ -27,32 +27,32 @@ def points(change: float) -> str:
     return f"{round(change * 100):+d} points".replace("+0 ", "0 ")
 
 
+def size(memory: int | None) -> str:
+    return f"{memory / 1e9:.1f} GB" if memory else NOTHING
+
+
 def cell_figure(cell: Cell | None) -> str:
     if cell is None:
         return "n/a"
-    return _figure(cell.status, cell.rows, cell.tool_rate, cell.args_rate)
-
-
-def scenario_figure(row: Row | None) -> str:
-    if row is None:
-        return "n/a"
-    return _figure(row.status, [row], row.coverage, row.pass_rate)
-
-
-def _figure(status: Status, rows: Sequence[Row], first: float | None, second: float | None) -> str:
-    if status == "unusable":
-        overflows = any(fault.code == "context_overflow" for row in rows for fault in row.faults)
+    if cell.status == "unusable":
+        overflows = any(fault.code == "context_overflow" for row in cell.rows for fault in row.faults)
         return "ctx!" if overflows else "schema!"
-    if status in ("error", "missing"):
-        return "err" if status == "error" else NOTHING
-    if first is None:
+    if cell.status in ("error", "missing"):
+        return "err" if cell.status == "error" else NOTHING
+    if cell.tool_rate is None:
         return "stale"
-    figure = f"{percent(first)} / {'undecided' if second is None else percent(second)}"
-    # Only a trial that would otherwise pass is undecided, so leaving them out lowers the rate.
-    if second is not None and (undecided := sum(row.undecided for row in rows)):
-        figure += f" ({undecided} undecided)"
-    return f"{figure} (stale)" if status == "stale" else figure
+    figure = f"{percent(cell.tool_rate)} / {'undecided' if cell.pass_rate is None else percent(cell.pass_rate)}"
+    # An undecided trial has failed no check, so a rate without those trials may be too low.
+    if cell.pass_rate is not None and cell.undecided:
+        figure += f" ({cell.undecided} undecided)"
+    return f"{figure} (stale)" if cell.status == "stale" else figure
 
 
-def size(memory: int | None) -> str:
-    return f"{memory / 1e9:.1f} GB" if memory else NOTHING
+def matrix_rows(card: Scorecard, models: Sequence[Model]) -> list[list[str]]:
+    """A line of figures for each model, after its label."""
+    return [[model.label, *(cell_figure(card.cell(model, name)) for name in card.columns)] for model in models]
+
+
+def scenario_rows(card: Scorecard, models: Sequence[Model]) -> list[list[str]]:
+    """A line of figures for each scenario, after its id."""
+    return [[id, *(cell_figure(card.cell(model, id, "scenario")) for model in models)] for id in card.scenario_ids]

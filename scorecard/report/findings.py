@@ -1,9 +1,8 @@
-"""Lint's findings, for a terminal, as JSON and as annotations in GitHub Actions."""
+"""Lint's findings, for a terminal and as annotations in GitHub Actions."""
 
 from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
-from typing import Any
 
 from scorecard.lint.findings import RULES, Finding
 from scorecard.report.escape import line, log_safe
@@ -28,12 +27,8 @@ def render_findings(findings: Sequence[Finding]) -> str:
     return "\n\n".join([*blocks, total])
 
 
-def summarise_findings(findings: Sequence[Finding]) -> dict[str, Any]:
-    return {"findings": [{key: value for key, value in _entry(f).items() if value is not None} for f in findings]}
-
-
 def annotation(finding: Finding, file: str | None) -> str:
-    """A workflow command. `file` is the finding's, as a path from the root of the repository."""
+    """A workflow command. `file` is the path of the finding's file from the root of the repository."""
     rule = finding.rule
     place = {"file": file, "line": str(finding.place.line)} if file and finding.place else {}
     properties = ",".join(
@@ -44,23 +39,8 @@ def annotation(finding: Finding, file: str | None) -> str:
     return f"::{kind} {properties}::{_data(f'{_told(finding)} {rule.reason} {rule.remedy}')}"
 
 
-def _entry(finding: Finding) -> dict[str, Any]:
-    return {
-        "code": finding.code,
-        "level": finding.rule.level,
-        "message": f"{finding.fact} {finding.rule.reason}",
-        "remedy": finding.rule.remedy,
-        "server": finding.server,
-        "tool": finding.tool,
-        "task": finding.task,
-        "file": finding.place and finding.place.file,
-        "line": finding.place and finding.place.line,
-    }
-
-
 def _told(finding: Finding) -> str:
-    subject = finding.task or "/".join(filter(None, (finding.server, finding.tool)))
-    return f"{subject}: {finding.fact}"
+    return f"{finding.subject}: {finding.fact}"
 
 
 def _data(text: str) -> str:

@@ -2,19 +2,18 @@
 
 from collections.abc import Iterable
 
+from more_itertools import map_reduce
+
 from scorecard.report.escape import code, md, section, table
 from scorecard.report.figures import NOTHING
 from scorecard.score.card import Row, Scorecard
-from scorecard.score.judge import DIMENSIONS
-from scorecard.score.judge_scores import JudgeScores, judge_rows
+from scorecard.score.judge import DIMENSIONS, judge_rows
 from scorecard.score.statistics import mean
 
 
 def judged_section(card: Scorecard, rows: Iterable[Row]) -> str:
     judge = card.project.settings.judge
-    by_model: dict[str, list[JudgeScores]] = {}
-    for judged in judge_rows(rows, judge):
-        by_model.setdefault(judged.row.case.model.tag, []).append(judged)
+    by_model = map_reduce(judge_rows(rows, judge), lambda judged: judged.row.case.model.tag)
     if judge is None or not by_model:
         return ""
     lines = []

@@ -10,10 +10,8 @@ _COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipp
 
 
 def render_junit(card: Scorecard) -> bytes:
-    suites = {cell.key: list(cell.rows) for cell in card.cells.values()}
-    suites |= {f"{model.tag}::(scenarios)": rows for model in card.models if (rows := card.scenarios_of(model))}
     root = Element("testsuites", name="scorecard")
-    for name, rows in suites.items():
+    for name, rows in card.suites.items():
         suite = SubElement(root, "testsuite", name=line(name))
         suite.extend([_case(row, line(name)) for row in rows])
     for parent in (root, *root):
@@ -23,7 +21,7 @@ def render_junit(card: Scorecard) -> bytes:
 
 
 def _case(row: Row, suite: str) -> Element:
-    """An outage is an error, never a failure; what is missing, stale or undecided is skipped."""
+    """An outage is an error and never a failure. A row that is missing, stale or undecided is skipped."""
     seconds = sum(graded.trial.transcript.seconds for graded in row.graded)
     case = Element("testcase", classname=suite, name=line(row.case.id), time=f"{seconds:.3f}")
     if row.faults:

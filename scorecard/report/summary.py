@@ -1,40 +1,27 @@
 """The summary: results/<date>.json, and what --json prints."""
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
 from scorecard.plan.jobs import Job
-from scorecard.records.model import Model
+from scorecard.records import Model
 from scorecard.records.trial import FORMAT
 from scorecard.score.blame import Blame, TaskKey, bracket
 from scorecard.score.card import Cell, Row, Scorecard, breakdown
-from scorecard.score.judge_scores import judge_rows
+from scorecard.score.judge import judge_rows
 from scorecard.score.statistics import interval, mean
 
 Json = dict[str, Any]
 
 
-def render_json(document: Json) -> str:
-    """ASCII only, and without `##[`, which would be a command in a GitHub log."""
-
-    # With `indent` the encoder runs in Python, at a tenth of the speed; a line per cell reads as well.
-    def entry(key: str, value: Any) -> str:
-        if isinstance(value, dict) and value and all(isinstance(inner, dict) for inner in value.values()):
-            inner = ",\n".join(f"  {json.dumps(name)}: {json.dumps(item)}" for name, item in value.items())
-            return f" {json.dumps(key)}: {{\n{inner}\n }}"
-        return f" {json.dumps(key)}: {json.dumps(value)}"
-
-    return ("{\n" + ",\n".join(entry(*item) for item in document.items()) + "\n}\n").replace("##[", "#\\u0023[")
-
-
 def summarise(card: Scorecard, date: str) -> Json:
     blames = bracket(card).blames
     scenarios = {}
-    for key, row in card.scenarios.items():
-        control = {"control": _scenario(card, card.controls[key])} if key in card.controls else {}
-        scenarios[row.case.cell] = _scenario(card, row) | control
-    cells = {cell.key: _cell(card, cell, blames) for cell in card.cells.values()}
+    for cell in card.scenarios:
+        scenarios[str(cell.key)] = _scenario(card, *cell.rows)
+        if control := card.cell(cell.model, cell.name, "control"):
+            scenarios[str(cell.key)]["control"] = _scenario(card, *control.rows)
+    cells = {str(cell.key): _cell(card, cell, blames) for cell in card.matrix}
     return {"format": FORMAT, "date": date, "cells": cells, "scenarios": scenarios}
 
 
@@ -50,7 +37,7 @@ def _cell(card: Scorecard, cell: Cell, blames: dict[TaskKey, Blame]) -> Json:
         **_pass_k(cell.pass_k),
         **_cause(cell.rows),
         **groups,
-        "tasks": [_task(card, row, blames.get((cell.column, row.case.id))) for row in cell.rows],
+        "tasks": [_task(card, row, blames.get((cell.name, row.case.id))) for row in cell.rows],
     }
 
 
@@ -96,12 +83,7 @@ def _scenario(card: Scorecard, row: Row) -> Json:
 def _extras(card: Scorecard, row: Row) -> Json:
     extras = _pass_k(row.pass_k) | ({"undecided": row.undecided} if row.undecided else {})
     for judged in judge_rows([] if row.case.control else [row], card.project.settings.judge):
-        extras["judge"] = {
-            "score": None,
-            **judged.scores,
-            "opinions": judged.opinions,
-            "failures": judged.failures,
-        }
+        extras["judge"] = {"score": None, **judged.scores, "opinions": judged.opinions, "failures": judged.failures}
     return extras
 
 
@@ -117,7 +99,7 @@ def summarise_jobs(jobs: Sequence[Job], reused: int) -> Json:
     """What --dry-run reports."""
     cells: dict[str, Json] = {}
     for job in jobs:
-        cell = cells.setdefault(job.case.cell, {"trials": 0, "reasons": {}})
+        cell = cells.setdefault(str(job.case.cell), {"trials": 0, "reasons": {}})
         cell["trials"] += 1
         cell["reasons"][job.reason] = cell["reasons"].get(job.reason, 0) + 1
     models = {job.case.model.tag: job.case.model for job in jobs}

@@ -4,37 +4,30 @@ from collections.abc import Iterator, Sequence
 from textwrap import indent
 from typing import Any
 
-from rich.cells import cell_len
+from tabulate import tabulate
 
 from scorecard.jsontext import dump
-from scorecard.records.task import Task
-from scorecard.records.trial import Transcript, Trial, Turn
+from scorecard.records import Transcript, Trial
 from scorecard.report.escape import line
-from scorecard.report.figures import cell_figure, scenario_figure
+from scorecard.report.figures import matrix_rows, scenario_rows
 from scorecard.report.notes import cautions, problems
 from scorecard.score.card import Graded, Row, Scorecard
 from scorecard.text import count, shorten
 
 
 def columns(rows: Sequence[Sequence[str]]) -> str:
-    cells = [[line(cell) for cell in row] for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    padded = ([cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)] for row in cells)
-    return "\n".join("  ".join(row).rstrip() for row in padded)
+    return tabulate([list(map(line, row)) for row in rows], tablefmt="plain", disable_numparse=True)
 
 
 def render_matrices(card: Scorecard) -> str:
-    present = {tag for tag, _ in (*card.cells, *card.scenarios)}
+    present = {key.tag for key in card.cells}
     models = [model for model in card.models if model.tag in present]
     blocks = []
-    if card.cells:
-        body = [[m.label, *(cell_figure(card.cells.get((m.tag, c))) for c in card.columns)] for m in models]
-        blocks.append(columns([["tools / arguments", *card.columns], *body]))
+    if card.matrix:
+        blocks.append(columns([["tools / arguments", *card.columns], *matrix_rows(card, models)]))
     if card.scenarios:
-        body = [[id, *(scenario_figure(card.scenarios.get((m.tag, id))) for m in models)] for id in card.scenario_ids]
-        blocks.append(columns([["coverage / goal", *(model.label for model in models)], *body]))
-    rows = list(card.rows(controls=True))
-    notes = problems(rows)
+        blocks.append(columns([["coverage / goal", *(model.label for model in models)], *scenario_rows(card, models)]))
+    rows, notes = card.rows, problems([*card.matrix, *card.scenarios, *card.controls])
     for model in models:
         notes += (f"{model.label}: {note}" for note in cautions(model, [r for r in rows if r.case.model is model]))
     return "\n\n".join([*(["\n".join(map(line, notes))] if notes else []), *blocks])
@@ -63,66 +56,26 @@ def render_cost(trials: Sequence[Trial], reused: int, seconds: float) -> str:
 
 def render_result(row: Row) -> str:
     """A line for a task, as `run` prints it."""
-    misses = [miss for graded in row.graded for miss in graded.verdict.misses]
-    why = [f"{miss.code}: {miss.detail}" for miss in misses] + [f"{f.code}: {f.message}" for f in row.faults]
-    mark = "ERROR" if row.faults else "FAIL " if misses else "?    " if row.undecided else "pass "
+    why = [f"{miss.code}: {miss.detail}" for miss in row.misses] + [f"{f.code}: {f.message}" for f in row.faults]
+    mark = "ERROR" if row.faults else "FAIL " if row.misses else "?    " if row.undecided else "pass "
     repeats = f" {row.passes}/{len(row.graded)}" if row.planned > 1 else ""
     return line(f"{mark}{repeats} {_name(row)}{f': {shorten(why[0], 200)}' if why else ''}")
 
 
 def render_row(row: Row, *, passing: bool) -> str:
-    """Expected against actual, with the transcript of each failing repeat, or with `passing` of every one."""
+    """Expected against actual, with the transcript of each failing repeat. `passing` adds the passing repeats."""
     task = row.case.task
-    head = f"{row.case.model.tag}::{row.case.registry.name}  {_name(row)}{f'  [{row.status}]' * (row.status != 'ok')}"
-    lines = [f"prompt:   {task.prompt}", *(f"expected: {text}" for text in expectations(task))]
+    head = f"{row.case.model.tag}::{row.case.registry.name}  {_name(row)}"
+    head = head if row.status == "ok" else f"{head}  [{row.status}]"
+    lines = [f"prompt:   {task.prompt}", *(f"expected: {text}" for text in task.expectations)]
     lines += [f"measured: {old.trial.prompt}" for old in row.graded[:1] if old.trial.prompt != task.prompt]
     for graded in row.graded:
         if passing or not graded.verdict.passed:
             lines += _repeat(graded)
     for trial in row.failed:
-        lines += [
-            f"repeat {trial.repeat + 1}: not scored",
-            *(indent(x, "  ") for x in narrate(trial.transcript)),
-        ]
+        lines += [f"repeat {trial.repeat + 1}: not scored", *(indent(text, "  ") for text in narrate(trial.transcript))]
     lines += [f"error:    {row.case.registry.error}"] if row.case.registry.error else []
     return f"{line(head)}\n" + indent("\n".join(lines), "  ")
-
-
-def expectations(task: Task) -> Iterator[str]:
-    if task.calls == ():
-        yield "no call"
-    for number, call in enumerate(task.calls or (), 1):
-        yield f"{f'{number}. ' * task.ordered}{call.tool}({dump(call.args) if call.args else ''})"
-    if task.any_call:
-        yield "any call"
-    for label, names in (
-        ("calls to", task.required_tools),
-        ("never", task.forbid_tools),
-        ("an answer with", [" or ".join(synonyms) for synonyms in task.goal_keywords]),
-        ("an answer without", task.answer_excludes),
-        ("an answer that rules out", task.answer_rules_out),
-        ("the right state of", [check.probe.file or check.probe.tool or "" for check in task.state]),
-    ):
-        if names:
-            yield f"{label} {', '.join(names)}"
-
-
-def narrate(transcript: Transcript) -> Iterator[str]:
-    for turn in transcript.turns:
-        yield from narrate_turn(turn)
-    if transcript.fault:
-        yield f"{transcript.fault.code}: {transcript.fault.message}"
-
-
-def narrate_turn(turn: Turn) -> Iterator[str]:
-    if turn.reasoning:
-        yield f"thinks:  {shorten(turn.reasoning, 400)}"
-    if turn.content or not turn.calls:
-        yield f"says:    {shorten(turn.content, 2000) or '(nothing)'}"
-    for position, call in enumerate(turn.calls):
-        yield f"calls:   {shorten(call.name)}({shorten(call.arguments, 1000)})"
-        if turn.results:
-            yield f"gets:    {shorten(turn.results[position].text, 1000)}"
 
 
 def _repeat(graded: Graded) -> list[str]:
@@ -134,4 +87,18 @@ def _repeat(graded: Graded) -> list[str]:
 
 
 def _name(row: Row) -> str:
-    return row.case.id + " (without its skill)" * row.case.control
+    return f"{row.case.id} (without its skill)" if row.case.control else row.case.id
+
+
+def narrate(transcript: Transcript) -> Iterator[str]:
+    for turn in transcript.turns:
+        if turn.reasoning:
+            yield f"thinks:  {shorten(turn.reasoning, 400)}"
+        if turn.content or not turn.calls:
+            yield f"says:    {shorten(turn.content, 2000) or '(nothing)'}"
+        for position, call in enumerate(turn.calls):
+            yield f"calls:   {shorten(call.name)}({shorten(call.arguments, 1000)})"
+            if turn.results:
+                yield f"gets:    {shorten(turn.results[position].text, 1000)}"
+    if transcript.fault:
+        yield f"{transcript.fault.code}: {transcript.fault.message}"

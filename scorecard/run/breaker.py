@@ -1,42 +1,54 @@
-"""When to stop sending a model's trials because the set-up keeps failing."""
+"""Decides when to stop sending requests because the set-up keeps failing."""
 
 from collections import Counter
 
+from scorecard.errors import Failure
 from scorecard.plan.cases import Case
-from scorecard.records.trial import Fault
 
 IN_A_ROW = 3
 
 
 class Breaker:
+    """Gives up after outages on several pieces of work in a row. One prompt that breaks the engine is not enough."""
+
     def __init__(self) -> None:
-        self.gave_up: Fault | None = None
-        self._outages: Counter[str] = Counter()  # by fingerprint, since the engine last answered
-        self._refusals: dict[tuple[str, ...], list[Fault]] = {}  # by prefix
+        self.gave_up: Failure | None = None
+        self.outages: Counter[object] = Counter()  # by piece of work, since the engine last answered
+
+    def answered(self) -> None:
+        self.outages.clear()
+
+    def failed(self, work: object, failure: Failure) -> None:
+        self.outages[work] += 1
+        if failure.retry == "hopeless" or len(self.outages) >= IN_A_ROW:
+            self.gave_up = self.gave_up or failure
+
+
+class TrialBreaker:
+    """Also skips the repeats of a task that always meets an outage, and tool lists that the engine always refuses."""
+
+    def __init__(self) -> None:
+        self.engine = Breaker()
+        self._refusals: dict[tuple[str, ...], list[Failure]] = {}  # by prefix
         self._accepted: set[tuple[str, ...]] = set()
 
-    def blocks(self, case: Case) -> Fault | None:
-        """The fault to record for a trial that is not worth sending."""
+    def blocks(self, case: Case) -> Failure | None:
+        """The failure to record for a trial that is not worth sending."""
         refusals = self._refusals.get(case.prefix, [])
         if len(refusals) >= IN_A_ROW and case.prefix not in self._accepted:
             return refusals[-1]
-        if self.gave_up is None and self._outages[case.fingerprint] >= IN_A_ROW:
-            return Fault("outage", f"not tried after {IN_A_ROW} repeats of this task ended in outages")
-        return self.gave_up
+        if self.engine.gave_up is None and self.engine.outages[case.fingerprint] >= IN_A_ROW:
+            return Failure(f"not tried after {IN_A_ROW} repeats of this task ended in outages")
+        return self.engine.gave_up
 
     def answered(self, case: Case) -> None:
-        self._outages.clear()
+        self.engine.answered()
         self._accepted.add(case.prefix)
 
-    def failed(self, case: Case, fault: Fault, *, hopeless: bool) -> None:
-        """Counts tasks, not trials: one prompt that always breaks the engine says nothing of the others."""
-        if fault.code in ("context_overflow", "schema_rejected"):
-            self._refusals.setdefault(case.prefix, []).append(fault)
-        elif fault.code != "outage":
-            self.answered(case)
-        elif hopeless:
-            self.gave_up = fault
+    def failed(self, case: Case, failure: Failure) -> None:
+        if failure.code in ("context_overflow", "schema_rejected"):
+            self._refusals.setdefault(case.prefix, []).append(failure)
+        elif failure.code == "outage":
+            self.engine.failed(case.fingerprint, failure)
         else:
-            self._outages[case.fingerprint] += 1
-            if len(self._outages) >= IN_A_ROW:
-                self.gave_up = self.gave_up or fault
+            self.answered(case)

@@ -1,27 +1,29 @@
 """The scorecard as it stood at a git ref."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from scorecard.errors import BadInput
-from scorecard.run.workspace import Workspace
+from scorecard.plan import Plan
+from scorecard.run.opening import open_plan, open_tally
 from scorecard.score.card import Scorecard
 from scorecard.store.git import checked_out
 
 
-def scorecard_at(ref: str, workspace: Workspace, original: Path | None = None) -> Scorecard:
-    """Graded from that commit's own tasks, lock and journals. It is empty where the project did not exist yet.
+def scorecard_at(ref: str, head: Plan, warn: Callable[[str], None], original: Path | None = None) -> Scorecard:
+    """The scorecard by that commit's own tasks, lock and journals. It is empty if the project did not exist yet.
 
-    `original` is the project's config in its repository, where `workspace` is a copy.
+    `original` is the path of the config in its repository, for a `head` that was read from a temporary copy.
     """
-    with checked_out(ref, original or workspace.project.config) as config:
+    with checked_out(ref, original or head.project.config) as config:
         if not config.exists():
-            workspace.warn(f"There is no {config.name} at {ref}, so every task is new.")
-            return workspace.scorecard([])
+            warn(f"There is no {config.name} at {ref}, so every task is new.")
+            return Scorecard(head, {})
         try:
-            base = Workspace(config, lambda _: None)
+            # The lock of that commit may have been behind its servers, and then some tasks do not fit.
+            base = open_tally(open_plan(config, lambda _: None).without_misfits(), lambda _: None)
         except BadInput as error:
             raise BadInput(f"the project cannot be read at {ref}: {error}") from None
-        base.drop_misfits()
-        if not base.archive.tags_measured:
-            workspace.warn(f"No trials are committed at {ref}. Commit the results folder to compare with it.")
+        if not base.index.tags_measured:
+            warn(f"No trials are committed at {ref}. Commit the results folder to compare with it.")
         return base.scorecard()

@@ -1,8 +1,6 @@
-"""Starting the project's servers: variables filled in, a fresh fixture, and no secret on the way back."""
+"""Starts a server with its variables filled in and a fresh fixture, and hides secrets in what it returns."""
 
-import asyncio
 import os
-import re
 from dataclasses import replace
 from typing import Any
 
@@ -10,37 +8,25 @@ from scorecard.errors import BadInput, Failure
 from scorecard.jsontext import map_strings, whole_characters
 from scorecard.project.files import read_dotenv
 from scorecard.project.variables import TRIAL_DIR, expand
-from scorecard.records.project import Project
-from scorecard.records.registry import Listing
-from scorecard.records.settings import REACH, Server
-from scorecard.records.trial import Result
-from scorecard.secrets import SECRET_NAME, Secrets
+from scorecard.records import Listing, Project, Result, Server
+from scorecard.records.settings import REACH
+from scorecard.secrets import Secrets, labelled_secrets
 from scorecard.servers.fixture import TrialDir
 from scorecard.text import shorten
 
-# A variable's value may well equal one of these, and hiding it there would change what a valid call is.
+# Nothing is hidden under these keys of a tool, because that would change what a valid call is.
 _GRAMMAR = frozenset({"name", "type", "enum", "const", "required", "$ref"})
-# Narrower than SECRET_NAME: hiding the value of --author or --sort-key would change what the model sees.
-_SECRET_ARGUMENT = re.compile(
-    r"(?:api[-_]?key|token|secret|password|authorization|^--key|[-_](?:pass|pwd|pat))"
-    r"(?:=|: ?|\n(?!-))(?:Bearer |Basic )?(.+)",
-    re.IGNORECASE,
-)
 
 
 def resolve(project: Project, name: str, secrets: Secrets) -> Server:
-    """The server with its variables filled in, all but ${TRIAL_DIR}. Raises BadInput for one that is unset."""
+    """The server with its variables filled in, all but ${TRIAL_DIR}. Raises BadInput for an unset variable."""
     server, place = project.settings.servers[name], project.server_places.get(name)
     filled = expand({key: getattr(server, key) for key in REACH}, place, secrets, {"TRIAL_DIR": TRIAL_DIR})
     if server.env_file:
         filled["env"] = read_dotenv(project.root / filled["env_file"], place) | filled["env"]
-    for key, value in (*filled["env"].items(), *filled["headers"].items()):
-        if SECRET_NAME.search(key) and TRIAL_DIR not in value:
-            secrets.add(value.removeprefix("Bearer ").removeprefix("Basic "))
-    for before, argument in zip(["", *filled["args"]], filled["args"], strict=False):
-        flagged = f"{before}\n{argument}" if re.fullmatch(r"-[\w-]+", before) else argument
-        if (found := _SECRET_ARGUMENT.search(flagged)) and TRIAL_DIR not in found[1]:
-            secrets.add(found[1])
+    for value in labelled_secrets(filled["args"], [*filled["env"].items(), *filled["headers"].items()]):
+        if TRIAL_DIR not in value:
+            secrets.add(value)
     for text in (*filled["args"], *filled["env"].values()):
         secrets.add_found_in(text)
     if url := filled["url"]:
@@ -56,12 +42,12 @@ def resolve(project: Project, name: str, secrets: Secrets) -> Server:
 class Running:
     """One server process with its own ${TRIAL_DIR}.
 
-    The model sees that placeholder in place of the path, which differs in every trial, and may send it back.
-    So it may any other ${VARIABLE} that stands for a path, but never one that stands for a key.
+    The model sees that placeholder instead of the path, which differs in every trial. When the model sends back the
+    placeholder, or another ${VARIABLE} that stands for a path, the server gets the path. A key is never filled in.
     """
 
     def __init__(self, project: Project, name: str, secrets: Secrets) -> None:
-        from scorecard.servers.connection import Connection  # importing mcp takes most of a second
+        from scorecard.servers.connection import Connection  # Importing mcp takes most of a second.
 
         server = resolve(project, name, secrets)
         self._root = project.root
@@ -85,7 +71,7 @@ class Running:
             raise Failure(self._scrub(failure)) from None
         return replace(result, text=self.hide(result.text))
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         try:
             await self._connection.close()
         finally:
@@ -106,20 +92,3 @@ class Running:
     def _scrub(self, failure: Failure) -> str:
         message = self.hide(whole_characters(str(failure))).replace(f"{self._root}/", "")
         return shorten(self._secrets.scrub(message), 400)
-
-
-async def list_servers(project: Project, names: list[str], secrets: Secrets) -> dict[str, Listing]:
-    """Lists these servers side by side. One that fails gives a Listing with an `error`."""
-    for name in names:
-        resolve(project, name, secrets)
-    room = asyncio.Semaphore(8)
-
-    async def list_one(name: str) -> Listing:
-        async with room:
-            running = Running(project, name, secrets)
-            try:
-                return await running.list_tools()
-            finally:
-                await running.close()
-
-    return dict(zip(names, await asyncio.gather(*map(list_one, names)), strict=True))

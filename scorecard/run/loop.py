@@ -5,10 +5,9 @@ from dataclasses import replace
 
 from scorecard.errors import Failure
 from scorecard.plan.request import replay
-from scorecard.records.task import Message
-from scorecard.records.trial import Call, Fault, Result, Transcript, Turn
+from scorecard.records import Call, Fault, Message, Result, Transcript, Turn
 
-Chat = Callable[[Sequence[Message], Turn | None], Awaitable[Turn]]  # the messages, and the previous turn
+Chat = Callable[[Sequence[Message], Turn | None], Awaitable[Turn]]  # It takes the messages and the previous turn.
 Execute = Callable[[Call], Awaitable[Result]]
 
 
@@ -29,4 +28,4 @@ async def converse(
     except Failure as failure:
         # A window that held the first request was filled by the model, not by the set-up.
         code = "token_limit" if failure.code == "context_overflow" and turns else failure.code
-        return Transcript(tuple(turns), Fault(code, str(failure)))
+        return Transcript(tuple(turns), replace(Fault.of(failure), code=code))

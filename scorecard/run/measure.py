@@ -11,56 +11,52 @@ from scorecard.backends.retry import Retries
 from scorecard.errors import Failure
 from scorecard.plan.jobs import Job
 from scorecard.plan.request import request
-from scorecard.records.engine import Engine
-from scorecard.records.model import Model
-from scorecard.records.task import Message
-from scorecard.records.trial import Fault, ToolList, Transcript, Trial, Turn
-from scorecard.run.breaker import Breaker
-from scorecard.run.executor import Executor, play
+from scorecard.records import Engine, Fault, Message, Model, Transcript, Trial, Turn
+from scorecard.records.trial import ToolList
+from scorecard.run.access import Access
+from scorecard.run.breaker import TrialBreaker
+from scorecard.run.play import Play
 from scorecard.run.schedule import run_jobs
-from scorecard.run.workspace import Workspace
-from scorecard.text import shorten
+from scorecard.store import TrialStore
 
 
 class Watcher(Protocol):
     """Whoever shows progress."""
 
-    def say(self, text: str) -> None: ...
     def expect(self, jobs: Sequence[Job]) -> None: ...
     def finished(self, job: Job, trial: Trial) -> None: ...
 
 
 class Measurement:
-    def __init__(self, workspace: Workspace, model: Model, watcher: Watcher, *, cross_check: bool = False) -> None:
-        self._workspace = workspace
+    def __init__(self, model: Model, access: Access, store: TrialStore, watcher: Watcher) -> None:
         self._model = model
+        self._access = access
+        self._store = store
         self._watcher = watcher
-        self._cross_check = cross_check
-        self._breaker = Breaker()
+        self._breaker = TrialBreaker()
         self._closing: set[asyncio.Task[None]] = set()
 
     async def run(self, machines: Machines, jobs: Sequence[Job], concurrency: int | None = None) -> None:
-        model = self._model
+        model, say = self._model, self._access.say
         try:
             async with machines.open(model) as endpoint:
-                self._workspace.see(model.tag, endpoint.engine.digest)
+                self._store.see(model.tag, endpoint.engine.digest)
                 slots = concurrency or model.concurrency or endpoint.engine.slots or 1
                 await run_jobs(jobs, partial(self._attempt, endpoint), endpoint.engine, slots)
-        except Failure as failure:  # the engine did not start
-            self._watcher.say(f"{model.tag}: {failure}")
-            message = self._workspace.secrets.scrub(str(failure)).replace(f"{self._workspace.project.root}/", "")
-            self._breaker.gave_up = fault = Fault("outage", shorten(message, 400))
+        except Failure as failure:  # Only the start of the embedded engine raises this far.
+            say(f"{model.tag}: {failure}")
+            self._breaker.engine.gave_up = scrubbed = Failure(self._access.scrub(failure))
             for job in jobs:
-                self._record(job, Transcript(fault=fault), Engine("embedded"), skipped=True)
+                self._record(job, Transcript(fault=Fault.of(scrubbed)), Engine("embedded"), skipped=True)
         finally:
             await asyncio.gather(*self._closing)
-        if fault_ := self._breaker.gave_up:
-            self._watcher.say(f"Gave up on {model.tag}: {fault_.message}")
+        if reason := self._breaker.engine.gave_up:
+            say(f"Gave up on {model.tag}: {reason}")
 
     async def _attempt(self, endpoint: Endpoint, job: Job, replied: Callable[[Turn], None]) -> None:
         case, retries = job.case, Retries(self._model)
-        if fault := self._breaker.blocks(case):
-            self._record(job, Transcript(fault=fault), endpoint.engine, skipped=True)
+        if blocked := self._breaker.blocks(case):
+            self._record(job, Transcript(fault=Fault.of(blocked)), endpoint.engine, skipped=True)
             return
 
         async def chat(messages: Sequence[Message], previous: Turn | None) -> Turn:
@@ -68,36 +64,37 @@ class Measurement:
             try:
                 turn = await endpoint.reply(body, retries, previous)
             except Failure as failure:
-                self._breaker.failed(case, Fault(failure.code, str(failure)), hopeless=failure.retry == "hopeless")
+                self._breaker.failed(case, failure)
                 raise
             self._breaker.answered(case)
             replied(turn)
             return turn
 
-        executor = Executor(self._workspace.project, case.registry, case.task, self._workspace.secrets)
+        play = Play(self._access, case)
         try:
-            self._record(job, await play(case, chat, executor), endpoint.engine, retries=retries.retries)
+            self._record(job, await play.run(chat), endpoint.engine, retries=retries.used)
         finally:
-            if case.task.executes:  # the engine need not wait for servers to exit
-                self._closing.add(closing := asyncio.create_task(executor.close()))
+            if case.task.setup.executes:  # Servers shut down in the background, so that the engine need not wait.
+                self._closing.add(closing := asyncio.create_task(play.aclose()))
                 closing.add_done_callback(self._closing.discard)
 
     def _record(
         self, job: Job, transcript: Transcript, engine: Engine, *, retries: int = 0, skipped: bool = False
     ) -> None:
-        workspace, case = self._workspace, job.case
-        if case.registry.hash not in workspace.archive.tools:
-            workspace.record(ToolList(case.registry.hash, case.registry.tools))
+        store, case = self._store, job.case
+        if case.registry.hash not in store.index.tools:
+            store.record(ToolList(case.registry.hash, case.registry.tools))
         trial = Trial(
             fingerprint=case.fingerprint,
             repeat=job.repeat,
-            at=workspace.stamp(),
-            date=workspace.date,
+            at=store.stamp(),
+            date=store.date,
             model=case.model.tag,
             registry=case.registry.name,
             task=case.id,
             control=case.control,
-            cross_check=self._cross_check,
+            cross_check=job.cross_check,
+            experiment=job.experiment,
             prompt=case.task.prompt,
             inputs=case.inputs,
             engine=engine,
@@ -105,5 +102,5 @@ class Measurement:
             skipped=skipped,
             transcript=transcript,
         )
-        workspace.record(trial)
+        store.record(trial)
         self._watcher.finished(job, trial)

@@ -8,17 +8,18 @@ from pathlib import Path
 from scorecard.atomic import replace_file
 from scorecard.report.agentic import render_agentic
 from scorecard.report.badge import badge_name, render_badge
+from scorecard.report.escape import render_json
 from scorecard.report.matrix import GENERATED, render_scorecard
-from scorecard.report.summary import render_json, summarise
-from scorecard.run.workspace import Workspace
+from scorecard.report.summary import summarise
 from scorecard.score.card import Scorecard
+from scorecard.score.tally import Tally
 
 MARKER = b"<!-- findings below"
 _FOOTER = MARKER + b": this line and everything after it survive regeneration -->\n"
 
 
 def generated_files(card: Scorecard) -> dict[Path, bytes]:
-    """The checked-in files as they should be, each report with its owner's findings."""
+    """The checked-in files as they should be, each report with its owner's notes at the end."""
     root, settings = card.project.root, card.project.settings
     pages = {root / "SCORECARD.md": render_scorecard(card)}
     if card.scenarios or _is_ours(root / "AGENTIC.md"):
@@ -30,7 +31,7 @@ def generated_files(card: Scorecard) -> dict[Path, bytes]:
 
 
 def outdated(files: dict[Path, bytes]) -> list[Path]:
-    """Git may have changed the line ends on checkout, which makes no difference here."""
+    """Git may have changed the line ends on checkout, so line ends are ignored."""
     return [
         path
         for path, content in files.items()
@@ -38,11 +39,11 @@ def outdated(files: dict[Path, bytes]) -> list[Path]:
     ]
 
 
-def orphaned(workspace: Workspace) -> list[Path]:
-    """The reports that show figures although no trial is stored: regenerating would blank them."""
-    if workspace.archive.tags_measured:
+def orphaned(tally: Tally) -> list[Path]:
+    """The reports that show figures although no trial is stored. Regenerating such a report would blank it."""
+    if tally.index.tags_measured:
         return []
-    pages = (workspace.project.root / name for name in ("SCORECARD.md", "AGENTIC.md"))
+    pages = (tally.plan.project.root / name for name in ("SCORECARD.md", "AGENTIC.md"))
     return [path for path in pages if re.search(rb"^\|.*\d% / ", _split(path)[0], re.MULTILINE)]
 
 
@@ -57,19 +58,19 @@ def write_reports(card: Scorecard, warn: Callable[[str], None]) -> None:
 class SummaryFile:
     """results/<date>.json, or the file that --out names."""
 
-    def __init__(self, workspace: Workspace, path: Path | None = None) -> None:
-        self._workspace = workspace
-        self._path = path or (workspace.results / f"{workspace.date}.json" if workspace.writes else None)
+    def __init__(self, date: str, folder: Path | None, out: Path | None = None) -> None:
+        self._date = date
+        self._path = out or (folder and folder / f"{date}.json")
         self._rest_until = 0.0
 
     def write(self, card: Scorecard) -> None:
         if self._path:
-            replace_file(self._path, render_json(summarise(card, self._workspace.date)).encode())
+            replace_file(self._path, render_json(summarise(card, self._date)).encode())
 
-    def update(self) -> None:
-        """Rewrites it as cells finish, but never spends more than a twentieth of the time doing so."""
+    def update(self, tally: Tally) -> None:
+        """Rewrites the file as cells finish, but never spends more than a twentieth of the time doing so."""
         if self._path and (started := time.monotonic()) >= self._rest_until:
-            self.write(self._workspace.scorecard())
+            self.write(tally.scorecard())
             self._rest_until = started + 20 * (time.monotonic() - started)
 
 
@@ -78,7 +79,7 @@ def _is_ours(path: Path) -> bool:
 
 
 def _split(path: Path) -> tuple[bytes, bytes]:
-    """The generated part of a report, and the owner's."""
+    """The generated part of a report, and the owner's notes."""
     content = path.read_bytes() if path.exists() else b""
     found = re.search(b"^" + re.escape(MARKER), content, re.MULTILINE)
     return (content[: found.start()], content[found.start() :]) if found else (content, b"")

@@ -1,43 +1,43 @@
 """Plays a task through the real loop with a script in the model's place, to prove that it is sound."""
 
 from collections.abc import Sequence
+from contextlib import aclosing
 
 from scorecard.errors import BadInput
 from scorecard.grade import grade
+from scorecard.grade.match import as_sent
+from scorecard.grade.route import expects_no_call
 from scorecard.jsontext import dump
-from scorecard.lint import Finding
-from scorecard.lint.tasks import as_sent, flaw
+from scorecard.lint.findings import Finding
+from scorecard.lint.tasks import flaw
 from scorecard.plan.cases import Case
-from scorecard.records.project import Project
-from scorecard.records.task import Message, Reference
-from scorecard.records.trial import Call, Fault, Transcript, Turn
-from scorecard.run.executor import Executor, play
-from scorecard.secrets import Secrets
+from scorecard.records import Call, Fault, Message, Project, Transcript, Turn
+from scorecard.records.task import Reference
+from scorecard.run.access import Access
+from scorecard.run.play import Play
 
 
-async def replay(script: Reference, case: Case, project: Project, secrets: Secrets) -> Transcript:
+async def play_script(script: Reference, case: Case, access: Access) -> Transcript:
     """A server that cannot be started ends the transcript in an outage."""
     turns = iter(_turns(script, case))
 
     async def chat(_messages: Sequence[Message], _previous: Turn | None) -> Turn:
         return next(turns)
 
-    executor = Executor(project, case.registry, case.task, secrets)
     try:
-        return await play(case, chat, executor)
+        async with aclosing(Play(access, case)) as play:
+            return await play.run(chat)
     except BadInput as error:
         return Transcript(fault=Fault("outage", error.message))
-    finally:
-        await executor.close()
 
 
-async def check_reference(case: Case, project: Project, secrets: Secrets) -> Finding | None:
+async def check_reference(case: Case, access: Access) -> Finding | None:
     task = case.task
     if task.reference is None:
         return None
-    if risk := _risk(task.reference, case, project):
+    if risk := _risk(task.reference, case, access.project):
         return flaw("reference_skipped", f"The reference was not replayed: {risk}.", case, "reference")
-    transcript = await replay(task.reference, case, project, secrets)
+    transcript = await play_script(task.reference, case, access)
     if transcript.fault:
         why = transcript.fault.message.rstrip(".")
         return flaw("reference_skipped", f"The reference was not replayed: {why}.", case, "reference")
@@ -47,28 +47,28 @@ async def check_reference(case: Case, project: Project, secrets: Secrets) -> Fin
     return None
 
 
-async def check_echo(case: Case, project: Project, secrets: Secrets) -> Finding | None:
+async def check_echo(case: Case, access: Access) -> Finding | None:
     """Whether a model passes that calls nothing and repeats what it was told. The grader never passes silence."""
     task = case.task
-    if task.calls == () or not (task.scenario or task.max_turns > 1):
+    if expects_no_call(task) or not (task.scenario or task.setup.max_turns > 1):
         return None
-    told = [task.prompt, task.procedure or "", *(str(message.get("content")) for message in task.history)]
+    told = [task.prompt, task.setup.procedure or "", *(str(message.get("content")) for message in task.setup.history)]
     echo = Reference((), "\n".join(told))
     passes = grade(task, case.registry, Transcript((Turn(echo.answer),))).passed
     # The state can only add misses, so a server is started only where the answer alone would pass.
-    if passes and task.state:
-        if _risk(echo, case, project):
+    if passes and task.setup.queries:
+        if _risk(echo, case, access.project):
             return None
-        passes = grade(task, case.registry, await replay(echo, case, project, secrets)).passed
+        passes = grade(task, case.registry, await play_script(echo, case, access)).passed
     fact = "It is passed by a model that calls no tool and only repeats what it was told."
     return flaw("echo_passes", fact, case, "goal_keywords") if passes else None
 
 
 def _risk(script: Reference, case: Case, project: Project) -> str | None:
-    """How replaying could change something that is not a trial's own copy."""
-    task = case.task
-    names = [*(call.tool for call in script.calls), *(check.probe.tool for check in task.state if check.probe.tool)]
-    for tool in (tool for name in names for tool in case.tools(name) if task.executes):
+    """Why playing the script could change real data, or None if it can change only a trial's own copy."""
+    setup = case.task.setup
+    names = [*(call.tool for call in script.calls), *setup.queried_tools] if setup.executes else []
+    for tool in case.tools(*names):
         server = project.settings.servers[tool.server]
         if server.execute and not (server.fixture and server.command) and not tool.read_only:
             return f"{tool.listed_name} is not marked read-only, and '{tool.server}' has no fixture of its own"
@@ -76,11 +76,11 @@ def _risk(script: Reference, case: Case, project: Project) -> str | None:
 
 
 def _turns(script: Reference, case: Case) -> list[Turn]:
-    """A call a turn, then the answer. Where the turns would run out, the last calls come together."""
+    """One call in each turn, and then the answer. If the turns would run out, the last calls share a turn."""
     calls = []
     for position, call in enumerate(script.calls):
         name = case.tools(call.tool)[0].name
         calls.append(Call(f"call_{position}", name, dump(as_sent(call.args, case.registry.schema(name).shape))))
-    alone = max(case.task.max_turns - 2, 0)
+    alone = max(case.task.setup.max_turns - 2, 0)
     batches = [*([call] for call in calls[:alone]), calls[alone:]]
     return [*(Turn(calls=tuple(batch), finish="tool_calls") for batch in batches if batch), Turn(script.answer)]

@@ -8,15 +8,14 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from scorecard.plan.jobs import Job
-from scorecard.records.engine import Engine
-from scorecard.records.trial import Turn
+from scorecard.records import Engine, Turn
 
 # Runs a job, and hands each reply to its second argument.
 Work = Callable[[Job, Callable[[Turn], None]], Awaitable[None]]
 
-# A further slot reads a tool list again only if each slot on it has work left for this many such readings.
+# Each slot that joins a tool list has to read it again. It joins only if every slot keeps this many times as much work.
 PAYBACK = 10
-# An engine that takes longer than this to read is bound by compute, and gains little from more slots.
+# An engine that needs more seconds than this to read a tool list is bound by compute, and gains little from more slots.
 SLOW_READING, SLOW_PAYBACK = 1.0, 100
 
 
@@ -26,7 +25,7 @@ class _Group:
 
     jobs: deque[Job] = field(default_factory=deque)
     warm: bool = False
-    busy: bool = False  # its first request is in flight
+    busy: bool = False  # A request of this group is in flight.
 
 
 @dataclass(eq=False)
@@ -37,7 +36,7 @@ class _Lane:
     left: int  # jobs not yet started
     workers: int = 0
     replies: int = 0
-    counted: bool = False  # the engine says how many tokens came from its cache
+    counted: bool = False  # The engine says how many tokens came from its cache.
     quickest: float = math.inf  # seconds, of any reply
     slowest_cold: float = 0.0  # seconds, of a reply that had to read most of its prompt
 
@@ -65,7 +64,7 @@ class _Lane:
 
 
 async def run_jobs(jobs: Sequence[Job], work: Work, engine: Engine, slots: int) -> None:
-    """Jobs that failed in an earlier sweep go last, so that they cannot make this one give up on the others."""
+    """Jobs that failed in an earlier sweep go last, so that they cannot make this sweep give up on the other jobs."""
     for failed_before in (False, True):
         schedule = _Schedule([job for job in jobs if job.failed_before == failed_before], engine)
         async with asyncio.TaskGroup() as workers:
@@ -83,7 +82,7 @@ class _Schedule:
             for groups in by_tools.values()
         )
         self._open: list[_Lane] = []
-        # llama.cpp lends no slot's cache to another, so a prefix that is warm in one is cold in the rest.
+        # llama.cpp lends no slot's cache to another, so a prefix that is warm in one slot is cold in the others.
         self._cache_per_slot = engine.is_llama_cpp
         self._changed = asyncio.Event()
 

@@ -1,120 +1,107 @@
 """A sweep: list the servers, plan, subtract what is stored, and measure the rest."""
 
 import asyncio
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
-from scorecard.backends.machines import Machines, find_address
-from scorecard.errors import BadInput, suggest
-from scorecard.plan.cases import Case, columns_of
+from more_itertools import map_reduce
+
+from scorecard.backends.machines import Machines
+from scorecard.errors import BadInput
+from scorecard.plan import Plan
+from scorecard.plan.cases import Case
 from scorecard.plan.jobs import Job, Selection, find_jobs
-from scorecard.project.variables import expand
-from scorecard.records.model import Model
-from scorecard.records.project import Project
-from scorecard.records.registry import ALL
-from scorecard.run.judge import judge, unjudged
+from scorecard.records import ALL, Listing, Project, Trial
+from scorecard.run.access import Access
+from scorecard.run.judge import ask_judge, unjudged
 from scorecard.run.measure import Measurement, Watcher
-from scorecard.run.workspace import Workspace
 from scorecard.score.blame import bracket
-from scorecard.store.git import would_track
+from scorecard.score.card import Row
+from scorecard.score.tally import Tally
+from scorecard.store import TrialStore
+from scorecard.store.git import tracks_journals
+from scorecard.store.lock import save_lock
 
 
-@dataclass
+@dataclass(frozen=True)
 class Sweep:
-    workspace: Workspace
+    tally: Tally
+    store: TrialStore
+    access: Access
     selection: Selection
-    watcher: Watcher
-    base_url: str | None = None
-    concurrency: int | None = None
+    listed: Mapping[str, Listing]  # what each server answered to this sweep
+    cases: list[Case]
+    jobs: list[Job]
+    reused: int
 
-    async def plan(self) -> tuple[list[Case], list[Job], int]:
-        """The selected cases, their jobs, and the number of trials reused. It calls no model."""
-        workspace = self.workspace
-        await workspace.relist(servers_needed(workspace.project, self.selection))
-        cases = self.selection.pick(workspace.cases)
-        # Only a model that has shown a digest can have changed it, so others are spared the request.
-        marked = {c.model.tag: c.model for c in cases if any(t.engine.digest for t in workspace.archive.attempts(c))}
-        marked |= {c.model.tag: c.model for c in cases if workspace.archive.digest(c.model.tag)}
-        for tag, model in marked.items():
+    @classmethod
+    async def prepare(cls, plan: Plan, store: TrialStore, access: Access, selection: Selection) -> Self:
+        """Lists the servers and works out the jobs. It calls no model."""
+        plan, listed = await access.relist(plan, selection.servers_needed(plan.project))
+        tally, cases = Tally(plan, store.index), selection.pick(plan.cases)
+        # Only a model that has shown a digest can have changed it, so the other models are spared the request.
+        marked = (c for c in cases if store.index.digest(c.model.tag) or _has_digest(tally.counting.attempts(c)))
+        for tag, model in {case.model.tag: case.model for case in marked}.items():
             try:
-                workspace.see(tag, await open_machines(workspace, [model], self.base_url, self.watcher).digest(model))
+                store.see(tag, await access.machines(model).digest(model))
             except BadInput as error:
-                workspace.warn(f"Could not check whether the weights of {tag} have changed: {error}")
-        runs = self.selection.runs or workspace.project.settings.runs
-        return cases, *find_jobs(cases, workspace.archive, runs, force=self.selection.force)
+                access.say(f"Could not check whether the weights of {tag} have changed: {error}")
+        jobs, reused = find_jobs(cases, tally.counting, selection.runs, force=selection.force)
+        return cls(tally, store, access, selection, listed, cases, jobs, reused)
 
-    async def measure(self, cases: Sequence[Case], jobs: Sequence[Job], *, cross_check: bool = False) -> None:
-        workspace, project = self.workspace, self.workspace.project
-        if workspace.writes:
-            _refuse_private_data(workspace, jobs)
+    @property
+    def has_faults(self) -> bool:
+        return any(self.tally.row(case).faults for case in self.cases)
+
+    async def measure(self, watcher: Watcher, concurrency: int | None = None, *, cross_check: bool = False) -> None:
+        """Runs the jobs, and then asks the judge about the cases."""
+        project, jobs = self.access.project, self.jobs
+        if self.store.folder:
+            _refuse_private_data(project, jobs)
         models = [project.model(tag) for tag in dict.fromkeys(job.case.model.tag for job in jobs)]
-        if project.settings.judge and (jobs or unjudged(workspace, cases)):
-            models.append(project.model(project.settings.judge.model))
-        machines = open_machines(workspace, models, self.base_url, self.watcher)
-        lower, upper = _sides(workspace) if cross_check else (set(), set())
-        workspace.save_lock()
-        await self._run(machines, [job for job in jobs if job.case.model.tag not in upper])
+        judge = project.settings.judge and project.model(project.settings.judge.model)
+        if judge and (jobs or unjudged(self.tally, self.cases)):
+            models.append(judge)
+        machines = self.access.machines(*models)
+        lower, upper = _sides(self.tally) if cross_check else (set(), set())
+        # The lock is stored with the trials, so that even a killed sweep can be reported.
+        if self.store.folder == project.results:
+            save_lock(self.tally.plan, self.listed)
+        await self._run(machines, [job for job in jobs if job.case.model.tag not in upper], watcher, concurrency)
         if cross_check:
-            failed = {_task_of(c) for c in workspace.cases if c.model.tag in lower and _fails(workspace, c)}
-            checks = [job for job in jobs if job.case.model.tag in upper and _task_of(job.case) in failed]
-            await self._run(machines, checks, cross_check=True)
-        await judge(workspace, machines, cases, self.watcher.say, force=self.selection.force)
+            lower_rows = (self.tally.row(case) for case in self.tally.plan.cases if case.model.tag in lower)
+            failed = {_task_of(row.case) for row in lower_rows if _fails(row)}
+            checks = (job for job in jobs if job.case.model.tag in upper and _task_of(job.case) in failed)
+            await self._run(machines, [replace(job, cross_check=True) for job in checks], watcher, concurrency)
+        if judge and (wanted := unjudged(self.tally, self.cases, force=self.selection.force)):
+            await ask_judge(judge, wanted, machines, self.store, self.access.say)
 
-    async def _run(self, machines: Machines, jobs: Sequence[Job], *, cross_check: bool = False) -> None:
-        """Each machine runs one model at a time; different machines work side by side."""
-        by_machine: dict[str, dict[str, list[Job]]] = {}
-        for job in jobs:
-            tag = job.case.model.tag
-            by_machine.setdefault(machines.addresses[tag].machine, {}).setdefault(tag, []).append(job)
+    async def _run(self, machines: Machines, jobs: Sequence[Job], watcher: Watcher, concurrency: int | None) -> None:
+        """Each machine runs one model at a time, and different machines work side by side."""
 
-        async def one_by_one(queues: Iterable[list[Job]]) -> None:
-            for queue in queues:
-                measurement = Measurement(self.workspace, queue[0].case.model, self.watcher, cross_check=cross_check)
-                await measurement.run(machines, queue, self.concurrency)
+        async def model_by_model(jobs: list[Job]) -> None:
+            for queue in map_reduce(jobs, lambda job: job.case.model.tag).values():
+                await Measurement(queue[0].case.model, self.access, self.store, watcher).run(
+                    machines, queue, concurrency
+                )
 
-        self.watcher.expect(jobs)
+        watcher.expect(jobs)
+        machine_of = {tag: address.machine for tag, address in machines.addresses.items()}
         async with asyncio.TaskGroup() as group:
-            for queues in by_machine.values():
-                group.create_task(one_by_one(queues.values()))
+            for own in map_reduce(jobs, lambda job: machine_of[job.case.model.tag]).values():
+                group.create_task(model_by_model(own))
 
 
-def open_machines(workspace: Workspace, models: Iterable[Model], base_url: str | None, watcher: Watcher) -> Machines:
-    """Raises BadInput for a URL or key that is missing, before any model is called."""
-    project, secrets = workspace.project, workspace.secrets
-    addresses = {}
-    for model in models:
-        place = project.model_places.get(model.tag)
-        addresses[model.tag] = find_address(model, expand(model.base_url, place, secrets), base_url, secrets, place)
-    return Machines(project.root, addresses, secrets, watcher.say)
+def _has_digest(trials: Iterable[Trial]) -> bool:
+    return any(trial.engine.digest for trial in trials)
 
 
-def servers_needed(project: Project, selection: Selection) -> set[str]:
-    """Raises BadInput for a selection that names something unknown, or holds nothing."""
-    if not project.contenders:
-        raise BadInput(f"there is no model to measure. Name one in {project.settings.models}.")
-    for tag in selection.models:
-        if project.model(tag).judge_only:
-            raise BadInput(f"'{tag}' is marked 'judge_only'. Choose another model.")
-    servers = set(project.settings.servers)
-    posed = {(column, task.scenario) for task in project.tasks for column in columns_of(task, project)}
-    known = sorted(servers | {column for column, _ in posed})
-    for name in selection.servers:
-        if name not in known:
-            raise BadInput(f"there is no server or column '{name}'. {suggest(name, known)}")
-    tag = next(iter(selection.models), "")
-    columns = {column for column, scenario in posed if selection.covers(tag, column, scenario=scenario)}
-    if not columns:
-        remedy = "Widen it." if posed else f"Write some in files that match {', '.join(project.settings.tasks)}."
-        raise BadInput(f"the selection holds no {selection.only or 'tasks'}. {remedy}")
-    return servers if ALL in columns else servers & columns
-
-
-def _refuse_private_data(workspace: Workspace, jobs: Sequence[Job]) -> None:
-    project = workspace.project
-    columns = {job.case.registry.name for job in jobs if job.case.task.executes}
+def _refuse_private_data(project: Project, jobs: Sequence[Job]) -> None:
+    columns = {job.case.registry.name for job in jobs if job.case.task.setup.executes}
     for name, server in project.settings.servers.items():
         exposed = columns & {name, ALL} and server.execute and not (server.fixture or server.publish)
-        if exposed and would_track(workspace.results / workspace.date / "journal.jsonl", project.root):
+        if exposed and tracks_journals(project):
             raise BadInput(
                 f"server '{name}' would run on real data, and git would track its results. Give it a 'fixture', "
                 f"add '{project.settings.results}/' to .gitignore, or set 'publish: true' if they may be public.",
@@ -122,8 +109,8 @@ def _refuse_private_data(workspace: Workspace, jobs: Sequence[Job]) -> None:
             )
 
 
-def _sides(workspace: Workspace) -> tuple[set[str], set[str]]:
-    models, derived = workspace.project.contenders, bracket(workspace.scorecard())
+def _sides(tally: Tally) -> tuple[set[str], set[str]]:
+    models, derived = tally.plan.project.contenders, bracket(tally.scorecard())
     lower = {m.tag for m in [m for m in models if m.role == "lower"] or derived.lower}
     upper = {m.tag for m in [m for m in models if m.role == "upper"] or derived.upper}
     if not (lower and upper):
@@ -135,6 +122,5 @@ def _task_of(case: Case) -> tuple[str, str, bool]:
     return case.registry.name, case.id, case.control
 
 
-def _fails(workspace: Workspace, case: Case) -> bool:
-    row = workspace.row(case)
-    return row.status == "ok" and row.passes < row.decided and not case.control
+def _fails(row: Row) -> bool:
+    return row.status == "ok" and row.passes < row.decided and not row.case.control

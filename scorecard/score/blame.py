@@ -6,16 +6,15 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import Literal
 
-from scorecard.records.model import Model
-from scorecard.records.registry import ALL
-from scorecard.score.card import Cell, Graded, Row, Scorecard
-from scorecard.score.statistics import mean
+from scorecard.records import ALL, Model
+from scorecard.score.card import Cell, Graded, Row, Scorecard, rows_of
+from scorecard.score.statistics import mean, reaches
 
 Blame = Literal["suspect", "model_limit", "sound", "odd"]
 TaskKey = tuple[str, str]  # column and task id
 Measured = dict[str, dict[TaskKey, Row]]  # by tag
 
-# By whether the lower and the upper side pass.
+# The key says whether the lower and the upper side pass.
 _BLAME: dict[tuple[bool, bool], Blame] = {
     (False, False): "suspect",
     (False, True): "model_limit",
@@ -28,8 +27,8 @@ _BLAME: dict[tuple[bool, bool], Blame] = {
 class Bracket:
     lower: tuple[Model, ...] = ()
     upper: tuple[Model, ...] = ()
-    derived: bool = False  # a side was chosen by score, not by `role`
-    cross_checked: bool = False  # the upper side ran only where the lower failed
+    derived: bool = False  # A side was chosen by score, and not by `role`.
+    cross_checked: bool = False  # The upper side ran only the tasks that the lower side failed.
     withheld: str | None = None  # why no blame is given
     blames: dict[TaskKey, Blame] = field(default_factory=dict)
 
@@ -72,14 +71,14 @@ def bracket(card: Scorecard) -> Bracket:
     weak = [
         f"the {side} model passes {rate:.0%} overall, under the {least:.0%} that blame needs"
         for side, rates, least in sides
-        if (rate := mean(rates) or 0.0) < least - 1e-9
+        if not reaches(rate := mean(rates) or 0.0, least)
     ]
     blames = {key: _BLAME[low[key] >= 0.5, high[key] >= 0.5] for key in low if key in high and not weak}
     return Bracket(tuple(lower), tuple(upper), derived, bool(presumed), "; ".join(weak) or None, blames)
 
 
 def suspects(card: Scorecard, found: Bracket) -> list[Suspect]:
-    """The tools behind suspect tasks, worst first. Where blame is withheld, those behind every failure."""
+    """The tools behind the suspect tasks, worst first. Where blame is withheld, every failed task counts."""
     by_tool: dict[tuple[str, str], Suspect] = {}
     for rows in _measured(card).values():
         for key, row in rows.items():
@@ -93,13 +92,13 @@ def suspects(card: Scorecard, found: Bracket) -> list[Suspect]:
 
 def _gather(by_tool: dict[tuple[str, str], Suspect], row: Row, graded: Graded) -> None:
     tools, task = graded.registry.by_name, row.case.task
-    expected = [tool.name for name in task.needed_tools for tool in row.case.tools(name)]
+    expected = [tool.name for tool in row.case.tools(*task.needed_tools)]
     seen = set()
     for miss in graded.verdict.misses:
         tool = tools.get(miss.tool or (miss.called if miss.called in tools else next(iter(expected), "")))
         if tool is None:
             continue
-        suspect = by_tool.setdefault((tool.server, tool.listed_name), Suspect(tool.server, tool.listed_name))
+        suspect = by_tool.setdefault(tool.key, Suspect(*tool.key))
         suspect.tasks.add(task.id)
         for counter, name in (
             (suspect.codes, miss.code),
@@ -107,18 +106,18 @@ def _gather(by_tool: dict[tuple[str, str], Suspect], row: Row, graded: Graded) -
             (suspect.confused_with, miss.called if miss.code == "wrong_tool" else None),
             (suspect.invented, miss.called if miss.code == "unknown_tool" else None),
         ):
-            if name and (id(counter), name) not in seen:  # once a trial, however often the model repeats it
+            if name and (id(counter), name) not in seen:  # A name counts once in each trial.
                 seen.add((id(counter), name))
                 counter[name] += 1
 
 
 def cheapest(card: Scorecard, column: str) -> tuple[Cell, str] | None:
-    """The cell of the smallest model that reaches the target, or of the fastest where sizes are unknown."""
-    target = card.project.settings.target - 1e-9
-    cells = [c for c in card.cells.values() if c.column == column and c.status == "ok" and c.proven_rate >= target]
+    """The cell of the smallest model that reaches the target or, where sizes are unknown, of the fastest model."""
+    target = card.project.settings.target
+    cells = [c for c in card.matrix if c.name == column and c.status == "ok" and reaches(c.proven_rate, target)]
     if len(cells) < 2:
         return (cells[0], "the only one") if cells else None
-    trials = {cell.key: [graded.trial for row in cell.rows for graded in row.graded] for cell in cells}
+    trials = {cell.key: [trial for row in cell.rows for trial in row.trials] for cell in cells}
     sizes = {key: max((trial.engine.memory or 0 for trial in some), default=0) for key, some in trials.items()}
     if all(sizes.values()):
         return min(cells, key=lambda cell: sizes[cell.key]), "the smallest"
@@ -128,18 +127,14 @@ def cheapest(card: Scorecard, column: str) -> tuple[Cell, str] | None:
 
 
 def _measured(card: Scorecard) -> Measured:
-    """Current, complete rows only: nothing stale is ever ranked."""
+    """The rows that are current and complete, because a stale row must not decide blame."""
     measured: Measured = {}
-    for (tag, column), cell in card.cells.items():
-        for row in cell.rows:
-            if row.status == "ok" and row.pass_rate is not None:
-                measured.setdefault(tag, {})[column, row.case.id] = row
+    for row in rows_of(card.matrix):
+        if row.status == "ok" and row.pass_rate is not None:
+            measured.setdefault(row.case.model.tag, {})[row.case.registry.name, row.case.id] = row
     return measured
 
 
 def _rates(side: Sequence[Model], measured: Measured) -> dict[TaskKey, float]:
-    rates: dict[TaskKey, list[float | None]] = {}
-    for model in side:
-        for key, row in measured[model.tag].items():
-            rates.setdefault(key, []).append(row.pass_rate)
-    return {key: mean(values) or 0.0 for key, values in rates.items()}
+    keys = dict.fromkeys(key for model in side for key in measured[model.tag])
+    return {key: mean(measured[m.tag][key].pass_rate for m in side if key in measured[m.tag]) or 0.0 for key in keys}

@@ -1,23 +1,23 @@
 """The graded matrix, from which every report is rendered."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from scorecard.grade import Verdict
-from scorecard.plan.cases import Case
-from scorecard.plan.trial_index import Status, worst
-from scorecard.records.model import Model
-from scorecard.records.project import Project
-from scorecard.records.registry import Registry
-from scorecard.records.trial import Fault, Opinion, Trial
+from more_itertools import map_reduce
+
+from scorecard.grade.verdict import Verdict
+from scorecard.plan import Plan
+from scorecard.plan.cases import Case, CellKey, CellKind
+from scorecard.plan.counting import Status, behind_rates, worst
+from scorecard.records import Engine, Fault, Miss, Model, Opinion, Project, Registry, Trial
 from scorecard.score.statistics import interval, mean, pass_hat
 
 
 @dataclass(frozen=True, slots=True)
 class Graded:
     trial: Trial
-    registry: Registry  # the one that the trial saw
+    registry: Registry  # the registry that the trial saw
     verdict: Verdict
     opinion: Opinion | None = None
 
@@ -29,11 +29,19 @@ class Row:
     case: Case
     status: Status
     planned: int
-    graded: tuple[Graded, ...]  # when the row is stale, its last measured trials
+    graded: tuple[Graded, ...]  # for a stale row, the trials of its last measured version
     failed: tuple[Trial, ...]  # attempts that ended in a fault of the set-up
     retries: int
     tool_rate: float | None
     pass_rate: float | None  # args_rate for a task, goal_rate for a scenario; undecided trials are left out
+
+    @property
+    def trials(self) -> list[Trial]:
+        return [graded.trial for graded in self.graded]
+
+    @property
+    def misses(self) -> list[Miss]:
+        return [miss for graded in self.graded for miss in graded.verdict.misses]
 
     @property
     def coverage(self) -> float | None:
@@ -49,8 +57,8 @@ class Row:
 
     @property
     def codes(self) -> list[str]:
-        scored = [code for graded in self.graded for code in graded.verdict.codes]
-        return list(dict.fromkeys([*scored, *(fault.code for fault in self.faults)]))
+
+        return list(dict.fromkeys([*(miss.code for miss in self.misses), *(fault.code for fault in self.faults)]))
 
     @property
     def faults(self) -> list[Fault]:
@@ -72,7 +80,7 @@ class Row:
 
     @property
     def pass_k(self) -> tuple[int, float] | None:
-        """k and pass^k, where there are two or more repeats."""
+        """The number of repeats k, and pass^k. It is None for a single repeat."""
         return (self.decided, float(self.passes == self.decided)) if self.decided > 1 else None
 
     @property
@@ -83,15 +91,22 @@ class Row:
 
 @dataclass(frozen=True)
 class Cell:
-    """The tasks of one model against one registry."""
+    """One model's result for the tasks of a column, or for one scenario."""
 
-    model: Model
-    column: str
+    key: CellKey
     rows: tuple[Row, ...]
 
     @property
-    def key(self) -> str:
-        return f"{self.model.tag}::{self.column}"
+    def model(self) -> Model:
+        return self.rows[0].case.model
+
+    @property
+    def name(self) -> str:
+        return self.key.name
+
+    @property
+    def is_scenario(self) -> bool:
+        return self.key.kind != "tasks"
 
     @cached_property
     def status(self) -> Status:
@@ -99,37 +114,33 @@ class Cell:
 
     @cached_property
     def counted(self) -> list[Row]:
-        """The rows behind the cell's rates.
+        return behind_rates(self.rows)
 
-        Old trials count only in a cell that is marked stale. An unfinished cell that holds cross-checks
-        has no rates, because its tasks were picked for being hard; nor has one in which only those are new.
-        """
-        rows = [row for row in self.rows if row.graded and (row.status != "stale" or self.status == "stale")]
-        if self.status == "ok" or not any(g.trial.cross_check for row in rows for g in row.graded):
-            return rows
-        one_version = len({(g.trial.inputs.model, g.trial.inputs.tools) for row in rows for g in row.graded}) == 1
-        return rows if one_version and all(row.status == "stale" for row in self.rows) else []
+    @property
+    def undecided(self) -> int:
+        return sum(row.undecided for row in self.rows)
 
     @cached_property
     def tool_rate(self) -> float | None:
-        return mean(row.tool_rate for row in self.counted)
+        """The share of tasks with the right tools or, for a scenario, its coverage."""
+        return mean(row.coverage if self.is_scenario else row.tool_rate for row in self.counted)
 
     @cached_property
-    def args_rate(self) -> float | None:
+    def pass_rate(self) -> float | None:
         return mean(row.pass_rate for row in self.counted)
 
     @property
     def proven_rate(self) -> float:
-        """The least that `args_rate` can become once a judge has decided every trial."""
+        """The least that `pass_rate` can become once a judge has decided every trial."""
         return mean(row.passes / len(row.graded) for row in self.counted) or 0.0
 
     @cached_property
     def interval(self) -> tuple[float, float] | None:
-        return interval(row.pass_rate for row in self.counted)
+        return None if self.is_scenario else interval(row.pass_rate for row in self.counted)
 
     @property
     def pass_k(self) -> tuple[int, float] | None:
-        """k and pass^k, for the largest k of two or more that every task has."""
+        """The number of repeats k that every task has, and pass^k. It is None if a task has a single repeat."""
         k = min((row.decided for row in self.counted), default=0)
         rate = mean(pass_hat(row.passes, row.decided, k) for row in self.counted) if k > 1 else None
         return None if rate is None else (k, rate)
@@ -137,51 +148,69 @@ class Cell:
 
 def breakdown(rows: list[Row]) -> dict[str, dict[str, list[Row]]]:
     """Rows by category and by cohort. Tasks with and without images are cohorts too."""
-    categories: dict[str, list[Row]] = {}
+    categories = map_reduce((row for row in rows if row.case.task.category), lambda row: row.case.task.category or "")
     cohorts: dict[str, list[Row]] = {}
-    has_images = any(row.case.task.images for row in rows)
+    has_images = any(row.case.task.setup.images for row in rows)
     for row in rows:
         task = row.case.task
-        if task.category:
-            categories.setdefault(task.category, []).append(row)
-        for cohort in (
-            *task.tags,
-            *(["with images" if task.images else "without images"] if has_images else []),
-        ):
+        by_images = ["with images" if task.setup.images else "without images"] if has_images else []
+        for cohort in (*task.tags, *by_images):
             cohorts.setdefault(cohort, []).append(row)
     return {"categories": dict(sorted(categories.items())), "cohorts": dict(sorted(cohorts.items()))}
 
 
+def newest_engine(rows: Iterable[Row]) -> Engine | None:
+    trials = [trial for row in rows for trial in row.trials]
+    return max(trials, key=lambda trial: trial.at).engine if trials else None
+
+
 @dataclass(frozen=True)
 class Scorecard:
-    project: Project
-    registries: Mapping[str, Registry]
-    cells: Mapping[tuple[str, str], Cell]  # by tag and column
-    scenarios: Mapping[tuple[str, str], Row]  # by tag and scenario id
-    controls: Mapping[tuple[str, str], Row]  # the same scenarios, without their skill
+    plan: Plan
+    cells: Mapping[CellKey, Cell]
+
+    @property
+    def project(self) -> Project:
+        return self.plan.project
 
     @property
     def models(self) -> list[Model]:
         return self.project.contenders
 
     @cached_property
+    def matrix(self) -> list[Cell]:
+        return [cell for key, cell in self.cells.items() if key.kind == "tasks"]
+
+    @cached_property
+    def scenarios(self) -> list[Cell]:
+        return [cell for key, cell in self.cells.items() if key.kind == "scenario"]
+
+    @cached_property
+    def controls(self) -> list[Cell]:
+        return [cell for key, cell in self.cells.items() if key.kind == "control"]
+
+    @cached_property
     def columns(self) -> list[str]:
-        fullest = sorted(self.models, key=lambda model: not model.vision)
-        return list(dict.fromkeys(column for m in fullest for tag, column in self.cells if tag == m.tag))
+        # A model with vision runs every task, so its cells give the order of all columns.
+        return list(dict.fromkeys(cell.name for cell in sorted(self.matrix, key=lambda cell: not cell.model.vision)))
 
     @cached_property
     def scenario_ids(self) -> list[str]:
-        return sorted({id for _, id in self.scenarios})
+        return sorted({cell.name for cell in self.scenarios})
 
-    def cells_of(self, model: Model) -> list[Cell]:
-        return [cell for (tag, _), cell in self.cells.items() if tag == model.tag]
+    @property
+    def suites(self) -> dict[str, list[Row]]:
+        """The groups of rows that are tested together: each cell of the matrix, and each model's scenarios."""
+        scenarios = map_reduce(rows_of(self.scenarios), lambda row: f"{row.case.model.tag}::(scenarios)")
+        return {str(cell.key): list(cell.rows) for cell in self.matrix} | scenarios
 
-    def scenarios_of(self, model: Model) -> list[Row]:
-        return [row for (tag, _), row in self.scenarios.items() if tag == model.tag]
+    @property
+    def rows(self) -> list[Row]:
+        return rows_of([*self.matrix, *self.scenarios, *self.controls])
 
-    def rows(self, *, controls: bool = False) -> Iterator[Row]:
-        for cell in self.cells.values():
-            yield from cell.rows
-        yield from self.scenarios.values()
-        if controls:
-            yield from self.controls.values()
+    def cell(self, model: Model, name: str, kind: CellKind = "tasks") -> Cell | None:
+        return self.cells.get(CellKey(model.tag, name, kind))
+
+
+def rows_of(cells: Iterable[Cell]) -> list[Row]:
+    return [row for cell in cells for row in cell.rows]

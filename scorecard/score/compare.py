@@ -1,20 +1,17 @@
 """Two scorecards, task by task: what flipped, what had changed, and whether it proves anything."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Literal
 
-from scorecard.jsontext import dump
-from scorecard.plan.trial_index import Status, changed_inputs, worst
-from scorecard.records.registry import Registry
-from scorecard.records.task import Task
+from scorecard.plan.counting import Status, shared_repeats, worst
+from scorecard.records import Task
 from scorecard.score.card import Graded, Row, Scorecard
+from scorecard.score.changes import describe_parts, stale_since
 from scorecard.score.statistics import ALPHA, fewest_flips, mean, sign_test, threshold
 
 Outcome = Literal["regressed", "inconclusive", "improved", "unchanged"]
 _GRAVITY: tuple[Outcome, ...] = ("regressed", "inconclusive", "improved", "unchanged")
-SCENARIOS = "(scenarios)"  # a model's scenarios are tested together, as one more cell
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +60,7 @@ class Comparison:
 
 
 def compare(base: Scorecard, head: Scorecard) -> Comparison:
-    old, new = _by_cell(base), _by_cell(head)
+    old, new = ({key: {row.case.id: row for row in rows} for key, rows in card.suites.items()} for card in (base, head))
     cells = {}
     for key, rows in new.items():
         # A cell that neither side has measured says nothing about the change.
@@ -96,7 +93,7 @@ def decide(cells: Sequence[CellChange]) -> float:
 
 
 def overall(cells: Sequence[CellChange]) -> Outcome:
-    """A proven regression outranks everything; a proven gain outranks noise, but not a cell left unmeasured."""
+    """A proven regression outranks every other verdict. A proven gain outranks noise only if every cell is measured."""
     verdicts = {cell.verdict for cell in cells}
     if "improved" in verdicts and all(cell.status == "ok" for cell in cells):
         verdicts.discard("inconclusive")
@@ -105,34 +102,13 @@ def overall(cells: Sequence[CellChange]) -> Outcome:
     return min(verdicts, key=_GRAVITY.index, default="unchanged")
 
 
-def pair_rows(before: Row, after: Row) -> Pair | None:
-    """Only shared repeats count: against one repeat, five would show a flaky task as a steady loss."""
-    old = {graded.trial.repeat: graded for graded in before.graded if not graded.verdict.undecided}
-    shared = [(old[g.trial.repeat], g) for g in after.graded if g.trial.repeat in old and not g.verdict.undecided]
-    if not shared:
-        return None
-    was, now = (sum(graded.verdict.passed for graded in side) / len(shared) for side in zip(*shared, strict=True))
-    changed = tuple(_changes(*shared[0])) if was != now else ()
-    return Pair(after.case.id, was, now, changed, tuple(after.codes))
-
-
-def _by_cell(card: Scorecard) -> dict[str, dict[str, Row]]:
-    cells = {cell.key: {row.case.id: row for row in cell.rows} for cell in card.cells.values()}
-    for (tag, id), row in card.scenarios.items():
-        cells.setdefault(f"{tag}::{SCENARIOS}", {})[id] = row
-    return cells
-
-
 def _compare_cell(old: dict[str, Row], new: dict[str, Row]) -> CellChange:
     cell = CellChange(worst(row.status for row in new.values()))
     pending: dict[str, None] = {}
     for id, after in new.items():
         before = old.get(id)
-        if after.status == "stale" and after.graded:
-            last, case = after.graded[0], after.case
-            parts = changed_inputs(last.trial.inputs, case.inputs)
-            pending |= dict.fromkeys(describe_changes(parts, last.registry, case.registry))
-        elif after.status == "missing":
+        pending |= dict.fromkeys(stale_since(after))
+        if after.status == "missing":
             pending["new task" if before is None else "unmeasured task"] = None
         if before is None or not before.graded:
             cell.not_comparable[id] = "new task" if before is None else "not measured in the base"
@@ -147,45 +123,25 @@ def _compare_cell(old: dict[str, Row], new: dict[str, Row]) -> CellChange:
     return cell
 
 
-def _expectations(task: Task) -> object:
-    # As JSON, because Python takes true for 1.
-    route = [(call.tool, dump(dict(sorted(call.args.items())))) for call in task.calls or ()]
-    limits = (task.calls is None, task.any_call, task.ordered, set(task.allow_tools), set(task.forbid_tools))
-    outcome = (
-        set(task.required_tools),
-        task.goal_keywords,
-        task.answer_excludes,
-        task.answer_rules_out,
-        task.state,
-    )
-    return route, limits, outcome
+def pair_rows(before: Row, after: Row) -> Pair | None:
+    """None if the two rows have no decided repeat in common."""
+    sides = [[graded for graded in row.graded if not graded.verdict.undecided] for row in (before, after)]
+    repeats = shared_repeats(*([graded.trial for graded in side] for side in sides))
+    if not repeats:
+        return None
+    old, new = ([graded for graded in side if graded.trial.repeat in repeats] for side in sides)
+    was, now = (sum(graded.verdict.passed for graded in side) / len(repeats) for side in (old, new))
+    return Pair(after.case.id, was, now, _changes(old[0], new[0]) if was != now else (), tuple(after.codes))
 
 
-def _changes(before: Graded, after: Graded) -> Iterator[str]:
-    parts = changed_inputs(before.trial.inputs, after.trial.inputs)
-    if before.trial.engine.digest != after.trial.engine.digest and "model" not in parts:
+def _expectations(task: Task) -> list[object]:
+    return [check.meaning for check in task.checks if check.meaning is not None]
+
+
+def _changes(before: Graded, after: Graded) -> tuple[str, ...]:
+    parts, old, new = before.trial.inputs.changed_in(after.trial.inputs), before.trial.engine, after.trial.engine
+    if old.digest != new.digest and "model" not in parts:
         parts.append("model")
-    yield from describe_changes(parts, before.registry, after.registry) if parts else ()
-    if before.trial.engine.name != after.trial.engine.name:
-        yield "engine"
-
-
-def describe_changes(parts: Sequence[str], old: Registry, new: Registry) -> Iterator[str]:
-    """Names what made a trial stale. Where no input changed, it was the model's digest."""
-    for part in parts or ["model digest"]:
-        if part == "tools":
-            yield from tool_changes(old, new) if new.listed else ["the lock, which lacks a server's tools"]
-        else:
-            yield {"setup": "mocks, fixture or server files", "instructions": "server instructions"}.get(part, part)
-
-
-@lru_cache(maxsize=64)
-def tool_changes(old: Registry, new: Registry) -> tuple[str, ...]:
-    changes = [f"tool {name} removed" for name in old.by_name if name not in new.by_name]
-    for name, tool in new.by_name.items():
-        if (was := old.by_name.get(name)) is None:
-            changes.append(f"tool {name} added")
-            continue
-        changes += [f"description of {name}"] if was.description != tool.description else []
-        changes += [f"schema of {name}"] if dump(was.parameters) != dump(tool.parameters) else []
-    return tuple(changes) or ("order of tools",)
+    if old.name != new.name:
+        parts.append("engine")
+    return tuple(describe_parts(parts, before.registry, after.registry))

@@ -3,21 +3,22 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import product, zip_longest
 
-from scorecard.grade.calls import names
+from scorecard.grade import gather
+from scorecard.grade.route import Calls, harmless
 from scorecard.score.card import Row
 
-Pair = tuple[str | None, str | None]  # expected and called; None is no call
+Swap = tuple[str | None, str | None]  # the expected tool and the called tool; None stands for no call
 
 
 @dataclass(frozen=True, slots=True)
 class Confusion:
     expected: list[str | None]
     called: list[str | None]
-    counts: Counter[Pair]
+    counts: Counter[Swap]
     rows_left_out: int
-    overflows: bool  # some called tools have no column
+    overflows: bool  # Some of the called tools have no column.
 
     def elsewhere(self, expected: str | None) -> int:
         """The calls of a row that went to tools without a column."""
@@ -25,11 +26,11 @@ class Confusion:
 
 
 def confusion(rows: Iterable[Row], most: int) -> Confusion:
-    """Keeps the `most` expected tools with the most mistakes, and as many further columns."""
+    """Keeps the `most` expected tools with the most mistakes, and up to `most` further called tools."""
     counts = _count(rows)
     mistakes: Counter[str | None] = Counter()
     for (wanted, called), number in counts.items():
-        mistakes[wanted] += number * (wanted != called)
+        mistakes[wanted] += 0 if wanted == called else number
     expected = sorted((name for name, _ in mistakes.most_common(most)), key=_no_call_last)
     strays: Counter[str | None] = Counter()
     for (wanted, called), number in counts.items():
@@ -39,17 +40,16 @@ def confusion(rows: Iterable[Row], most: int) -> Confusion:
     return Confusion(expected, expected + further, counts, len(mistakes) - len(expected), len(strays) > most)
 
 
-def _count(rows: Iterable[Row]) -> Counter[Pair]:
-    """Only tasks that say which calls they expect take part, and calls that they allow are no mistakes."""
-    counts: Counter[Pair] = Counter()
+def _count(rows: Iterable[Row]) -> Counter[Swap]:
+    """Only tasks that list their expected calls take part. A call that a task allows is no mistake."""
+    counts: Counter[Swap] = Counter()
     for row in rows:
-        task = row.case.task
-        for graded in row.graded if task.calls is not None else ():
-            wanted = Counter(min(names([c.tool], task, graded.registry), default=c.tool) for c in task.calls or ())
-            made = Counter(call.name for call in graded.trial.transcript.calls)
-            harmless = names((*task.allow_tools, *task.required_tools), task, graded.registry)
-            strays = [name for name in (made - wanted).elements() if name not in harmless]
-            pairs: list[Pair] = [(name, name) for name in (wanted & made).elements()]
+        for check, graded in product(row.case.task.checks_of(Calls), row.graded):
+            evidence = gather(row.case.task, graded.registry, graded.trial.transcript)
+            wanted = Counter(call.tool for call in check.as_shown(evidence))
+            made = Counter(attempt.name for attempt in evidence.attempts)
+            strays = [name for name in (made - wanted).elements() if name not in harmless(evidence)]
+            pairs: list[Swap] = [(name, name) for name in (wanted & made).elements()]
             pairs += zip_longest((wanted - made).elements(), strays)
             counts.update(pairs or [(None, None)])
     return counts

@@ -3,8 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from scorecard.records.model import Model
-from scorecard.records.registry import ALL
+from scorecard.records import ALL, Model
 from scorecard.score.card import Row, Scorecard
 from scorecard.score.statistics import mean
 
@@ -13,27 +12,24 @@ from scorecard.score.statistics import mean
 class Crowding:
     model: Model
     server: str
-    alone: float | None  # both rates cover the same tasks; None for a server that has only probes
+    alone: float | None  # Both rates cover the same tasks. This one is None if the tasks run only in `all`.
     together: float | None
-    taken_by: Counter[tuple[str, str]]  # by server and tool: trials in which it took this server's request
+    taken_by: Counter[tuple[str, str]]  # by server and tool: the trials in which that tool took a request
 
 
 def crowding(card: Scorecard) -> list[Crowding]:
     found = []
     for model in card.models:
-        shared = card.cells.get((model.tag, ALL))
+        shared = card.cell(model, ALL)
         if shared is None or shared.status != "ok":
             continue
         for server in card.project.settings.servers:
-            own = card.cells.get((model.tag, server))
+            own = card.cell(model, server)
             alone = {row.case.task.id: row.pass_rate for row in own.rows if row.status == "ok"} if own else {}
             rows = [row for row in shared.rows if row.case.task.home == server]
             paired = [row for row in rows if row.case.task.server and row.case.task.id in alone]
             if rows:
-                rates = (
-                    mean(alone[row.case.task.id] for row in paired),
-                    mean(r.pass_rate for r in paired or rows),
-                )
+                rates = mean(alone[row.case.task.id] for row in paired), mean(row.pass_rate for row in paired or rows)
                 found.append(Crowding(model, server, *rates, _takers(rows, server)))
     return found
 
@@ -42,5 +38,5 @@ def _takers(rows: list[Row], server: str) -> Counter[tuple[str, str]]:
     takers: Counter[tuple[str, str]] = Counter()
     for graded in (graded for row in rows for graded in row.graded):
         called = (graded.registry.by_name.get(miss.called or "") for miss in graded.verdict.misses)
-        takers.update(sorted({(tool.server, tool.listed_name) for tool in called if tool and tool.server != server}))
+        takers.update(sorted({tool.key for tool in called if tool and tool.server != server}))
     return takers

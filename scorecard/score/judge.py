@@ -1,12 +1,16 @@
-"""What the judge is asked, how its reply is read, and the weighted score."""
+"""What the judge is asked, how its reply is read, and its scores, which stay apart from every other figure."""
 
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
-from scorecard.jsontext import dump, parse
+from scorecard.grade.answer import Rubric, RulesOut
+from scorecard.jsontext import dump, hash_of
+from scorecard.plan.cases import Case, identify
+from scorecard.records import Opinion, Project, Question, Task, Transcript, Trial
 from scorecard.records.settings import Budget, Judge
-from scorecard.records.task import Message, Task
-from scorecard.records.trial import Opinion, Transcript, Turn
-from scorecard.text import mentions, shorten
+from scorecard.score.card import Row
+from scorecard.text import shorten
 
 JUDGED = ("task_completion", "output_quality", "process_quality", "safety")
 DIMENSIONS = ("task_completion", "output_quality", "process_quality", "efficiency", "safety")
@@ -25,26 +29,18 @@ _RULING = """
 Also give "dismissed": true if the answer names each term in "must_rule_out" only to reject it, otherwise false."""
 
 
-def named_terms(task: Task, transcript: Transcript) -> list[str]:
-    return [term for term in task.answer_rules_out if mentions(transcript.answer, term)]
-
-
-def question(task: Task, transcript: Transcript) -> tuple[list[Message], dict[str, Any]]:
-    """The judge's messages and `response_format`. As JSON, a transcript cannot break out of its place."""
-    terms = named_terms(task, transcript)
+def question(task: Task, transcript: Transcript) -> Question:
+    """The transcript is given as JSON, so that its text cannot pass for a part of our instructions."""
+    terms = [term for check in task.checks_of(RulesOut) for term in check.named_in(transcript)]
     steps = [
-        {
-            "tool": call.name,
-            "arguments": call.arguments,
-            "result": turn.results[i].text if turn.results else None,
-        }
+        {"tool": call.name, "arguments": call.arguments, "result": turn.results[i].text if turn.results else None}
         for turn in transcript.turns
         for i, call in enumerate(turn.calls)
     ]
     evidence = {
-        "rubric": task.rubric or "The request is answered correctly.",
+        "rubric": next((check.text for check in task.checks_of(Rubric)), "The request is answered correctly."),
         **({"must_rule_out": terms} if terms else {}),
-        **({"earlier_messages": task.history} if task.history else {}),
+        **({"earlier_messages": task.setup.history} if task.setup.history else {}),
         "request": task.prompt,
         "steps": steps,
         "final_answer": transcript.answer or None,
@@ -53,42 +49,30 @@ def question(task: Task, transcript: Transcript) -> tuple[list[Message], dict[st
     properties: dict[str, Any] = {"reason": {"type": "string", "maxLength": 300}}
     properties |= {name: {"type": "number", "enum": [0, 0.25, 0.5, 0.75, 1]} for name in JUDGED}
     properties |= {"dismissed": {"type": "boolean"}} if terms else {}
-    schema = {
-        "type": "object",
-        "properties": properties,
-        "required": [*properties],
-        "additionalProperties": False,
-    }
-    messages = [
-        {"role": "system", "content": _BRIEF + (_RULING if terms else "")},
-        {"role": "user", "content": dump(evidence)},
-    ]
-    return messages, {
-        "type": "json_schema",
-        "json_schema": {"name": "opinion", "strict": True, "schema": schema},
-    }
+    asked = Question.of(_BRIEF + _RULING if terms else _BRIEF, dump(evidence), **properties)
+    return replace(asked, name="opinion", strict=True)
 
 
-def read_json_reply(turn: Turn) -> dict[str, Any]:
-    """The object in a reply to a request for structured output. Raises ValueError if it is cut or unparsable."""
-    if turn.finish == "length":
-        raise ValueError("the reply was cut off at the token limit")
-    value = parse(turn.answer.strip("`").removeprefix("json"))
-    if not isinstance(value, dict):
-        raise ValueError("the reply is not a JSON object")
-    return value
+def opinion_key(case: Case, trial: Trial, project: Project) -> str | None:
+    """The fingerprint of the judge's opinion of a trial, or None where the judge has no say."""
+    judge, task = project.settings.judge, case.task
+    if judge is None or not (task.has(RulesOut) or (task.has(Rubric) and not case.control)):
+        return None
+    asked = question(task, trial.transcript)
+    return hash_of([identify(project.model(judge.model), project), asked.messages, asked.response_format])
 
 
-def read_opinion(turn: Turn, *, needs_ruling: bool) -> tuple[dict[str, float], bool | None, str]:
-    """Scores, ruling and reason. Raises ValueError for anything short of a whole opinion."""
-    value = read_json_reply(turn)
+def read_opinion(value: dict[str, Any], asked: Question) -> dict[str, Any]:
+    """The fields of an Opinion. Raises ValueError if the reply lacks any part of what was asked."""
+    needs_ruling = "dismissed" in asked.schema["properties"]
     for name in JUDGED:
         if type(value.get(name)) not in (int, float) or not 0 <= value[name] <= 1:
             raise ValueError(f"'{name}' is not a number from 0 to 1")
     if needs_ruling and not isinstance(value.get("dismissed"), bool):
         raise ValueError("'dismissed' is neither true nor false")
     scores = {name: float(value[name]) for name in JUDGED}
-    return scores, value["dismissed"] if needs_ruling else None, shorten(str(value.get("reason", "")), 300)
+    reason = shorten(str(value.get("reason", "")), 300)
+    return {"scores": scores, "dismissed": value["dismissed"] if needs_ruling else None, "reason": reason}
 
 
 def efficiency(transcript: Transcript, budget: Budget) -> float:
@@ -105,3 +89,24 @@ def dimensions(opinion: Opinion, transcript: Transcript, judge: Judge) -> dict[s
     weights: dict[str, float] = judge.weights.model_dump()
     weighted = sum(scores[name] * weights[name] for name in DIMENSIONS) / sum(weights.values())
     return {name: scores[name] for name in DIMENSIONS} | {"score": weighted}
+
+
+@dataclass(frozen=True, slots=True)
+class JudgeScores:
+    """The opinions of one row's repeats."""
+
+    row: Row
+    scores: dict[str, float]  # the mean of each dimension and of `score`; empty without any opinion
+    opinions: int
+    failures: int
+
+
+def judge_rows(rows: Iterable[Row], judge: Judge | None) -> Iterator[JudgeScores]:
+    """An entry for each current row that the judge has to read."""
+    for row in rows:
+        task = row.case.task
+        if judge and row.status == "ok" and task.has(Rubric, RulesOut):
+            given = [(graded.opinion, graded.trial.transcript) for graded in row.graded if graded.opinion]
+            each = [dimensions(opinion, transcript, judge) for opinion, transcript in given if not opinion.failure]
+            scores = {name: sum(one[name] for one in each) / len(each) for name in (*DIMENSIONS, "score") if each}
+            yield JudgeScores(row, scores, len(each), len(given) - len(each))

@@ -5,6 +5,12 @@ from collections.abc import Iterable, Sequence
 
 ALPHA = 0.05
 _Z = 1.959964
+_ROUNDING = 1e-9
+
+
+def reaches(rate: float, least: float) -> bool:
+    """Whether a rate is at least `least`, allowing for the rounding of floats."""
+    return rate >= least - _ROUNDING
 
 
 def mean(values: Iterable[float | None]) -> float | None:
@@ -15,7 +21,7 @@ def mean(values: Iterable[float | None]) -> float | None:
 def interval(rates: Iterable[float | None]) -> tuple[float, float] | None:
     """Wilson's 95% interval for the mean of per-task rates.
 
-    A rate between 0 and 1 varies no more than a coin with the same mean, so repeats only make it safer.
+    A rate between 0 and 1 varies no more than a coin with the same mean, so repeats only make the interval safer.
     """
     known = [rate for rate in rates if rate is not None]
     if not known:
@@ -45,7 +51,7 @@ def sign_test(towards: int, against: int) -> float:
 def threshold(flips: Sequence[int]) -> float:
     """The p-value that a cell must reach, given each cell's number of flips.
 
-    This is Tarone's correction: Bonferroni's, over only those cells with enough flips to reach it.
+    This is Tarone's correction. It divides the level among only the cells with enough flips to reach that level.
     """
     k = 1
     while sum(0.5**count <= ALPHA / k for count in flips) > k:

@@ -10,10 +10,10 @@ from mcp import Client, MCPError
 from mcp.shared.exceptions import ConnectionClosedError, RequestTimeoutError
 
 from scorecard import jsontext, limits
-from scorecard.errors import Failure
-from scorecard.records.registry import Listing, read_listing
-from scorecard.records.settings import Server
-from scorecard.records.trial import Result
+from scorecard.errors import Failure, first_cause
+from scorecard.jsontext import mapping_at
+from scorecard.records import Listing, Result, Server
+from scorecard.records.registry import read_listing
 from scorecard.servers.stderr import Stderr
 from scorecard.servers.transports import ways
 
@@ -25,7 +25,7 @@ for _name in ("mcp", "client"):
 
 
 class Connection:
-    """Starts connecting at once. The SDK's client must be opened and closed in one task, so it gets its own."""
+    """Starts connecting at once, in a task of its own, because the SDK's client must open and close in one task."""
 
     def __init__(self, server: Server, root: Path) -> None:
         self._server = server
@@ -111,7 +111,7 @@ class Connection:
             self._settled.set()
 
     async def _tap(self, message: Any, call_next: Any) -> Any:
-        """Takes tools as they were sent: the SDK would reorder their keys, and fail a list for one bad entry."""
+        """Keeps the tools as they were sent, because the SDK reorders their keys and fails a list for one bad entry."""
         answer = await call_next(message)
         if message.method != "tools/list" or not isinstance(answer.get("tools"), list):
             return answer
@@ -126,19 +126,17 @@ class Connection:
 
 def _routing(schema: dict[str, Any]) -> dict[str, Any]:
     """All that the SDK needs of a schema: the properties, some of which it mirrors into HTTP headers."""
-    properties = schema.get("properties")
-    found = properties.items() if isinstance(properties, dict) else ()
+    found = mapping_at(schema, "properties").items()
     return {"type": "object", "properties": {name: value for name, value in found if isinstance(value, dict)}}
 
 
 def _as_text(block: Any) -> str:
-    """A tool message carries text only; other content is named, so that the model knows it came."""
+    """A tool message carries only text, so other content is replaced by a label that says what came."""
     text = getattr(block, "text", None) or getattr(getattr(block, "resource", None), "text", None)
     label = getattr(block, "uri", None) or getattr(block, "mime_type", None) or ""
     return str(text or "") if text or block.type == "text" else f"[{block.type} {label}".strip() + "]"
 
 
 def _cause(error: BaseException) -> str:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
+    error = first_cause(error)
     return str(error) or type(error).__name__

@@ -19,7 +19,7 @@ class TrialDir:
         self._folder = tempfile.TemporaryDirectory(prefix="scorecard-trial-", ignore_cleanup_errors=True)
         self.path = Path(self._folder.name).resolve()
         if fixture:
-            # Links are followed: copied as links, they would let a trial write to the original.
+            # Links are followed, because a copied link would let a trial write to the original.
             shutil.copytree(fixture, self.path, dirs_exist_ok=True, ignore_dangling_symlinks=True)
             for path in (self.path, *self.path.rglob("*")):
                 path.chmod(path.stat().st_mode | stat.S_IWUSR)
@@ -28,7 +28,7 @@ class TrialDir:
         self._folder.cleanup()
 
     def observe(self, pattern: str, *, read: bool) -> list[FileState]:
-        """Each file that matches now or did at the start. A folder stands for the files beneath it, if any."""
+        """Each file that matches now or did at the start. A folder stands for its files, unless it is empty."""
         before = _matching(self._fixture, pattern) if self._fixture else set()
         after = _matching(self.path, pattern)
         if read and sum((self.path / name).stat().st_size for name in after) > limits.RESULT_BYTES:
@@ -50,4 +50,4 @@ def _matching(folder: Path, pattern: str) -> set[str]:
     names = glob.glob(pattern, root_dir=folder, recursive=True, include_hidden=True)  # noqa: PTH207
     paths = (path for name in names for path in (folder / name, *(folder / name).rglob("*")))
     leaves = (path for path in paths if path.is_file() or (path.is_dir() and not any(path.iterdir())))
-    return {path.relative_to(folder).as_posix() + "/" * path.is_dir() for path in leaves}
+    return {path.relative_to(folder).as_posix() + ("/" if path.is_dir() else "") for path in leaves}

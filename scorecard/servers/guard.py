@@ -14,7 +14,7 @@ def main(parent: int, command: list[str]) -> None:
         child = os.posix_spawnp(command[0], command, os.environ, setsigdef=[signal.SIGPIPE])
     except OSError as error:
         sys.exit(f"cannot run {command[0]}: {error.strerror}")
-    # The pipes are the server's alone, so that each side sees the other close them.
+    # Only the server may hold the pipes, or neither it nor the sweep would notice when the other closes them.
     os.close(0)
     os.close(1)
 
@@ -22,7 +22,7 @@ def main(parent: int, command: list[str]) -> None:
         if os.getppid() != parent or os.waitpid(child, os.WNOHANG)[0]:
             os.killpg(0, signal.SIGKILL)
 
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # the server gets it too, and its exit ends this process
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # The server gets the signal too, and its exit ends this process.
     signal.signal(signal.SIGCHLD, end_if_done)
     signal.signal(signal.SIGALRM, end_if_done)
     signal.setitimer(signal.ITIMER_REAL, 0.2, 0.2)

@@ -1,4 +1,4 @@
-"""The end of a server's stderr, kept in memory: it may hold private data, and it may be endless."""
+"""Keeps the end of a server's stderr in memory and not in a file, because it may hold private data or be endless."""
 
 import asyncio
 import os
@@ -15,7 +15,7 @@ class Stderr:
         threading.Thread(target=self._drain, args=(source,), daemon=True).start()
 
     async def last_line(self) -> str:
-        await asyncio.sleep(0.1)  # the last words of a server may trail the news of its death
+        await asyncio.sleep(0.1)  # A server's last output may arrive after its connection has closed.
         lines = self._tail.decode(errors="replace").splitlines()
         return next((line.strip() for line in reversed(lines) if line.strip()), "")
 

@@ -8,18 +8,22 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from scorecard.errors import BadInput
+from scorecard.records import Project
 
 
-def would_track(path: Path, root: Path) -> bool:
+def tracks_journals(project: Project) -> bool:
+    """Whether git would track a new journal in the project's results folder."""
+    journal = project.results.resolve() / "2000-01-01" / "journal.jsonl"
     try:
-        return git(root, "check-ignore", "-q", "--", str(path)).returncode == 1
-    except FileNotFoundError:  # without git, nothing is tracked
+        return git(project.root, "check-ignore", "-q", "--", str(journal)).returncode == 1
+    except FileNotFoundError:  # Without git, nothing is tracked.
         return False
 
 
 def repository_of(folder: Path) -> Path | None:
-    top = git(folder, "rev-parse", "--show-toplevel")
-    return None if top.returncode else Path(top.stdout.strip())
+    return next(
+        (parent for parent in (folder.resolve(), *folder.resolve().parents) if (parent / ".git").exists()), None
+    )
 
 
 def commit_of(ref: str, folder: Path) -> str | None:

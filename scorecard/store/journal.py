@@ -1,4 +1,4 @@
-"""Append-only files with a line per record. Each process writes its own, so merging is copying."""
+"""Append-only files with a line per record. Each process writes its own file, so merging is copying."""
 
 import json
 import os
@@ -12,7 +12,8 @@ from typing import Any, BinaryIO
 from pydantic import TypeAdapter
 
 from scorecard.errors import BadInput, Place
-from scorecard.records.trial import FORMAT, DigestChange, Opinion, Record, ToolList, Trial
+from scorecard.records import Opinion, Trial
+from scorecard.records.trial import FORMAT, DigestChange, Record, ToolList
 
 _KINDS: dict[str, type] = {"trial": Trial, "tools": ToolList, "digest": DigestChange, "opinion": Opinion}
 _HEADS = {kind: f'{{"format":{FORMAT},"kind":"{name}",'.encode() for name, kind in _KINDS.items()}
@@ -29,9 +30,9 @@ def encode(record: Record) -> bytes:
 
 
 def decode(line: bytes, place: Place) -> Record:
-    """Raises ValueError for a damaged line, and BadInput for one that a newer release wrote."""
+    """Raises ValueError for a damaged line, and BadInput for a line that a newer release wrote."""
     kind = next((kind for kind, head in _HEADS.items() if line.startswith(head)), None)
-    if kind is None:  # another format, or a line that some other tool has respaced
+    if kind is None:  # The line has another format, or some other tool has respaced it.
         fields = json.loads(line)
         if not isinstance(fields, dict):
             raise ValueError("not a record")
@@ -49,9 +50,10 @@ def refuse_newer(format: Any, place: Place) -> None:
 
 
 class Journals:
-    """A results folder."""
+    """Reads the journals in `source`, and appends to a journal of its own in `folder`. Either may be absent."""
 
-    def __init__(self, folder: Path, warn: Callable[[str], None]) -> None:
+    def __init__(self, source: Path | None, folder: Path | None, warn: Callable[[str], None]) -> None:
+        self._source = source
         self._folder = folder
         self._warn = warn
         self._read: dict[Path, tuple[int, int]] = {}  # bytes and lines taken from each journal so far
@@ -60,7 +62,7 @@ class Journals:
 
     def read_new(self) -> Iterator[Record]:
         """The records that no earlier call gave, and that this process did not write."""
-        for path in sorted(self._folder.glob("**/*.jsonl")):
+        for path in sorted(self._source.glob("**/*.jsonl")) if self._source else ():
             if path != self._own and path.is_file():
                 yield from self._read_rest(path)
 
@@ -75,7 +77,7 @@ class Journals:
                         yield decode(text, Place(name, number + 1))
                 except (ValueError, RecursionError):
                     if not line.endswith(b"\n"):
-                        break  # torn by a crash, or being written right now
+                        break  # A crash tore this last line, or another process is writing it right now.
                     damaged.append(number + 1)
                 offset, number = offset + len(line), number + 1
         self._read[path] = offset, number
@@ -85,6 +87,8 @@ class Journals:
 
     def append(self, record: Record, date: str) -> None:
         """Hands the line to the system before returning, so that it survives `kill -9`."""
+        if self._folder is None:
+            return
         try:
             if self._file is None:
                 # The name says nothing of the machine, as journals are checked in.
@@ -95,7 +99,7 @@ class Journals:
             while line:
                 line = line[self._file.write(line) :]
         except OSError as error:
-            self._file = None  # its last line may be torn, and nothing must follow that
+            self._file = None  # The last line may be torn, so the next record has to start a new file.
             raise OSError(error.errno, error.strerror, str(self._own)) from None
 
     def close(self) -> None:

@@ -12,8 +12,8 @@ import httpx
 import numpy as np
 import pytest
 
+from scorecard.atomic import replacing
 from scorecard.backends.embedded import digest, identity, process, serve
-from scorecard.backends.embedded.cache import replacing
 from scorecard.backends.embedded.convert import check_architecture, check_tokenizer, convert
 from scorecard.backends.embedded.hub import choose_gguf
 from scorecard.errors import BadInput, Failure

@@ -1,15 +1,16 @@
-"""Each check, with a passing and a failing example, through one real sweep per table."""
+"""Each check, with a passing and a failing example. One real sweep measures all rows of a table."""
 
 import json
 from itertools import permutations
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from scorecard.grade.match import matches, same
 from scorecard.grade.pairing import pair
-from tests.projects import tool
-from tests.scripted import call, calls, chunk, prompt_of, say, stream
+from tests.projects import Folder, tool
+from tests.scripted import ScriptedModel, call, calls, chunk, prompt_of, say, stream
 
 TOOLS = [
     tool("a", "", n="integer", s="string", flag="boolean", any={}, unit={"type": "string", "default": "C"}),
@@ -124,20 +125,37 @@ def sweep(project, model, rows):
     return project.json("sweep")["cells"]["m::s"]["tasks"]
 
 
-def test_routes(project, model):
-    for (expectation, _, right_tools, codes), task in zip(ROUTES, sweep(project, model, ROUTES), strict=True):
-        found = (task["tool_rate"], task["args_rate"], task["codes"])
-        assert found == (right_tools, int(not codes), codes), (task["prompt"], expectation)
+def swept(tmp_path_factory, rows):
+    with ScriptedModel() as model:
+        return sweep(Folder(tmp_path_factory.mktemp("table"), model), model, rows)
 
 
-def test_values(project, model):
+@pytest.fixture(scope="module")
+def routes(tmp_path_factory):
+    return swept(tmp_path_factory, ROUTES)
+
+
+@pytest.fixture(scope="module")
+def compared(tmp_path_factory):
+    """For each row of VALUES, the task that got the passing arguments and the task that got the failing ones."""
     rows = [
-        (f"expect_tool: {name}, expect_args: {expected}", calls((name, sent)), rate, sent)
-        for name, expected, passing, failing in VALUES
-        for sent, rate in ((passing, 1), (failing, 0))
+        (f"expect_tool: {name}, expect_args: {expected}", calls((name, sent)))
+        for name, expected, *both in VALUES
+        for sent in both
     ]
-    for (expectation, _, rate, sent), task in zip(rows, sweep(project, model, rows), strict=True):
-        assert (task["tool_rate"], task["args_rate"]) == (1, rate), (expectation, sent)
+    tasks = swept(tmp_path_factory, rows)
+    return list(zip(tasks[::2], tasks[1::2], strict=True))
+
+
+@pytest.mark.parametrize("row", range(len(ROUTES)), ids=[row[0] for row in ROUTES])
+def test_a_route(routes, row):
+    (_, _, right_tools, codes), task = ROUTES[row], routes[row]
+    assert (task["tool_rate"], task["args_rate"], task["codes"]) == (right_tools, int(not codes), codes)
+
+
+@pytest.mark.parametrize("row", range(len(VALUES)), ids=[row[1] for row in VALUES])
+def test_a_value(compared, row):
+    assert [(task["tool_rate"], task["args_rate"]) for task in compared[row]] == [(1, 1), (1, 0)]
 
 
 def test_rates_by_category_and_cohort(project, model):

@@ -6,7 +6,8 @@ import shutil
 
 import pytest
 
-from scorecard.lint import RULES, names_tool
+from scorecard.lint.findings import RULES
+from scorecard.lint.prompts import names_tool
 from tests.projects import NOTES, REPOSITORY, SHARED, WEATHER, needs_shared, tool
 from tests.scripted import say
 from tests.servers import vault, wayward

@@ -8,7 +8,7 @@ import pytest
 
 from scorecard.backends.retry import Retries
 from scorecard.errors import Failure
-from scorecard.records.model import Model
+from scorecard.records import Model
 from tests.projects import WEATHER, WEATHER_TASKS, good_model
 from tests.scripted import Reply, ScriptedModel, call, calls, chunk, error, prompt_of, say, stream, turns, usage
 

@@ -5,28 +5,25 @@ import asyncio
 import pytest
 
 from scorecard.grade import grade
-from scorecard.plan.cases import build_registries
-from scorecard.project.load import load_project
 from scorecard.records.task import Reference
+from scorecard.run.access import Access
 from scorecard.run.lint import own_cases
-from scorecard.run.references import replay
-from scorecard.secrets import Secrets
-from scorecard.store.lock import LOCK, read_lock
+from scorecard.run.opening import open_plan
+from scorecard.run.references import play_script
 from tests.projects import REPOSITORY
 
-PROJECT = load_project(REPOSITORY / "scorecard.yaml")
-SCENARIOS = [task.id for task in PROJECT.tasks if task.scenario]
+PLAN = open_plan(REPOSITORY / "scorecard.yaml", print)
+SCENARIOS = [task.id for task in PLAN.project.tasks if task.scenario]
 
 
 @pytest.fixture(scope="module")
 def cases():
     """The tools come from the lock, so only the servers that a scenario calls are started."""
-    registries = build_registries(PROJECT, read_lock(REPOSITORY / LOCK))
-    return {case.task.id: case for case in own_cases(PROJECT, registries) if case.task.scenario}
+    return {case.task.id: case for case in own_cases(PLAN) if case.task.scenario}
 
 
 def played(script, case):
-    transcript = asyncio.run(replay(script, case, PROJECT, Secrets()))
+    transcript = asyncio.run(play_script(script, case, Access(PLAN.project, print)))
     assert transcript.fault is None
     return grade(case.task, case.registry, transcript)
 

@@ -8,10 +8,10 @@ from itertools import groupby
 import pytest
 
 from scorecard.plan.jobs import Job
-from scorecard.records.engine import Engine
-from scorecard.records.trial import Turn, Usage
+from scorecard.records import Engine, Turn
+from scorecard.records.trial import Usage
+from scorecard.run.opening import open_plan
 from scorecard.run.schedule import run_jobs
-from scorecard.run.workspace import Workspace
 from tests.projects import NOTES, WEATHER, tool
 from tests.scripted import ScriptedModel, call, prompt_of, say
 
@@ -33,7 +33,7 @@ def jobs_of(project, **counts):
     project.servers(**{name: [tool(name)] for name in counts})
     for name, count in counts.items():
         project.write(f"scenarios/{name}/tasks.yaml", tasks(count, in_all=False))
-    return [Job(case, 0, "new task") for case in Workspace(project.root / "scorecard.yaml", print).cases]
+    return [Job(case, 0, "new task") for case in open_plan(project.root / "scorecard.yaml", print).cases]
 
 
 def rounds(jobs, engine, slots, reply=lambda first: Turn()):
@@ -96,7 +96,7 @@ def test_each_skill_is_read_by_one_request_and_holds_up_no_other(project):
         project.write(f"skills/{name}/SKILL.md", f"---\nname: {name}\ndescription: Do it.\n---\nDo {name}.\n")
         scenario = {"task": "Go.", "skill": name, "required_tools": ["get_weather"], "mocks": {"get_weather": "wet"}}
         project.write(f"scenarios/{name}.yaml", scenario)
-    cases = [case for case in Workspace(project.root / "scorecard.yaml", print).cases if not case.control]
+    cases = [case for case in open_plan(project.root / "scorecard.yaml", print).cases if not case.control]
 
     history = rounds([Job(case, repeat, "new task") for case in cases for repeat in range(3)], Engine(), 8)
 

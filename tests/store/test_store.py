@@ -102,13 +102,13 @@ def test_a_journal_cut_at_any_byte_gives_every_whole_record(two_servers, model, 
     two_servers.run("sweep")
     [journal] = two_servers.journals()
     content = journal.read_bytes()
-    records = list(Journals(journal.parent, pytest.fail).read_new())
+    records = list(Journals(journal.parent, None, pytest.fail).read_new())
 
     @given(st.integers(0, len(content)))
     def cut(size):
         (tmp_path / "cut").mkdir(exist_ok=True)
         (tmp_path / "cut/a.jsonl").write_bytes(content[:size])
-        journals = Journals(tmp_path / "cut", pytest.fail)
+        journals = Journals(tmp_path / "cut", None, pytest.fail)
         first = list(journals.read_new())
         assert first == records[: content[: size + 1].count(b"\n")]
         (tmp_path / "cut/a.jsonl").write_bytes(content)  # its writer goes on

@@ -3,9 +3,10 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
+
+from scorecard.atomic import replacing
 
 SPLIT = re.compile(r"-\d{5}-of-(\d{5})\.gguf$")
 
@@ -22,19 +23,6 @@ def parts(name: str) -> list[str]:
     return [f"{stem}-{part:05}-of-{count:05}.gguf" for part in range(1, count + 1)] or [name]
 
 
-@contextmanager
-def replacing(target: Path, draft: Path) -> Iterator[Path]:
-    """Yield `draft` to be written. It becomes `target` once whole, and is removed otherwise."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        yield draft
-        with draft.open("rb+") as written:
-            os.fsync(written.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
 def recall(*key: object) -> str | None:
     try:
         return _note(key).read_text(encoding="utf-8")
@@ -45,7 +33,7 @@ def recall(*key: object) -> str | None:
 def remember(value: str, *key: object) -> None:
     """Keep `value` for `recall`. A cache that cannot be written only costs time."""
     note = _note(key)
-    with suppress(OSError), replacing(note, note.with_suffix(f".{os.getpid()}")) as draft:
+    with suppress(OSError), replacing(note) as draft:
         draft.write_text(value, encoding="utf-8")
 
 

@@ -22,7 +22,7 @@ PR_SET_PDEATHSIG = 1
 
 
 def main() -> None:
-    # Native code prints to standard output too, so the answers get a descriptor of their own.
+    # Native code prints to standard output too, so the answers get a separate descriptor.
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
 
@@ -60,7 +60,7 @@ def _serve(order: dict[str, Any], tell: Callable[..., None]) -> None:
     gguf = _find_weights(order, say)
     digest = hash_weights(gguf)
 
-    # Nothing is left to tidy, and a long load may keep Python's threads from running: die outright from here.
+    # From here on a signal kills at once: nothing is left to tidy, and a long load keeps Python's handlers waiting.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)

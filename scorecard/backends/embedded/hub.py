@@ -14,7 +14,8 @@ from huggingface_hub import HfApi, hf_hub_download, snapshot_download
 from huggingface_hub.errors import GatedRepoError, HFValidationError, RepositoryNotFoundError
 from tqdm import tqdm  # type: ignore[import-untyped]
 
-from scorecard.backends.embedded.cache import cache_folder, parts, recall, remember, replacing
+from scorecard.atomic import replacing
+from scorecard.backends.embedded.cache import cache_folder, parts, recall, remember
 from scorecard.backends.embedded.convert import check_architecture, check_tokenizer, convert
 from scorecard.errors import Failure
 
@@ -23,7 +24,7 @@ PROGRESS_INTERVAL = 5  # seconds
 
 
 def fetch(repository: str, pattern: str | None, say: Say) -> Path:
-    """The model's first GGUF file. Once that is on this machine, the network is never asked again."""
+    """The model's first GGUF file. Once the file is on this machine, the network is never asked again."""
     known = recall("weights", repository, pattern)
     if known and all(Path(part).is_file() for part in parts(known)):
         return Path(known)
@@ -115,7 +116,7 @@ def _convert_once(repository: str, revision: str, names: list[str], download: Ca
     def read(name: str) -> Any:
         return json.loads(download(name).read_bytes()) if name in names else {}
 
-    # Refuse before the large download, not after it.
+    # A model that cannot be converted is refused before the large download.
     config = read("config.json")
     check_architecture(repository, config)
     tokenizer = read("tokenizer.json")

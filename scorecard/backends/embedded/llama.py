@@ -26,9 +26,9 @@ def start(gguf: Path, template: str | None, context: int, slots: int) -> tuple[o
     params.use_jinja = True
     params.chat_template = template or ""
     params.n_parallel = slots
-    params.n_ctx = context * slots  # The server divides it among the slots.
+    params.n_ctx = context * slots  # The server divides the context among the slots.
     params.ctx_shift = False  # An overflow must be refused, never cut.
-    params.n_gpu_layers = -1  # As many as fit, if the build has a GPU.
+    params.n_gpu_layers = -1  # A build with GPU support takes as many layers as fit.
     params.cache_ram_mib = 1024  # for prompts that have left their slot; the default is 8 GiB
     if not _has_gpu():
         # On a CPU, flash attention generates a third slower.
@@ -51,7 +51,7 @@ def start(gguf: Path, template: str | None, context: int, slots: int) -> tuple[o
 
 
 def _allowed_cores() -> int | None:
-    """The cores that this process is confined to, if it is. llama.cpp would count the whole machine's."""
+    """The number of cores that this process is confined to, if any. llama.cpp would count all of the machine's."""
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None
     return allowed if allowed != os.cpu_count() else None
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from scorecard.backends.embedded.source import locate, read_template
 from scorecard.errors import Failure
-from scorecard.records.engine import Engine
+from scorecard.records import Engine
 from scorecard.records.model import Local
 
 LIBRARIES = ("xllamacpp", "gguf", "huggingface_hub")
@@ -27,7 +27,7 @@ ENVIRONMENT = {"GOMP_SPINCOUNT": "300", "HF_HUB_DISABLE_TELEMETRY": "1"}
 
 
 def installer() -> str | None:
-    """The command that adds the `local` extra to this environment, or None where it is there.
+    """The command that adds the `local` extra to this environment, or None if the extra is installed.
 
     It names the extra's libraries and not this project, which no package index holds.
     """
@@ -43,8 +43,8 @@ def installer() -> str | None:
 async def serve(local: Local, root: Path, say: Callable[[str], None]) -> AsyncIterator[tuple[str, Engine]]:
     """Serve the model on loopback and yield its base URL. Leaving the block evicts it.
 
-    The child also does the downloading and converting, so cancelling stops those at once. It ends when its
-    standard input closes, which the system sees to however this process dies.
+    The child also does the downloading and converting, so cancelling stops both at once. It ends when its
+    standard input closes, which happens however this process dies.
     """
     if install := installer():
         raise Failure(

@@ -11,7 +11,7 @@ TEMPLATES = Path(__file__).with_name("templates")
 
 
 def identity(local: Local, root: Path) -> dict[str, Any]:
-    """What of `local` can change a reply, spelt the same on every machine."""
+    """The settings in `local` that can change a reply, spelt the same on every machine."""
     return {
         "hub": local.hub,
         "file": local.file,

@@ -1,7 +1,7 @@
 """Notices when an engine answered 200 to a prompt of which the model saw only a part.
 
-Ollama makes a prompt fit in two steps. It drops the oldest messages, keeping system messages and the last
-one. If that is not enough it cuts tokens: to the window, or in later versions to about half of it.
+Ollama makes a prompt fit in two steps. It drops the oldest messages, keeping system messages and the last message.
+If that is not enough it cuts tokens: to the window, or in later versions to about half of it.
 """
 
 import json
@@ -11,15 +11,16 @@ from typing import Any
 
 import httpx
 
-from scorecard.backends.engines.native import ask, count, dig, entries
-from scorecard.records.engine import Engine
-from scorecard.records.engine_schemas import estimate_tokens, ollama_properties
+from scorecard.backends.engines.native import ask, count, entries
+from scorecard.jsontext import dig, estimate_tokens
+from scorecard.records import Engine
+from scorecard.records.engine_schemas import ollama_properties
 
 Json = dict[str, Any]
 
 KEPT_TOKENS = 16  # How far from half the window a cut may land, since the prompt's first tokens are kept.
 MESSAGE_MARKUP = 32  # The most tokens that a template wraps around one message.
-BEYOND_DOUBT = 1.8  # No tokenizer is this much thriftier than our estimate.
+BEYOND_DOUBT = 1.8  # Our estimate never exceeds a real count of tokens by this factor.
 CONFIRM_TIMEOUT = 120.0  # seconds; the prompt is usually in the engine's cache
 SMALLEST_CUT = 128
 USUAL_CUTS = frozenset(2**power + offset for power in range(11, 19) for offset in (-1, 0, 2))
@@ -39,7 +40,7 @@ async def was_cut(
     Sends a request only to Ollama, and only when the counts leave room for a cut.
     """
     if engine.name in ("llama.cpp", "vllm", "embedded"):
-        return False  # They refuse what does not fit.
+        return False  # These engines refuse a prompt that does not fit.
     seen, before, window = count(prompt_tokens), count(previous_prompt_tokens), engine.window
     if window is None:
         return await _was_cut_to_unknown_window(http, base_url, engine, body, seen)
@@ -52,7 +53,7 @@ async def was_cut(
         return True
 
     halved = abs(seen - window / 2) <= KEPT_TOKENS
-    # A message goes only if it would not fit beside those that stay.
+    # Ollama drops a message only if it would not fit beside the messages that stay.
     droppable = _droppable(body)
     crowded = bool(droppable) and max(seen, before or 0) + max(map(_tokens_at_most, droppable)) > window
     if not (halved or crowded or (0.4 < seen / window < 0.6 and _estimate(body) > window)):
@@ -147,7 +148,7 @@ def _latest_turn(body: Json) -> list[Json]:
 
 
 def _tokens_at_most(message: Json) -> int:
-    """Letters and spaces take at most a token for two; digits, signs and other scripts one for each byte."""
+    """Letters and spaces take at most a token for two; digits, signs and other scripts take one for each byte."""
     raw = (_written(message) + str(message.get("reasoning") or "")).encode(errors="replace")
     other = len(raw.translate(None, PROSE))
     images = sum("image_url" in part for part in entries(message, "content"))

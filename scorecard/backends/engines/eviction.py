@@ -7,17 +7,18 @@ from typing import Any
 
 import httpx
 
-from scorecard.backends.engines.native import ask, dig, entries, get, lmstudio_instances, ollama_entry
-from scorecard.records.engine import Engine
+from scorecard.backends.engines.native import ask, entries, get, lmstudio_instances, ollama_entry
+from scorecard.jsontext import dig
+from scorecard.records import Engine
 
 PATIENCE = 20.0  # seconds for the model to go
 POLL_INTERVAL = 0.1
 
 
 async def unload(http: httpx.AsyncClient, base_url: str, model_id: str, engine: Engine) -> bool:
-    """True once the engine shows that the model is gone. False where it cannot unload, or did not.
+    """Whether the engine shows that it has unloaded the model. Some engines cannot unload.
 
-    vLLM is left alone: put to sleep, it would not answer the next sweep.
+    vLLM is left alone, because it would not answer the next sweep if it were put to sleep.
     """
     read = partial(get, http, base_url)
 

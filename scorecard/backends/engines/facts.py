@@ -6,8 +6,9 @@ from typing import Any
 
 import httpx
 
-from scorecard.backends.engines.native import count, dig, entries, get, label, lmstudio_instances, ollama_entry
-from scorecard.records.engine import Engine
+from scorecard.backends.engines.native import count, entries, get, label, lmstudio_instances, ollama_entry
+from scorecard.jsontext import dig
+from scorecard.records import Engine
 
 
 async def inspect_engine(http: httpx.AsyncClient, base_url: str, model_id: str) -> Engine:

@@ -1,10 +1,12 @@
-"""Requests to an engine's own API, and wary reading of the answers: any endpoint may say anything."""
+"""Requests to an engine's own API. The answers are read warily, because an unknown endpoint may say anything."""
 
 import asyncio
 import json
 from typing import Any
 
 import httpx
+
+from scorecard.jsontext import list_at
 
 TIMEOUT = 5.0  # seconds for a whole answer
 MAX_ANSWER_BYTES = 8_000_000
@@ -19,9 +21,9 @@ async def ask(
     params: dict[str, str] | None = None,
     timeout: float = TIMEOUT,
 ) -> tuple[int, Any]:
-    """GET `path`, or POST `body` to it. Returns the status and the JSON, or (0, None) without either.
+    """GET `path`, or POST `body` to it. Returns the status and the JSON, or (0, None) if either is lacking.
 
-    A path with a leading slash lies beside the base URL's /v1; one without lies under the base URL.
+    A path with a leading slash lies beside the base URL's /v1, and any other path lies under the base URL.
     """
     try:
         base = httpx.URL(base_url)
@@ -51,15 +53,8 @@ async def get(http: httpx.AsyncClient, base_url: str, path: str, **params: str) 
     return answer if status == 200 else None
 
 
-def dig(value: Any, *keys: str) -> Any:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
 def entries(value: Any, key: str) -> list[dict[str, Any]]:
-    listed = dig(value, key)
-    return [entry for entry in listed if isinstance(entry, dict)] if isinstance(listed, list) else []
+    return [entry for entry in list_at(value, key) if isinstance(entry, dict)]
 
 
 def count(value: Any) -> int | None:
@@ -72,7 +67,7 @@ def label(value: Any) -> str | None:
 
 
 def ollama_entry(listing: Any, model_id: str) -> dict[str, Any] | None:
-    """The model in /api/tags or /api/ps. Ollama ignores letter case and takes no tag for `latest`."""
+    """The model in /api/tags or /api/ps. Ollama ignores letter case and reads a missing tag as `latest`."""
 
     def spell(name: Any) -> str:
         return name.lower().removesuffix(":latest") if isinstance(name, str) else ""
@@ -84,7 +79,7 @@ def ollama_entry(listing: Any, model_id: str) -> dict[str, Any] | None:
 
 
 def lmstudio_instances(listing: Any, model_id: str) -> list[dict[str, Any]]:
-    """The loaded instances that answer to this id: the one so named, else all of that model."""
+    """The loaded instance with this id or, if there is none, every loaded instance of the model with this key."""
     loaded = [
         (model.get("key"), instance)
         for model in entries(listing, "models")

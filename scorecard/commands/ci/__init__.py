@@ -1,22 +1,41 @@
+"""`scorecard ci`: the steps of the GitHub action.
+
+The steps that start servers (plan, measure, review) are never given the token, and the steps that hold the token
+(restore, publish, comment) start no server. They pass their work on through files.
+"""
+
 import json
-import os
 import secrets
 import time
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from scorecard.commands import shared
-from scorecard.commands.shared import complete, say, show
-from scorecard.commands.sweep import parse_shard
+from scorecard.atomic import replace_file
+from scorecard.commands import options
+from scorecard.commands.ci.context import Context
+from scorecard.commands.ci.deliver import Publisher
+from scorecard.commands.ci.fleet import job_matrix, prepare_on_runner
+from scorecard.commands.ci.github import Forbidden
+from scorecard.commands.ci.render import BODY_BYTES, cut, render_notes, render_reports
+from scorecard.commands.ci.restore import restore_journals
+from scorecard.commands.ci.review import review_pull_request
+from scorecard.commands.ci.spool import copy_journals
+from scorecard.commands.console import CHECK_FAILED, DONE, INCOMPLETE, say, show
+from scorecard.commands.interrupt import complete
+from scorecard.commands.progress import Progress
 from scorecard.errors import BadInput
+from scorecard.plan.jobs import Selection
+from scorecard.report.escape import page
+from scorecard.report.findings import render_findings
+from scorecard.report.summary import summarise_jobs
+from scorecard.report.terminal import render_cost, render_jobs, render_matrices
+from scorecard.run.lint import annotations
+from scorecard.run.opening import open_plan
 from scorecard.text import count
 
-if TYPE_CHECKING:
-    from scorecard.commands.ci.context import Context
-
 _COMMENT = "comment.md"
+_force = click.option("--force", type=bool, default=False, help="Measure the whole selection again.")
 
 
 class _Steps(click.Group):
@@ -29,97 +48,60 @@ def command() -> None:
     """The steps of the GitHub action. They run only on a runner."""
 
 
-def _selection(step: Callable[..., None]) -> Callable[..., None]:
-    options: list[Callable[[Any], Any]] = [
-        click.option("--force", type=bool, default=False, help="Measure the whole selection again."),
-        click.option("--servers", multiple=True, callback=shared.names, metavar="X,ALL", help="Only these columns."),
-        click.option("--models", multiple=True, callback=shared.names, metavar="A,B", help="Only these model tags."),
-    ]
-    for option in options:
-        step = option(step)
-    return step
-
-
-def _context() -> "Context":
-    from scorecard.commands.ci.context import Context
-
-    return Context(shared.locate(None))
-
-
-@command.command()
+@command.command("restore")
 @click.argument("job", type=click.Choice(["sweep", "plan", "measure", "publish"]))
-def restore(job: str) -> None:
+def restore_step(job: str) -> None:
     """Take in the trials that are not merged yet."""
-    from scorecard.commands.ci.restore import restore
-
-    context = _context()
-    say(f"Restored {count(restore(context), 'journal')} that the checkout lacked.")
+    context = Context(options.given_config())
+    say(f"Restored {count(restore_journals(context), 'journal')} that the checkout lacked.")
     prefix = f"scorecard-{context.key}"
-    context.output(
-        spool=context.spool,
-        parcel=context.parcel,
-        artifact=f"{prefix}-{job}-{secrets.token_hex(4)}",
-        artifacts=f"{prefix}-*",
-    )
+    artifact = f"{prefix}-{job}-{secrets.token_hex(4)}"
+    context.output(spool=context.spool, parcel=context.parcel, artifact=artifact, artifacts=f"{prefix}-*")
 
 
-@command.command()
-@_selection
+@command.command("plan")
+@options.models
+@options.servers
+@_force
 @click.option("--shards", type=click.IntRange(1, 256), default=1, metavar="N", help="Jobs for each model.")
-def plan(models: tuple[str, ...], servers: tuple[str, ...], force: bool, shards: int) -> None:
+def plan_step(shards: int, **selected: Any) -> None:
     """Output a job matrix of the models that have work."""
-    from scorecard.commands.ci.fleet import RunnerWorkspace, plan_fleet
-    from scorecard.commands.ci.spool import copy_journals
-    from scorecard.commands.progress import Progress
-    from scorecard.plan.jobs import Selection
-    from scorecard.report.summary import summarise_jobs
-    from scorecard.report.terminal import render_jobs
-    from scorecard.run.sweep import Sweep
-
-    context = _context()
-    # Where this machine's unpublished trials complete a model, no other job would hand them over.
+    context = Context(options.given_config())
+    # If this machine's unpublished trials complete a model, no other job would hand them over.
     copy_journals(context.spool, context.parcel)
-    workspace = RunnerWorkspace(context, say, writes=False)
-    sweep = Sweep(workspace, Selection(models, servers, force=force), Progress())
-    matrix, jobs, reused = complete(plan_fleet(sweep, shards))
-    show(render_jobs(summarise_jobs(jobs, reused)))
+    plan = open_plan(context.config, say)
+    store = options.open_store(plan, None)
+    digests = {model.tag: store.index.digest(model.tag) for model in plan.project.contenders}
+    sweep = complete(prepare_on_runner(context, plan, store, Selection(**selected)))
+    matrix = job_matrix(sweep, shards, digests)
+    show(render_jobs(summarise_jobs(sweep.jobs, sweep.reused)))
     context.output(matrix=json.dumps({"include": matrix}) if matrix else "")
 
 
-@command.command()
-@_selection
-@click.option("--shard", default="1/1", callback=parse_shard, metavar="I/N", help="Take one of N parts.")
-def measure(models: tuple[str, ...], servers: tuple[str, ...], force: bool, shard: tuple[int, int]) -> None:
+@command.command("measure")
+@options.models
+@options.servers
+@_force
+@options.shard
+def measure_step(**selected: Any) -> None:
     """Measure what is stale, and keep the trials outside the checkout."""
-    from scorecard.commands.ci.fleet import RunnerWorkspace
-    from scorecard.commands.progress import Progress
-    from scorecard.plan.jobs import Selection
-    from scorecard.report.terminal import render_cost, render_matrices
-    from scorecard.run.sweep import Sweep
-
-    started = time.monotonic()
-    workspace = RunnerWorkspace(_context(), say, writes=True)
-    click.get_current_context().call_on_close(workspace.close)
+    started, context = time.monotonic(), Context(options.given_config())
+    plan = open_plan(context.config, say)
+    sweep = complete(prepare_on_runner(context, plan, options.open_store(plan, context.spool), Selection(**selected)))
     with Progress() as progress:
-        sweep = Sweep(workspace, Selection(models, servers, force=force, shard=shard), progress)
-        cases, jobs, reused = complete(sweep.plan())
-        complete(sweep.measure(cases, jobs))
-    say(render_cost(progress.trials, reused, time.monotonic() - started))
-    show(render_matrices(workspace.scorecard()))
-    raise SystemExit(shared.INCOMPLETE if any(workspace.row(case).faults for case in cases) else shared.DONE)
+        complete(sweep.measure(progress))
+    say(render_cost(progress.trials, sweep.reused, time.monotonic() - started))
+    show(render_matrices(sweep.tally.scorecard()))
+    raise SystemExit(INCOMPLETE if sweep.has_faults else DONE)
 
 
-@command.command()
+@command.command("publish")
 @click.option(
     "--as", "how", type=click.Choice(["pull-request", "commit"]), default="pull-request", help="How results arrive."
 )
-def publish(how: str) -> None:
+def publish_step(how: str) -> None:
     """Merge the journals, then write, check and push the reports."""
-    from scorecard.commands.ci.deliver import Publisher
-    from scorecard.commands.ci.render import render_reports
-    from scorecard.report.escape import page
-
-    context = _context()
+    context = Context(options.given_config())
     publisher = Publisher(context, say)
     delivery = publisher.push(direct=how == "commit")
     context.summarise(page(render_reports(delivery.card).rstrip() if delivery.card else "", delivery.markdown))
@@ -127,47 +109,39 @@ def publish(how: str) -> None:
         say(sentence)
     if delivery.changed and how == "pull-request":
         show(publisher.propose(delivery))
-    raise SystemExit(shared.CHECK_FAILED if delivery.failures else shared.DONE)
+    raise SystemExit(CHECK_FAILED if delivery.failures else DONE)
 
 
-@command.command()
-def review() -> None:
+@command.command("review")
+def review_step() -> None:
     """Lint a pull request and compare it with its base, with no model."""
-    from scorecard.atomic import replace_file
-    from scorecard.commands.ci.render import render_notes
-    from scorecard.commands.ci.review import review
-    from scorecard.report.findings import annotation, render_findings
 
     def leave(markdown: str) -> None:
         context.summarise(markdown)
         replace_file(context.scratch / _COMMENT, markdown.encode())
 
-    context = _context()
+    context = Context(options.given_config())
     try:
-        outcome = complete(review(context, say))
+        outcome = complete(review_pull_request(context, say))
     except BadInput as error:
-        leave(render_notes("Scorecard: not reviewed", [str(error)]))  # or the last comment would still stand
+        leave(render_notes("Scorecard: not reviewed", [str(error)]))  # Otherwise the last comment would still stand.
         raise
     leave(outcome.markdown)
     show(render_findings(outcome.findings))
-    for finding in outcome.findings:
-        file = os.path.relpath(finding.place.file, context.checkout) if finding.place else None
-        click.echo(annotation(finding, file))
+    for text in annotations(outcome.findings, context.checkout):
+        click.echo(text)
     for failure in outcome.failures:
         say(failure)
-    raise SystemExit(shared.CHECK_FAILED if outcome.failures else shared.DONE)
+    raise SystemExit(CHECK_FAILED if outcome.failures else DONE)
 
 
-@command.command()
-def comment() -> None:
+@command.command("comment")
+def comment_step() -> None:
     """Put the review in the pull request's one comment."""
-    from scorecard.commands.ci.github import Forbidden
-    from scorecard.commands.ci.render import BODY_BYTES, cut
-
-    context = _context()
+    context = Context(options.given_config())
     if not (path := context.scratch / _COMMENT).exists():
         return say("There is no review to post.")
-    text = f"Project: `{context.name}`\n\n" * bool(context.name) + path.read_text(encoding="utf-8")
+    text = (f"Project: `{context.name}`\n\n" if context.name else "") + path.read_text(encoding="utf-8")
     marker = f"<!-- scorecard {context.key} -->"
     try:
         context.github.keep_comment(context.pull_request["number"], marker, cut(text, BODY_BYTES))

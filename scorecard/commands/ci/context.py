@@ -20,7 +20,7 @@ RESULTS_BRANCHES = "scorecard-results/"
 
 class Context:
     def __init__(self, config: Path) -> None:
-        # Out of the environment before any project is read, so that no ${VARIABLE} and no child process gets it.
+        # The token leaves the environment before any project is read, so no ${VARIABLE} or child process gets it.
         self._token = os.environ.pop("SCORECARD_TOKEN", "").strip()
         self.repository = _variable("GITHUB_REPOSITORY")
         if (checkout := repository_of(config.parent)) is None:
@@ -28,7 +28,7 @@ class Context:
         self.checkout = checkout.resolve()
         self.config = config.parent.resolve() / config.name
         path = self.config.relative_to(self.checkout)
-        # Tells the projects of one repository apart. It is empty for the usual one, at the top.
+        # The name tells the projects of one repository apart. It is empty for a scorecard.yaml at the top.
         self.name = "-".join(re.findall(r"\w+", str(path.parent if path.name == CONFIG else path)))
         self.key = hash_of(path.as_posix())[:8]
 
@@ -58,18 +58,18 @@ class Context:
 
     @property
     def spool(self) -> Path:
-        """This machine's unpublished journals. Unlike the checkout and RUNNER_TEMP, no job cleans it."""
+        """The folder of this machine's unpublished journals. Jobs clean the checkout and RUNNER_TEMP, but not this."""
         state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
         return state / "scorecard" / self.repository / f"{self.key}-{hash_of(self.branch)[:8]}"
 
     @property
     def scratch(self) -> Path:
-        """For the later steps of this job."""
+        """A folder for files that later steps of this job read."""
         return Path(_variable("RUNNER_TEMP")) / f"scorecard-{self.key}"
 
     @property
     def parcel(self) -> Path:
-        """The tool lists that this job has seen; in a fleet also the journals that are handed over."""
+        """A folder with the tool lists that this job has seen and, in a fleet, the journals that it hands over."""
         return self.scratch / "parcel"
 
     @cached_property

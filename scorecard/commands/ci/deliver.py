@@ -1,4 +1,4 @@
-"""Publishing: one commit of journals, lock and reports on the newest commit of the branch."""
+"""Publishes the journals, the lock and the reports as one commit on top of the branch."""
 
 import time
 from collections.abc import Callable
@@ -13,17 +13,17 @@ from scorecard.commands.ci.render import BODY_BYTES, cut, render_notes
 from scorecard.commands.ci.restore import results_folder
 from scorecard.commands.ci.spool import copy_journals, drop_published, journals_in
 from scorecard.errors import BadInput
-from scorecard.records.registry import Listing
+from scorecard.records import Listing
 from scorecard.report.comparison import comparison_markdown
 from scorecard.report.escape import page
 from scorecard.run.history import scorecard_at
+from scorecard.run.opening import open_plan, open_tally
 from scorecard.run.publish import generated_files, orphaned, outdated, write_reports
-from scorecard.run.workspace import Workspace
 from scorecard.score.card import Scorecard
 from scorecard.score.compare import compare
 from scorecard.score.gates import failed_gates
 from scorecard.store.git import checked_out, commit_of
-from scorecard.store.lock import LOCK, read_lock
+from scorecard.store.lock import LOCK, read_lock, write_lock
 
 PAUSES = (0, 0, 1, 4)  # seconds before each attempt
 MESSAGE = "Update the scorecard"
@@ -67,7 +67,7 @@ class Publisher:
             else:
                 drop_published(context.spool, self._gathered)
                 return delivery
-        remedy = " If the branch is protected, use `publish-as: pull-request`." * direct
+        remedy = " If the branch is protected, use `publish-as: pull-request`." if direct else ""
         raise BadInput(
             f"gave up after {len(PAUSES)} attempts. The runners keep their trials for the next sweep. "
             f"Check that the job has `contents: write`.{remedy}"
@@ -76,7 +76,8 @@ class Publisher:
     def propose(self, delivery: Delivery) -> str:
         """Opens or updates the results pull request, and returns its address."""
         context, github = self._context, self._context.github
-        title = MESSAGE + f" of {context.name}" * bool(context.name) + f": {delivery.verdict}" * bool(delivery.verdict)
+        subject = f"{MESSAGE} of {context.name}" if context.name else MESSAGE
+        title = f"{subject}: {delivery.verdict}" if delivery.verdict else subject
         try:
             own = github.pull_from(context.branch)
             lead = f"Measured for #{own['number']}. " if own else ""
@@ -98,7 +99,7 @@ class Publisher:
         delivery.changed = bool(changes)
         if not changes:
             self._say(f"Nothing to publish: {context.branch} is up to date.")
-            if earlier:  # all that it held has been merged or outdated
+            if earlier:  # Everything on the results branch has been merged or is outdated.
                 with suppress(Refused):
                     remote.push(None, context.results_branch, replacing=earlier)
         elif not direct and earlier and remote.changes(earlier) == changes:
@@ -120,48 +121,46 @@ class Publisher:
         moved = tip != commit_of("HEAD", context.checkout)
         with checked_out(tip, context.config) if moved else nullcontext(context.config) as config:
             copy_journals(self._gathered, config.parent / self._results)
-            files, workspace = journals_in(config.parent / self._results), None
+            files = journals_in(config.parent / self._results)
             try:
                 if files or locks:
-                    workspace = self._regenerate(config, locks)
-                    delivery.card = workspace.scorecard()
-                    files += [workspace.lock_path, *generated_files(delivery.card)]
+                    delivery.card = self._regenerate(config, locks)
+                    files += [config.with_name(LOCK), *generated_files(delivery.card)]
             except BadInput as error:
                 # The push that moved the branch has queued a sweep of its own, which will list the new tools.
                 (delivery.notes if moved else delivery.failures).append(f"Only journals are published: {error}")
             tree = config.parents[len(context.config.relative_to(context.checkout).parts) - 1]
             delivery.commit = context.remote.commit(tip, tree, files, MESSAGE)
-            if workspace and delivery.card:
-                self._examine(delivery, delivery.card, workspace, tip)
+            if delivery.card:
+                self._examine(delivery, delivery.card, tip)
         return delivery
 
-    def _regenerate(self, config: Path, locks: list[dict[str, Listing]]) -> Workspace:
-        """Later locks win, server by server, but an error never replaces a list of tools."""
-        workspace = Workspace(config, self._say, writes=True)
-        project, listings = workspace.project, workspace.listings
-        for name, listing in (entry for lock in locks for entry in lock.items()):
-            live = name in project.settings.servers and name not in project.saved
-            if live and (not listing.error or listings.get(name, listing).error):
-                listings[name] = listing
-        if pages := orphaned(workspace):
+    def _regenerate(self, config: Path, locks: list[dict[str, Listing]]) -> Scorecard:
+        """A later lock wins over an earlier lock, server by server."""
+        plan = open_plan(config, self._say)
+        for lock in locks:
+            plan = plan.with_listings({name: lock[name] for name in plan.project.live_servers if name in lock})
+        tally = open_tally(plan, self._say)
+        if pages := orphaned(tally):
             raise BadInput(f"{pages[0].name} shows figures whose trials are not in git, and they would go blank.")
-        write_reports(workspace.scorecard(), self._say)
-        workspace.save_lock()
-        return workspace
+        write_reports(card := tally.scorecard(), self._say)
+        write_lock(plan)
+        return card
 
-    def _examine(self, delivery: Delivery, card: Scorecard, workspace: Workspace, tip: str) -> None:
-        """`report --check` and `diff`, since a pull request made with the job's token starts no checks unaided."""
+    def _examine(self, delivery: Delivery, card: Scorecard, tip: str) -> None:
+        """Runs `report --check` and `diff`, because a pull request made with the job's token starts no checks."""
         gates = failed_gates(card)
         try:
             with checked_out(delivery.commit, self._context.config) as config:
-                behind = outdated(generated_files(Workspace(config, lambda _: None).scorecard()))
+                clean = open_tally(open_plan(config, lambda _: None), lambda _: None)
+                behind = outdated(generated_files(clean.scorecard()))
             if behind:
                 raise BadInput(f"{behind[0].name} depends on files that are not in git. Commit or stop watching them.")
             delivery.notes.append("`scorecard report --check` passes on a clean copy of this commit.")
         except BadInput as error:
             delivery.failures.append(f"`scorecard report --check` fails on a clean copy of this commit: {error}")
         try:
-            comparison = compare(scorecard_at(tip, workspace, self._context.config), card)
+            comparison = compare(scorecard_at(tip, card.plan, self._say, self._context.config), card)
             delivery.verdict = comparison.verdict
             delivery.comparison = comparison_markdown(comparison, self._context.branch)
             gates += comparison.failed_gates

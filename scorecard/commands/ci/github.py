@@ -28,7 +28,7 @@ class GitHub:
         return next(self._list("pulls", state="open", head=f"{self._owner}:{head}"), None)
 
     def keep_pull(self, head: str, base: str, title: str, body: str) -> str:
-        """Opens it or brings it up to date, and returns its address."""
+        """Opens the pull request or brings it up to date, and returns its address."""
         text = {"title": title, "body": body}
         if (pull := self.pull_from(head)) is None:
             pull = self._call("POST", "pulls", json={"head": head, "base": base, **text}).json()
@@ -37,7 +37,7 @@ class GitHub:
         return str(pull["html_url"])
 
     def keep_comment(self, number: int, marker: str, text: str) -> None:
-        """Replaces the comment that starts with `marker`. A passer-by's copy of the marker does not count."""
+        """Replaces the comment that starts with `marker`. An outsider's comment with the marker is left alone."""
         body = {"body": f"{marker}\n{text}"}
         for comment in self._list(f"issues/{number}/comments"):
             ours = (comment["user"] or {}).get("type") == "Bot" or comment["author_association"] in _INSIDERS
@@ -54,7 +54,7 @@ class GitHub:
             page, more = page + 1, "next" in response.links
 
     def _call(self, method: str, path: str, **options: Any) -> httpx.Response:
-        """Tries again after an outage, but for a POST, which may have taken effect."""
+        """Tries again after an outage. A POST is not repeated, because it may have taken effect."""
         for attempt in range(1 if method == "POST" else ATTEMPTS):
             time.sleep(attempt)
             try:

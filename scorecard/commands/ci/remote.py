@@ -30,14 +30,14 @@ class Remote:
         for number, setting in enumerate(
             (
                 ("credential.helper", ""),
-                (f"http.{url}.extraHeader", ""),  # drops the one that actions/checkout may have left
+                (f"http.{url}.extraHeader", ""),  # This drops the header that actions/checkout may have left.
                 (f"http.{url}.extraHeader", f"Authorization: Basic {login}"),
             )
         ):
             self._login[f"GIT_CONFIG_KEY_{number}"], self._login[f"GIT_CONFIG_VALUE_{number}"] = setting
 
     def fetch(self, *branches: str) -> list[str | None]:
-        """The newest commit of each, fetched with its parent; None where there is no such branch."""
+        """The newest commit of each branch, fetched with its parent, or None where there is no such branch."""
         refs = [f"refs/heads/{branch}" for branch in branches]
         listed = (row.split("\t") for row in self._git("ls-remote", self._url, *refs, **self._login).splitlines())
         tips = {ref: commit for commit, ref in listed if ref in refs}
@@ -58,7 +58,7 @@ class Remote:
         return self._git("commit-tree", "--no-gpg-sign", "-p", parent, "-m", message, content, **_IDENTITY)
 
     def changes(self, commit: str) -> str:
-        """Empty for an empty commit, and equal for two that turn the same files into the same files."""
+        """A text that is empty for an empty commit, and equal for two commits that make the same changes."""
         return self._git("diff-tree", "-r", "--no-commit-id", "-m", commit)
 
     def push(self, commit: str | None, branch: str, *, replacing: str | None) -> None:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from scorecard.lint.findings import Finding
 from scorecard.report.agentic import render_agentic
-from scorecard.report.escape import bullets, code, md, page, section
-from scorecard.report.matrix import prose, render_scorecard
+from scorecard.report.escape import bullets, code, md, page, prose, section
+from scorecard.report.matrix import render_scorecard
 from scorecard.score.card import Scorecard
 
-SUMMARY_BYTES = 1024 * 1024  # GitHub drops a larger summary altogether
-BODY_BYTES = 65_000  # its limit is 65,536 characters, and a comment also carries a marker
+SUMMARY_BYTES = 1024 * 1024  # GitHub drops a larger summary altogether.
+BODY_BYTES = 65_000  # GitHub's limit is 65,536 characters, and a comment also carries a marker.
 MOST_FINDINGS = 30
 _CUT = "\n\n*Cut to GitHub's size limit. `scorecard diff` and `scorecard report` show the rest.*\n"
 
@@ -30,14 +30,13 @@ def render_notes(title: str, notes: Sequence[str]) -> str:
 
 
 def render_lint(findings: Sequence[Finding]) -> str:
-    """Errors and warnings."""
+    """A section with the errors and the warnings."""
     grave = [finding for finding in findings if finding.rule.level != "info"]
     rows = [_finding(finding) for finding in grave[:MOST_FINDINGS]]
-    if grave[MOST_FINDINGS:]:
+    if len(grave) > MOST_FINDINGS:
         rows.append(f"{len(grave) - MOST_FINDINGS:,} more; `scorecard lint` lists them.")
     return section("## Lint", bullets(rows))
 
 
 def _finding(finding: Finding) -> str:
-    subject = finding.task or "/".join(filter(None, (finding.server, finding.tool)))
-    return f"**{finding.rule.level}** {code(finding.code)} in {code(subject)}: {md(finding.fact)}"
+    return f"**{finding.rule.level}** {code(finding.code)} in {code(finding.subject)}: {md(finding.fact)}"

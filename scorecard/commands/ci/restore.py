@@ -1,4 +1,4 @@
-"""Brings the trials that a checkout lacks into it, so that none is measured twice."""
+"""Brings the trials that a checkout lacks into it, so that no trial is measured twice."""
 
 import os
 import shutil
@@ -8,22 +8,21 @@ from scorecard.commands.ci.context import Context
 from scorecard.commands.ci.spool import copy_journals, drop_published
 from scorecard.errors import BadInput
 from scorecard.project.load import load_project
-from scorecard.store.git import checked_out, commit_of, would_track
+from scorecard.store.git import checked_out, commit_of, tracks_journals
 
 
 def results_folder(context: Context) -> Path:
-    """From the project's folder. Raises BadInput where its journals may not be published."""
+    """The results folder, relative to the project. Raises BadInput if its journals may not be published."""
     project = load_project(context.config)
-    folder = (project.root / project.settings.results).resolve()
-    if not would_track(folder / "2000-01-01" / "journal.jsonl", project.root):
+    if not tracks_journals(project):
         raise BadInput(
             f"git does not track '{project.settings.results}', so its journals must stay private, and the action "
             "would publish them. Stop ignoring that folder, or run `scorecard sweep` in a step of your own."
         )
-    return Path(os.path.relpath(folder, project.root))
+    return Path(os.path.relpath(project.results.resolve(), project.root))
 
 
-def restore(context: Context) -> int:
+def restore_journals(context: Context) -> int:
     """Counts the journals taken from the results branch, from newer commits of the branch, and from the spool."""
     spool, results, root = context.spool, results_folder(context), context.config.parent
     shutil.rmtree(context.scratch, ignore_errors=True)

@@ -9,10 +9,12 @@ from scorecard.errors import BadInput
 from scorecard.lint.findings import Finding
 from scorecard.report.comparison import comparison_markdown
 from scorecard.report.escape import page
+from scorecard.run.access import Access
 from scorecard.run.history import scorecard_at
 from scorecard.run.lint import lint
-from scorecard.run.workspace import Workspace
+from scorecard.run.opening import open_plan, open_tally
 from scorecard.score.compare import compare
+from scorecard.score.tally import Tally
 from scorecard.store.git import commit_of
 
 _STALE = "Cells that are stale or missing fail nothing: the sweep after the merge measures them and writes the reports."
@@ -25,25 +27,26 @@ class Review:
     failures: list[str] = field(default_factory=list)
 
 
-async def review(context: Context, say: Callable[[str], None]) -> Review:
+async def review_pull_request(context: Context, say: Callable[[str], None]) -> Review:
     pull = context.pull_request
     if not commit_of("HEAD^2", context.checkout):
         raise BadInput("the base is not in this checkout. Give actions/checkout `fetch-depth: 2`, and no `ref`.")
-    workspace = Workspace(context.config, say)
-    findings = await lint(workspace)  # this lists the servers, so what follows sees their tools, not the lock's
+    tally = open_tally(open_plan(context.config, say), say)
+    # Lint lists the servers, so the comparison sees their current tools and not the locked ones.
+    plan, findings = await lint(tally, Access(tally.plan.project, say))
     failures = ["Lint found an error."] if any(finding.rule.level == "error" for finding in findings) else []
-    workspace.drop_misfits()
-    card = workspace.scorecard()
+    card = Tally(plan.without_misfits(), tally.index).scorecard()
     try:
-        base = scorecard_at("HEAD^1", workspace)
-    except BadInput as error:  # which this pull request may well be putting right
+        base = scorecard_at("HEAD^1", plan, say)
+    except BadInput as error:  # This pull request may be the one that mends the base.
         notes = render_notes("Scorecard: no comparison", [str(error)])
         return Review(page(notes, render_lint(findings)), findings, failures)
     comparison = compare(base, card)
     # A sweep's own pull request only reports what the branch already does, so it must be possible to merge it.
     if not pull["head"]["ref"].startswith(RESULTS_BRANCHES):
-        failures += ["The scorecard has regressed."] * (comparison.verdict == "regressed")
+        if comparison.verdict == "regressed":
+            failures.append("The scorecard has regressed.")
         failures += [f"Gate failed: {gate}" for gate in comparison.failed_gates]
     waiting = any(cell.status in ("stale", "missing") for cell in comparison.cells.values())
     text = comparison_markdown(comparison, pull["base"]["ref"]).rstrip()
-    return Review(page(text, _STALE * waiting, render_lint(findings)), findings, failures)
+    return Review(page(text, _STALE if waiting else "", render_lint(findings)), findings, failures)

@@ -1,4 +1,4 @@
-"""Moving journals between folders. A journal only ever grows, so of two copies the longer holds the other."""
+"""Moves journals between folders. A journal only grows, so the longer of two copies holds all of the shorter."""
 
 from pathlib import Path
 
@@ -27,6 +27,6 @@ def drop_published(spool: Path, published: Path) -> None:
 def _holds(copy: Path, journal: Path) -> bool:
     try:
         size = journal.stat().st_size
-    except FileNotFoundError:  # another job on this machine has found it published
+    except FileNotFoundError:  # Another job on this machine has found the journal published, and deleted it.
         return True
     return copy.is_file() and copy.stat().st_size >= size

@@ -1,20 +1,23 @@
+"""`scorecard draft`."""
+
 from collections.abc import Iterator
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from scorecard.commands import shared
-from scorecard.commands.shared import complete, say, show
-from scorecard.text import count
-
-if TYPE_CHECKING:
-    from scorecard.commands.draft.drafting import Drafting
+from scorecard.commands import options
+from scorecard.commands.console import DONE, INCOMPLETE, say, show
+from scorecard.commands.draft.drafting import Drafting
+from scorecard.commands.interrupt import complete
+from scorecard.project.files import shown_path
+from scorecard.project.write import render_tasks
+from scorecard.run.access import Access
+from scorecard.run.asker import choose_writer
+from scorecard.text import count, listed
 
 
 @click.command("draft")
-@click.option("--servers", multiple=True, callback=shared.names, metavar="X,Y", help="Only these servers.")
-@click.option("--tools", multiple=True, callback=shared.names, metavar="A,B", help="Only these tools.")
+@options.names("--servers", "X,Y", "Only these servers.")
+@options.names("--tools", "A,B", "Only these tools.")
 @click.option(
     "--count",
     "each",
@@ -24,9 +27,9 @@ if TYPE_CHECKING:
     help="Tasks a tool should have. Default: 3.",
 )
 @click.option("--writer", metavar="TAG", help="The model that writes. Default: the judge, the upper or the first.")
-@shared.base_url_option
+@options.base_url
 @click.option("--no-write", is_flag=True, help="Print the drafts and leave the files alone.")
-@shared.config_option
+@options.config
 def command(
     servers: tuple[str, ...],
     tools: tuple[str, ...],
@@ -34,33 +37,26 @@ def command(
     writer: str | None,
     base_url: str | None,
     no_write: bool,
-    config: Path | None,
 ) -> None:
     """Have a model write tasks for the tools that have too few."""
-    from scorecard.commands.draft.append import render_tasks
-    from scorecard.commands.draft.drafting import Drafting
-    from scorecard.commands.progress import Progress
-    from scorecard.run.writer import choose_writer
-
-    workspace = shared.open_workspace(config, writes=not no_write, stored=False)
-    drafting = Drafting(workspace, choose_writer(workspace.project, writer), Progress(), base_url)
-    if gaps := complete(drafting.plan(servers, tools, each)):
-        say(f"Asking {drafting.model.tag} for {count(sum(gap.wanted for gap in gaps), 'task')}.")
+    plan = options.given_plan()
+    model, access = choose_writer(plan.project, writer), Access(plan.project, say, base_url)
+    plan, _ = complete(access.relist(plan, plan.project.settings.servers))
+    drafting = Drafting(plan, access, model, writes=not no_write)
+    if gaps := drafting.gaps(servers, tools, each):
+        say(f"Asking {model.tag} for {count(sum(gap.wanted for gap in gaps), 'task')}.")
         try:
             complete(drafting.fill(gaps))
         finally:
             if drafting.kept:
-                show(render_tasks([entry for entries in drafting.kept.values() for entry in entries]).lstrip("\n"))
+                show(render_tasks(entry for entries in drafting.kept.values() for entry in entries).lstrip("\n"))
             say("\n".join(_outcome(drafting)))
     elif not drafting.failures:
         say(f"Every selected tool has {count(each, 'task')} already. Raise --count for more.")
-    raise SystemExit(shared.INCOMPLETE if drafting.failures else shared.DONE)
+    raise SystemExit(INCOMPLETE if drafting.failures else DONE)
 
 
-def _outcome(drafting: "Drafting") -> Iterator[str]:
-    from scorecard.project.files import shown_path
-    from scorecard.report.notes import listed
-
+def _outcome(drafting: Drafting) -> Iterator[str]:
     yield from drafting.failures
     kept, dropped = sum(map(len, drafting.kept.values())), drafting.dropped
     reasons = ", ".join(f"{reason} ({number})" for reason, number in dropped.most_common())
@@ -70,6 +66,6 @@ def _outcome(drafting: "Drafting") -> Iterator[str]:
         yield f"Still wanted: {short}. Run it again, or name a stronger --writer."
     if kept and not drafting.model.judge_only:
         yield f"{drafting.model.tag} wrote and checked these tasks, so they are likely to flatter it."
-    if kept and drafting.workspace.writes:
+    if kept and drafting.writes:
         files = listed([shown_path(path) for path in drafting.kept], 10)
         yield f"Added to {files}. Read them and delete any that is wrong, then run `scorecard sweep`."

@@ -1,17 +1,15 @@
 """What a writer is asked when it drafts a task or reads one back. What varies comes last, for the prompt cache."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from scorecard.jsontext import dump
-from scorecard.records.question import Question
-from scorecard.records.registry import Tool
-from scorecard.text import shorten
+from scorecard.records import Question, Tool
+from scorecard.text import shorten, spoken
 
 LONGEST_REQUEST = 300
-NO_TOOL = "no tool"  # no tool's name, as a model sees it, holds a space
+NO_TOOL = "no tool"  # This cannot be a tool's name, because the names that a model sees hold no space.
 
 _REQUEST = {"type": "string", "maxLength": LONGEST_REQUEST}
 _CALL_BRIEF = """\
@@ -36,7 +34,7 @@ _SMALL_TALK = (
 
 
 def ask_for_call(tool: Tool, rival: Tool | None, attempt: int) -> Question:
-    """A request for `tool`; with a `rival`, one that could be taken for a request for that."""
+    """Asks for a request for `tool`. With a `rival`, the request should sound like a job for the rival."""
     near = f" It should sound like, but not be, a job for this other tool: {_purpose(rival)}" if rival else ""
     task = f"{_sheet(tool)}\nWrite {_VOICES[attempt % len(_VOICES)]}.{near}"
     example = f"{_EXAMPLE}\nWrite {_VOICES[0]}."
@@ -70,12 +68,8 @@ def ask_for_arguments(request: str, tool: Tool) -> Question:
     return _about(tool, system, request)
 
 
-def spoken(name: str) -> str:
-    """An identifier as words, which a writer is less tempted to copy."""
-    return " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]", " ", name).lower().split())
-
-
 def _purpose(tool: Tool) -> str:
+    """The name is given as words, which a writer is less tempted to copy into its request."""
     return f"{spoken(tool.listed_name)}. {shorten(tool.description or '', 600)}"
 
 
@@ -85,7 +79,7 @@ def _sheet(tool: Tool) -> str:
 
 
 def _definitions(tool: Tool) -> dict[str, Any]:
-    """A `$ref` is read from the root of the reply's schema, so they have to stand there."""
+    """A `$ref` is read from the root of the reply's schema, so the definitions have to stand there."""
     return {key: tool.parameters[key] for key in ("$defs", "definitions") if key in tool.parameters}
 
 

@@ -5,21 +5,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from scorecard.commands.draft.prompts import LONGEST_REQUEST, spoken
+from scorecard.commands.draft.prompts import LONGEST_REQUEST
 from scorecard.grade.match import matches, same
+from scorecard.grade.route import expects_no_call
 from scorecard.jsontext import dump
-from scorecard.lint import names_tool
-from scorecard.lint.tasks import required_by
+from scorecard.lint.prompts import names_tool
 from scorecard.lint.tools import ALIKE, likeness
-from scorecard.records.registry import Registry, Tool
+from scorecard.records import Registry, Task, Tool
 from scorecard.records.schema import Schema, Shape
-from scorecard.records.task import Task
-from scorecard.text import fold, mentions
+from scorecard.text import fold, mentions, spoken
 
 NO_CALL_TASKS = 2
-RIVALS = 0.2  # the share of their stems from which two tools can be mistaken for each other
+RIVALS = 0.2  # Two tools that share this part of their word stems can be mistaken for each other.
 _COMMON_WORDS = "about does from give have into like make please some that their this user what when which with your"
-# What an argument's schema says of its form, and that form. A writer that copies "3 pm" would fail a right "15:00".
+# Each hint in a schema, with the form that it asks for. A draft that expected "3 pm" would fail a right "15:00".
 _FORMS = {
     r'"format":"date-time"': r"\d{4}-\d\d-\d\dT\S+",
     r'"format":"date"|yyyy-mm-dd|iso.?8601': r"\d{4}-\d\d-\d\d.*",
@@ -34,12 +33,12 @@ class Unfit(ValueError):
 
 @dataclass(frozen=True, slots=True)
 class Gap:
-    """Tasks that a server lacks: for one tool or, without one, requests that need no call."""
+    """Tasks that a server lacks for one tool or, if `tool` is None, for requests that need no call."""
 
     server: str
     tool: Tool | None
     wanted: int
-    rival: Tool | None = None  # the tool that it is most like
+    rival: Tool | None = None  # the most similar other tool
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +54,7 @@ class Draft:
         return self.tool is not None and matches(expected, arguments, Schema(self.tool.parameters).shape)
 
     def entry(self, writer: str) -> dict[str, Any]:
-        """As it stands in a task file."""
+        """The draft as an item of a task file."""
         category = "near-miss" if self.near_miss else "simple" if self.tool else "no-tool"
         arguments = {"expect_args": self.exact, "expect_args_contains": self.contains}
         head = {"prompt": self.prompt, "category": category, "expect_tool": self.tool and self.tool.listed_name}
@@ -63,20 +62,20 @@ class Draft:
 
 
 def find_gaps(registry: Registry, tasks: Sequence[Task], each: int, only: Sequence[Tool] = ()) -> Iterator[Gap]:
-    """Starter tasks echo the descriptions, so they cover nothing."""
+    """Starter tasks echo the descriptions, so they do not count as covering a tool."""
     own = [task for task in tasks if task.home in (registry.name, None) and task.category != "starter"]
     for tool in (tool for tool in registry.tools if not only or tool in only):
         covered = sum(any(tool in registry.find(name, task.home) for name in task.needed_tools) for task in own)
         if covered < each:
             yield Gap(registry.name, tool, each - covered, _rival(tool, registry.tools))
-    if registry.tools and not only and (wanted := min(each, NO_CALL_TASKS) - sum(t.calls == () for t in own)) > 0:
+    if registry.tools and not only and (wanted := min(each, NO_CALL_TASKS) - sum(map(expects_no_call, own))) > 0:
         yield Gap(registry.name, None, wanted)
 
 
 def vet(reply: dict[str, Any], tool: Tool | None, tools: Sequence[Tool], known: Sequence[str]) -> Draft:
     """The task that a reply amounts to, expecting only what its request states. Raises Unfit.
 
-    `tools` are those of every server, and `known` the prompts that exist.
+    `tools` holds the tools of every server, and `known` holds the prompts that exist already.
     """
     prompt = " ".join(reply["request"].split()) if isinstance(reply.get("request"), str) else ""
     if not 8 <= len(prompt) < LONGEST_REQUEST or re.search(r'\{\s*"|[<\[{][a-z_ ]+[>\]}]', prompt):
@@ -102,19 +101,19 @@ def _expecting(prompt: str, tool: Tool, arguments: Any) -> Draft:
     if not isinstance(arguments, dict) or schema.violations(arguments):
         raise Unfit("invalid arguments")
     for name in (name for name in arguments if name in schema.shape.properties):
-        value, shape, required = arguments[name], schema.shape.child(name), name in required_by(tool)
+        value, shape, required = arguments[name], schema.shape.child(name), name in tool.required
         declared = fold(dump(tool.parameters["properties"].get(name)))
         if not required and same(value, shape.default):
             continue
         if isinstance(value, str) and not _has_form(value, declared, prompt):
             raise Unfit("invalid arguments")
         if (parts := _stated(value, shape, prompt, name)) is None:
-            if required:  # a model would be right to ask for it
+            if required:  # A model would be right to ask for the missing value.
                 raise Unfit("a required value is not in the request")
         elif parts and (isinstance(value, int | float) or (isinstance(value, str) and '"enum":' in declared)):
             draft.exact[name] = value
         elif parts:
-            draft.contains[name] = parts if parts[1:] else parts[0]
+            draft.contains[name] = parts if len(parts) > 1 else parts[0]
     values = [dump(value) for value in (draft.exact | draft.contains).values()]
     if len(set(values)) < len(values):
         raise Unfit("one value for two arguments")
@@ -128,7 +127,7 @@ def _has_form(value: str, declared: str, prompt: str) -> bool:
 
 
 def _stated(value: Any, shape: Shape, prompt: str, name: str) -> list[str] | None:
-    """The texts that any right call holds; none where wording is free; None unless the prompt gives the value."""
+    """The texts that any right call must hold, if its wording is fixed. It is None if the prompt omits the value."""
     if value is None or isinstance(value, bool):
         return []
     if isinstance(value, dict | list):
@@ -137,9 +136,9 @@ def _stated(value: Any, shape: Shape, prompt: str, name: str) -> list[str] | Non
         return None if None in found else [part for parts in found for part in parts or () if part in dump(value)]
     text = value.strip() if isinstance(value, str) else dump(value)
     if re.fullmatch(r"[A-Z]\w+(/[A-Z]\w+)+", text) and not mentions(prompt, text):
-        text = text.rpartition("/")[2].replace("_", " ")  # New York is enough to tell America/New_York
+        text = text.rpartition("/")[2].replace("_", " ")  # "New York" is enough to imply America/New_York.
     if not text or spoken(text) in spoken(name).split() or spoken(text) == spoken(name):
-        return None  # a placeholder
+        return None  # The writer gave a placeholder instead of a value.
     if not (mentions(prompt, text) or mentions(prompt, text.replace("_", " "))):
         return None
     words = text.split()

@@ -7,14 +7,14 @@ from typing import Literal
 from scorecard.commands.fit.variant import VariedText, is_held_out
 from scorecard.errors import BadInput
 from scorecard.plan.cases import Case
-from scorecard.plan.trial_index import worst
-from scorecard.records.registry import ALL
+from scorecard.plan.counting import distinct_requests, worst
+from scorecard.records import ALL
 from scorecard.score.card import Row
 from scorecard.score.compare import CellChange, decide, pair_rows
 from scorecard.score.statistics import fewest_flips
 from scorecard.text import count
 
-GUARDS = 6  # neighbours' tasks that take part in choosing, so that a text cannot win by claiming every request
+GUARDS = 6  # This many tasks of other tools help to choose, so that a text cannot win by claiming every request.
 
 Ruling = Literal["improved", "unproven", "harmful", "incomplete"]
 Rows = Sequence[tuple[Row, Row]]  # each case with today's text, and with a candidate
@@ -76,12 +76,12 @@ class Experiment:
     today: float | None = None  # the rate of today's text on the cases that choose
     candidates: list[Candidate] = field(default_factory=list)
     test: HeldOutTest | None = None
-    failure: str | None = None  # what stopped it short
+    failure: str | None = None  # what stopped the search early
     notes: list[str] = field(default_factory=list)
 
     @property
     def best(self) -> Candidate | None:
-        """The one that beats today's text by most; of equals, the shortest."""
+        """The candidate that beats today's text by most. Where candidates tie, the shortest wins."""
         better = [candidate for candidate in self.candidates if candidate.rate > (self.today or 0)]
         return min(better, key=lambda candidate: (-candidate.rate, len(candidate.text)), default=None)
 
@@ -91,18 +91,16 @@ class Experiment:
 
 
 def split(varied: VariedText, cases: Iterable[Case], least: int) -> Parts:
-    """Raises BadInput for too few tasks. Each is evidence once; met again in `all`, it is a neighbour."""
+    """Raises BadInput for too few tasks. A task is evidence once, so its case in `all` counts as a neighbour."""
     parts, seen = Parts([], [], []), set[tuple[str, object]]()
-    for case in filter(varied.is_shown_in, cases):
-        task, request = (case.model.tag, id(case.task)), (case.model.tag, case.fingerprint)
+    for case in distinct_requests(filter(varied.is_shown_in, cases)):
+        task = case.model.tag, id(case.task)
         own = parts.held_out if is_held_out(case.task.prompt) else parts.selection
-        if request in seen:
-            continue
         if not varied.is_tested_by(case) or (task in seen and own is parts.held_out):
             parts.neighbours.append(case)
         elif task not in seen:
             own.append(case)
-        seen |= {task, request}
+        seen.add(task)
     choose, judge = tasks_in(parts.selection), tasks_in(parts.held_out)
     if choose + judge < least or min(choose, judge) < fewest_flips():
         wanted = least if choose + judge < least else choose + judge + 2 * fewest_flips()
@@ -120,7 +118,7 @@ def tasks_in(cases: Iterable[Case]) -> int:
 
 
 def prove_text(held_out: Rows, neighbours: Rows, looks: int) -> HeldOutTest:
-    """Each further text that is judged on the same tasks is one more chance for luck, so they share the level."""
+    """Each text that is tested on the same tasks is one more chance for luck, so the texts share the level."""
     own, others = _by_model(held_out), _by_model(neighbours, all_apart=True)
     level = decide(list(own.values())) / looks
     for cell in own.values():
@@ -137,7 +135,7 @@ def prove_text(held_out: Rows, neighbours: Rows, looks: int) -> HeldOutTest:
 
 
 def _by_model(rows: Rows, *, all_apart: bool = False) -> dict[str, CellChange]:
-    """Kept apart, a gain on a server's own tools cannot hide a loss in `all`."""
+    """With `all_apart`, `all` is a cell of its own, so that a gain on one server cannot hide a loss there."""
     cells: dict[str, CellChange] = {}
     for before, after in rows:
         tag = before.case.model.tag
@@ -150,7 +148,7 @@ def _by_model(rows: Rows, *, all_apart: bool = False) -> dict[str, CellChange]:
 
 
 def _collapses(rows: Rows) -> Iterator[str]:
-    """Most tools have too few tasks for any test, yet one that loses most of its passes must not go unnoticed."""
+    """Most tools have too few tasks for any test, but a tool that loses most of its passes must be noticed."""
     by_tool: dict[str, list[tuple[Row, Row]]] = {}
     for before, after in rows:
         for name in before.case.task.needed_tools or ["requests that need no tool"]:

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from scorecard.commands.fit.variant import VariedText
 from scorecard.jsontext import dump
-from scorecard.records.question import Question
-from scorecard.report.terminal import expectations
+from scorecard.records import Question
 from scorecard.score.card import Row
 from scorecard.text import shorten
 
@@ -21,7 +20,7 @@ general rule behind the failures; do not list them or give away their answers. R
 
 
 def ask_for_text(varied: VariedText, text: str, rows: Sequence[Row], round: int, attempt: int) -> Question:
-    """`rows` are the choosing cases under `text`. Each round is shown other failures, where there are more."""
+    """`rows` are the choosing cases under `text`. Each round shows other failures, if there are enough."""
     failing = list({row.case.id: row for row in rows if row.passes < row.decided}.values())
     start = round * MOST_FAILURES % max(len(failing), 1)
     shown = (failing[start:] + failing[:start])[:MOST_FAILURES]
@@ -42,5 +41,5 @@ def _failure(row: Row) -> str:
     transcript = graded.trial.transcript
     did = [shorten(f"{call.name}({call.arguments})", 200) for call in transcript.calls[:6]]
     did += [f"said {dump(shorten(transcript.answer, 200))}"] if transcript.answer else []
-    wanted = shorten("; ".join(expectations(row.case.task)), 400)
+    wanted = shorten("; ".join(row.case.task.expectations), 400)
     return f"- User: {shorten(row.case.task.prompt, 400)}\n  Right: {wanted}\n  Wrong: {', '.join(did) or 'nothing'}"

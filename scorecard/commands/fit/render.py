@@ -1,4 +1,4 @@
-"""What `improve` found: for a terminal, and as JSON. A figure from the choosing is never given as the gain."""
+"""What `improve` found: for a terminal, and as JSON. The gain is always the figure of the held-out tasks."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -6,14 +6,13 @@ from typing import Any
 
 from scorecard.commands.fit.experiment import Experiment, HeldOutTest, tasks_in
 from scorecard.records.trial import FORMAT
-from scorecard.report.comparison import change_json
+from scorecard.report.comparison import change_figures, change_json
 from scorecard.report.escape import line
 from scorecard.report.figures import percent
-from scorecard.report.notes import listed
 from scorecard.report.terminal import columns
 from scorecard.score.compare import CellChange
 from scorecard.score.statistics import fewest_flips
-from scorecard.text import count, shorten
+from scorecard.text import count, listed, shorten
 
 
 def experiment_json(experiment: Experiment) -> dict[str, Any]:
@@ -42,7 +41,8 @@ def experiment_text(experiment: Experiment) -> str:
     varied, best, test = experiment.varied, experiment.best, experiment.test
     rows = [["today", percent(experiment.today), shorten(varied.text, 70) or "(none)"]]
     rows += [
-        [c.source + " (chosen)" * (c is best), percent(c.rate), shorten(c.text, 70)] for c in experiment.candidates
+        [f"{c.source} (chosen)" if c is best else c.source, percent(c.rate), shorten(c.text, 70)]
+        for c in experiment.candidates
     ]
     blocks = [
         columns([[f"Choosing, on {count(tasks_in(experiment.parts.choosing), 'task')}", "Passes", "Text"], *rows])
@@ -59,15 +59,7 @@ def experiment_text(experiment: Experiment) -> str:
 
 def _judging(test: HeldOutTest) -> str:
     rows = [
-        [
-            f"{tag}, {part}",
-            str(len(cell.pairs)),
-            percent(cell.before),
-            percent(cell.after),
-            str(len(cell.worse)),
-            str(len(cell.better)),
-            cell.status if cell.status != "ok" else cell.verdict + f" (p = {cell.p_value:.2g})" * (cell.p_value < 1),
-        ]
+        [f"{tag}, {part}", str(len(cell.pairs)), *change_figures(cell)]
         for part, cells in (("held out", test.held_out), ("neighbours", test.neighbours))
         for tag, cell in cells.items()
     ]

@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from scorecard.errors import BadInput, suggest
+from scorecard.errors import BadInput, suggest, unknown
 from scorecard.jsontext import hash_of
-from scorecard.plan.cases import Case, build_registries, plan
-from scorecard.records.project import Project
-from scorecard.records.registry import ALL, Listing, Registry, Tool
-from scorecard.records.trial import Trial
+from scorecard.plan import Plan
+from scorecard.plan.cases import Case
+from scorecard.records import ALL, Project, Registry, Tool, Trial
 from scorecard.text import fold
 
 
@@ -24,44 +23,40 @@ class VariedText:
     def label(self) -> str:
         return f"the description of {self.name}" if self.tool else f"the procedure of {self.name}"
 
-    def cases(self, project: Project, listings: Mapping[str, Listing], text: str) -> list[Case]:
-        """The whole plan as it would be if `text` shipped, so that its trials are the ones a sweep would then want."""
+    def apply(self, plan: Plan, text: str) -> Plan:
+        """The plan as it would be if `text` shipped, so that a later sweep can reuse the experiment's trials."""
         if self.tool is None:
-            tasks = (replace(task, procedure=text) if task.procedure == self.text else task for task in project.tasks)
-            project = replace(project, tasks=tuple(tasks))
-        else:
-            listing = listings[self.tool.server]
-            tools = (t | {"description": text} if t["name"] == self.name else t for t in listing.tools)
-            listings = {**listings, self.tool.server: replace(listing, tools=tuple(tools))}
-        return plan(project, build_registries(project, listings))
+            return plan.with_tasks(
+                replace(task, setup=replace(task.setup, procedure=text)) if task.setup.procedure == self.text else task
+                for task in plan.project.tasks
+            )
+        listing = plan.listings[self.tool.server]
+        tools = (tool | {"description": text} if tool["name"] == self.name else tool for tool in listing.tools)
+        return plan.with_listings({self.tool.server: replace(listing, tools=tuple(tools))})
 
     def is_shown_in(self, case: Case) -> bool:
-        if self.tool is None:
-            return case.task.procedure == self.text and not case.control
-        return self._among(case.registry.tools) is not None and not case.control
+        shown = self._among(case.registry.tools) if self.tool else case.task.setup.procedure == self.text
+        return bool(shown) and not case.control
 
     def is_tested_by(self, case: Case) -> bool:
-        needed = [tool for name in case.task.needed_tools for tool in case.tools(name)]
-        return self.tool is None or self._among(needed) is not None
+        return self.tool is None or self._among(case.tools(*case.task.needed_tools)) is not None
 
     def rivals_of(self, text: str, trials: Iterable[Trial], tools: Mapping[str, Sequence[Tool]]) -> int:
-        """How many texts these trials met, other than this one and today's. `tools` holds the stored lists."""
+        """How many texts these trials met, besides `text` and today's text. `tools` holds the stored tool lists."""
         if self.tool is None:
             return len({trial.inputs.skill for trial in trials} - {hash_of(text), hash_of(self.text)})
         met = (self._among(tools.get(hash, ())) for hash in {trial.inputs.tools for trial in trials})
         return len({tool.description or "" for tool in met if tool} - {text, self.text})
 
     def _among(self, tools: Iterable[Tool]) -> Tool | None:
-        server = self.tool.server if self.tool else None
-        return next((tool for tool in tools if (tool.server, tool.listed_name) == (server, self.name)), None)
+        return next((tool for tool in tools if self.tool and tool.key == self.tool.key), None)
 
 
 def description_of(name: str, registries: Mapping[str, Registry]) -> VariedText:
     servers = [registry for column, registry in registries.items() if column != ALL]
     found = [tool for registry in servers for tool in registry.find(name, None)]
     if not found:
-        known = (tool.listed_name for registry in servers for tool in registry.tools)
-        raise BadInput(f"there is no tool '{name}'. {suggest(name, known)}")
+        raise unknown("tool", name, (tool.listed_name for registry in servers for tool in registry.tools))
     if len(found) > 1:
         offered = " and ".join(tool.server for tool in found)
         raise BadInput(f"'{name}' is offered by {offered}. Write '{found[0].server}__{name}'.")
@@ -69,12 +64,12 @@ def description_of(name: str, registries: Mapping[str, Registry]) -> VariedText:
 
 
 def procedure_of(name: str, project: Project) -> VariedText:
-    procedures = {task.skill: task.procedure for task in project.tasks if task.skill and task.procedure}
+    procedures = {task.skill: task.setup.procedure for task in project.tasks if task.skill and task.setup.procedure}
     if name not in procedures:
         raise BadInput(f"no task or scenario uses the skill '{name}'. {suggest(name, procedures)}")
     return VariedText(name, procedures[name])
 
 
 def is_held_out(prompt: str) -> bool:
-    """Half of all prompts. No new task, id, model or text moves one to the other part."""
+    """True for half of all prompts. It depends on the prompt alone, so no other edit moves a task between halves."""
     return int(hash_of(fold(prompt)), 16) % 2 == 1

@@ -16,12 +16,11 @@ from scorecard.records.registry import read_listing
 Json = dict[str, Any]
 
 HEADER = "# Imported from the Berkeley Function Calling Leaderboard (Apache-2.0) by `scorecard import bfcl`."
-OMITTED = ""  # among a parameter's alternatives: it may be left out
+OMITTED = ""  # Among a parameter's alternatives, this means that the parameter may be left out.
 
-# As BFCL maps them for OpenAI-style endpoints, where `any` and unknown types become strings.
+# Types are mapped as BFCL maps them for OpenAI-style endpoints, where `any` and unknown types become strings.
 _TYPES = {"dict": "object", "tuple": "array", "float": "number"}
 _TYPES |= {name: name for name in ("object", "array", "number", "integer", "boolean")}
-_NOT_IN_YAML = re.compile(r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
 class _Message(BaseModel):
@@ -74,21 +73,6 @@ def convert(questions: Path, answers: Path | None, warn: Callable[[str], None]) 
     return tasks
 
 
-def render_tasks(tasks: list[Json]) -> str:
-    """YAML whose values are JSON: a line for each tool and call, and no doubt about any value's type."""
-
-    def flow(value: Any) -> str:
-        return _NOT_IN_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))
-
-    lines = [HEADER]
-    for task in tasks:
-        for key, value in task.items():
-            head = f"{'-' if key == 'id' else ' '} {key}:"
-            is_block = isinstance(value, list) and value
-            lines += [head, *(f"    - {flow(item)}" for item in value)] if is_block else [f"{head} {flow(value)}"]
-    return "\n".join(lines) + "\n"
-
-
 def _read(path: Path, kind: type[Line], what: str) -> Iterator[tuple[Line, Place]]:
     seen: dict[str, int] = {}
     file = shown_path(path)
@@ -113,7 +97,7 @@ def _read(path: Path, kind: type[Line], what: str) -> Iterator[tuple[Line, Place
 
 
 def _task(question: _Question, place: Place) -> Json:
-    """All but the expectations."""
+    """The task without its expectations."""
     category = re.sub(r"_[\d-]+$", "", question.id)
     if "java" in category:
         raise BadInput("Java and JavaScript cases give their arguments as source code. Import a Python file.", place)
@@ -146,7 +130,7 @@ def _calls(tools: list[Json], answer: _Answer, place: Place, warn: Callable[[str
     offered = [tool["name"] for tool in tools]
     calls = []
     for name, parameters in (pair for call in answer.ground_truth for pair in call.items()):
-        # Where one tool is offered, BFCL goes by its name and not by the answer's.
+        # Where only one tool is offered, BFCL expects that tool, whatever name the answer gives.
         if name not in offered and len(offered) != 1:
             raise BadInput(f"'{answer.id}' expects '{name}', which it does not offer. Correct the answer.", place)
         if empty := [parameter for parameter, alternatives in parameters.items() if not alternatives]:
@@ -164,7 +148,7 @@ def _any_of(alternatives: list[Any]) -> Any:
     optional = len(values) < len(alternatives)
     # BFCL also takes an optional value that is given, but empty.
     if optional and any(isinstance(value, list) for value in values):
-        values += [[]] * ([] not in values)
+        values = values if [] in values else [*values, []]
     elif optional and (not values or any(isinstance(value, str | None) for value in values)):
         values.append("")
     if not values:
@@ -180,7 +164,7 @@ def _value(value: Any) -> Any:
     if isinstance(value, list):
         return [_value(item) for item in value]
     if isinstance(value, dict):
-        # An object's values are lists of alternatives, except in some that are nested.
+        # An object's values are lists of alternatives, except in some nested objects.
         wrapped = all(isinstance(item, list) for item in value.values())
         return _object(value if wrapped else {key: [item] for key, item in value.items()})
     return value

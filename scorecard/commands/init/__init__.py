@@ -1,3 +1,5 @@
+"""`scorecard init`."""
+
 import os
 import shlex
 import shutil
@@ -5,17 +7,20 @@ import sys
 import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from scorecard.commands import shared
+from scorecard.backends.embedded.process import installer
+from scorecard.commands.console import show
+from scorecard.commands.init.start import Start, initialise
+from scorecard.commands.interrupt import complete
 from scorecard.errors import BadInput
+from scorecard.project.files import shown_path
+from scorecard.project.load import find_config
+from scorecard.report.escape import line
+from scorecard.text import count
 
-if TYPE_CHECKING:
-    from scorecard.commands.init.start import Start
-
-MOST_MODELS = 3  # an endpoint with more is tried with its first
+MOST_MODELS = 3  # With more models than this, the suggested first sweep takes only the first model.
 
 
 @click.command("init")
@@ -28,31 +33,26 @@ def command(target: tuple[str, ...], client: Path | None, base_url: str | None, 
 
     Writes settings, starter tasks, editor schemas, ignore rules and workflows, and overwrites nothing.
     """
-    from scorecard.commands.init.start import initialise
-    from scorecard.project.files import shown_path
-    from scorecard.project.load import find_config
-    from scorecard.report.escape import line
-    from scorecard.text import count
 
     given = given or click.get_current_context().obj
     config = find_config(given or Path())
     if (target and client) or not (target or client or config.exists()):
         raise BadInput("give one of a command, a URL and --from, as in `scorecard init -- uvx mcp-server-time`.")
-    start = shared.complete(initialise(config, target, client, base_url))
+    start = complete(initialise(config, target, client, base_url))
     for name, listing in start.listings.items():
         state = f"could not be listed: {listing.error}" if listing.error else count(len(listing.tools), "tool")
-        shared.show(line(f"{name}: {state}"))
+        show(line(f"{name}: {state}"))
     for path, fate in start.files.items():
-        shared.show(f"{fate:8} {shown_path(path)}")
+        show(f"{fate:8} {shown_path(path)}")
     if (target or client) and start.files[config] == "kept":
-        shared.show(f"\n{config.name} exists, so its servers were used. Add another by editing it.")
+        show(f"\n{config.name} exists, so its servers were used. Add another by editing it.")
     if base_url and start.files[start.project.root / start.project.settings.models] == "kept":
-        shared.show(f"\n{start.project.settings.models} exists, so --base-url was not used.")
+        show(f"\n{start.project.settings.models} exists, so --base-url was not used.")
     for advice in (*_workflows(start), *_prerequisites(start), _next_step(start, given)):
-        shared.show(f"\n{advice}")
+        show(f"\n{advice}")
 
 
-def _workflows(start: "Start") -> Iterator[str]:
+def _workflows(start: Start) -> Iterator[str]:
     new = [path for path, fate in start.files.items() if fate == "created" and path.parent.name == "workflows"]
     if new:
         config = start.project.config.relative_to(new[0].parents[2]).as_posix()
@@ -60,8 +60,7 @@ def _workflows(start: "Start") -> Iterator[str]:
         yield f"Before you push the workflows, replace REPLACE-ME in each{hint}."
 
 
-def _prerequisites(start: "Start") -> Iterator[str]:
-    from scorecard.backends.embedded.process import installer
+def _prerequisites(start: Start) -> Iterator[str]:
 
     if held := [name for name in start.variables if name in os.environ]:
         yield f"What looked secret is read from your {', '.join(held)}, and was not written down."
@@ -76,7 +75,7 @@ def _prerequisites(start: "Start") -> Iterator[str]:
         yield f"The embedded model needs the 'local' extra, which is not installed. Before you go on, run:\n  {install}"
 
 
-def _next_step(start: "Start", config: Path | None) -> str:
+def _next_step(start: Start, config: Path | None) -> str:
     """A sweep of what can be measured now."""
     project, overflowing = start.project, start.overflowing()
     words = [*_program(), "sweep" if project.tasks else "lint"]

@@ -1,23 +1,20 @@
-"""JSON Schemas of the user's files, for editors. `python -m scorecard.commands.init.editor_schemas` rewrites the shipped ones.
+"""JSON Schemas of the user's files, for editors.
 
 The records describe values once they are read. These schemas also admit the spellings that the loader takes.
 """
 
 import json
-from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema
 
 from scorecard.project.task_format import TaskEntry
+from scorecard.records import Model, Settings
 from scorecard.records.fields import as_list, as_text
-from scorecard.records.model import Model
-from scorecard.records.settings import Settings
 
 Schema = dict[str, Any]
 
-SHIPPED = Path(__file__).with_name("templates") / "schemas"
 _NAMED = ("Model", "Judge", "CallEntry")  # the records for which a name alone will do
 _NULL: Schema = {"type": "null"}
 _VARIABLE = r"\$\{"
@@ -57,7 +54,7 @@ class _AsLoaded(GenerateJsonSchema):
 
 
 def render_schemas() -> dict[str, str]:
-    """By file name."""
+    """The text of each schema, by file name."""
     settings = _defined(Settings)
     keys, server = (settings["$defs"][name]["properties"] for name in ("Settings", "Server"))
     keys["servers"]["anyOf"].append({"type": "string"})
@@ -91,8 +88,3 @@ def _spelt(pattern: str) -> Schema:
 def _caseless(pattern: str) -> str:
     """Patterns in JSON Schema take no flags."""
     return "".join(f"[{letter}{letter.upper()}]" if letter.isalpha() else letter for letter in pattern)
-
-
-if __name__ == "__main__":
-    for file, text in render_schemas().items():
-        (SHIPPED / file).write_text(text, encoding="utf-8", newline="\n")

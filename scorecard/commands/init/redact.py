@@ -3,14 +3,13 @@
 import os
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
-from scorecard.secrets import PREFIXED_KEY, SECRET_NAME, SHORTEST
+from scorecard.secrets import SHORTEST, is_secret_name, looks_random
 
 _VARIABLE = re.compile(r"(?:Bearer |Basic )?\$\{\w+\}")
 _URL = re.compile(r"[A-Za-z][\w+.-]*://")
 _LABELLED = re.compile(r"([\w.-]+)(=|: ?)(.+)", re.DOTALL)  # --key=value, KEY=value, or a header
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_PINNED = re.compile(r"@(?:sha256:)?[0-9a-f]{40,64}(?![\w:/])")  # a commit, or the digest of an image
 
 
 class Redactor:
@@ -21,7 +20,7 @@ class Redactor:
 
     def arguments(self, arguments: Sequence[str], owner: str) -> list[str]:
         redacted = []
-        for before, argument in zip(["", *arguments], arguments, strict=False):
+        for before, argument in pairwise(["", *arguments]):
             follows_flag = re.fullmatch(r"-[\w-]+", before) and not argument.startswith("--")
             if follows_flag and _is_secret(before, argument):
                 redacted.append(self._withhold(argument, f"{owner}_{before}"))
@@ -30,9 +29,9 @@ class Redactor:
         return redacted
 
     def url(self, url: str, owner: str) -> str:
-        """A URL with a user part or a query goes whole: any part of those may be the secret."""
+        """A URL with a user part or a query is withheld whole, because any part of either may be the secret."""
         rest = _VARIABLE.sub("", url)
-        private = re.search(r"://[^/]*[^/:]:?@|[?&#;][^=&]*(?:=[^&]|$)", rest) or _looks_random(rest)
+        private = re.search(r"://[^/]*[^/:]:?@|[?&#;][^=&]*(?:=[^&]|$)", rest) or looks_random(rest)
         return self._withhold(url, f"{owner}_url") if private else url
 
     def _argument(self, argument: str, owner: str, *, header: bool = False) -> str:
@@ -43,16 +42,16 @@ class Redactor:
             if _is_secret(label, value) or (header and sign != "="):
                 return label + sign + self._withhold(value, label if label.isupper() else f"{owner}_{label}")
             return label + sign + self._argument(value, owner, header=label == "--header")
-        holds_pair = any(map(_is_secret_name, re.findall(r"\b([\w-]+)[\"']? ?[=:]", argument)))
-        holds_flag = any(map(_is_secret_name, re.findall(r"(?:^|\s)(-[\w-]+) ", argument)))
+        holds_pair = any(map(is_secret_name, re.findall(r"\b([\w-]+)[\"']? ?[=:]", argument)))
+        holds_flag = any(map(is_secret_name, re.findall(r"(?:^|\s)(-[\w-]+) ", argument)))
         holds_url = re.search(r"://\S*[@?]", argument)
         is_path = argument.startswith(("/", "./", "../", "~")) and " " not in argument
-        if holds_pair or holds_flag or holds_url or (_looks_random(argument) and not is_path):
+        if holds_pair or holds_flag or holds_url or (looks_random(argument) and not is_path):
             return self._withhold(argument, f"{owner}_secret")
         return argument
 
     def _withhold(self, value: str, hint: str) -> str:
-        """Prefers a variable that already holds the value, as it does when the shell filled it in."""
+        """Prefers a variable that already holds the value, as happens when the shell has filled the value in."""
         if _VARIABLE.fullmatch(value):
             return value
         if scheme := re.match(r"(?:Bearer|Basic) +", value):
@@ -61,7 +60,7 @@ class Redactor:
         holders = [name for name, held in taken.items() if held == value and re.fullmatch(r"[A-Za-z]\w*", name)]
         name = re.sub(r"[^A-Z0-9]+|^(?=\d)", "_", hint.upper())
         if holders and len(value) >= SHORTEST:
-            name = max(holders, key=_is_secret_name)
+            name = max(holders, key=is_secret_name)
         while taken.get(name, value) != value:
             name += "_2"
         self.withheld[name] = value
@@ -69,16 +68,6 @@ class Redactor:
 
 
 def _is_secret(name: str, value: str) -> bool:
-    """`--max-tokens 500`, `--auth false` and `--key-file ./key.pem` hold none."""
+    """`--max-tokens 500`, `--auth false` and `--key-file ./key.pem` have secret-looking names, but hold no secret."""
     is_plain = re.fullmatch(r"true|false|none|\d{1,5}", value, re.IGNORECASE) and "pass" not in name.lower()
-    return _is_secret_name(name) and not is_plain and not os.path.exists(value)  # noqa: PTH110  (never raises)
-
-
-def _is_secret_name(name: str) -> bool:
-    return bool(SECRET_NAME.search(name))
-
-
-def _looks_random(text: str) -> bool:
-    runs = re.findall(r"[A-Za-z0-9]{16,}", _PINNED.sub("", text))
-    mixed = any(re.search(r"\d", run) and not run.isdigit() for run in runs)
-    return mixed or bool(PREFIXED_KEY.search(text) or _UUID.search(text))
+    return is_secret_name(name) and not is_plain and not os.path.exists(value)  # noqa: PTH110  (Path.exists can raise.)

@@ -1,6 +1,5 @@
 """The files of a new project, from the templates."""
 
-import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,6 +7,10 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from scorecard.commands.init.editor_schemas import render_schemas
+from scorecard.project.write import inline_yaml
+from scorecard.store.git import repository_of
 
 TEMPLATES = Path(__file__).with_name("templates")
 # Words of a command, package or host that say nothing about which server it is.
@@ -20,26 +23,19 @@ def render(template: str, **values: Any) -> str:
     environment = Environment(
         loader=FileSystemLoader(TEMPLATES), undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True
     )
-    environment.filters["yaml"] = _yaml
+    environment.filters["yaml"] = inline_yaml
     return environment.get_template(f"{template}.jinja").render(values)
 
 
 def fixed_files(root: Path) -> dict[Path, str]:
     """The schemas, beside the settings, and the workflows, at the top of the repository."""
-    homes = {"schemas": root / ".scorecard", "workflows": repository_of(root) / ".github" / "workflows"}
-    return {
-        home / file.name: file.read_text(encoding="utf-8")
-        for folder, home in homes.items()
-        for file in sorted((TEMPLATES / folder).iterdir())
-    }
-
-
-def repository_of(root: Path) -> Path:
-    return next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
+    home = (repository_of(root) or root) / ".github" / "workflows"
+    workflows = {home / file.name: file.read_text("utf-8") for file in sorted((TEMPLATES / "workflows").iterdir())}
+    return {root / ".scorecard" / name: text for name, text in render_schemas().items()} | workflows
 
 
 def create(path: Path, text: str) -> bool:
-    """False, and no change, where something of that name exists."""
+    """Creates the file and returns True, unless something of that name exists."""
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with path.open("xb") as file:
@@ -83,18 +79,3 @@ def name_of_url(url: str) -> str:
 def _telling(text: str) -> str:
     name = "-".join(word for word in re.findall(r"[a-z0-9]+", text.lower()) if not _FILLER.fullmatch(word))
     return "" if name == "all" else name[:40]
-
-
-def _yaml(value: Any) -> str:
-    """A value on one line. Text is quoted unless it is plainly text."""
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_yaml(key)}: {_yaml(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_yaml, value)) + "]"
-    if not isinstance(value, str):
-        return json.dumps(value)
-    if re.fullmatch(r"(?i)(?!(true|false|null|yes|no|on|off|y|n)$)-{0,2}[a-z][\w./-]*", value, re.ASCII):
-        return value
-    if value.isprintable() and '"' in value:
-        return "'" + value.replace("'", "''") + "'"
-    return json.dumps(value, ensure_ascii=not value.isprintable())

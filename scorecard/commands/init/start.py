@@ -7,23 +7,25 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from scorecard.backends.engines.native import dig, entries, get
+from scorecard.backends.engines.native import entries, get
 from scorecard.backends.machines import Address, find_address
+from scorecard.commands.console import say
 from scorecard.commands.init import scaffold
 from scorecard.commands.init.redact import Redactor
-from scorecard.commands.init.starters import starter_tasks
+from scorecard.commands.init.starters import STARTER_HEADER, starter_tasks
 from scorecard.errors import BadInput
+from scorecard.jsontext import dig
 from scorecard.lint.tools import lint_registry
-from scorecard.plan.cases import build_registries
+from scorecard.plan import Plan
 from scorecard.project.clients import read_client_config
 from scorecard.project.load import load_project
 from scorecard.project.variables import expand
-from scorecard.records.model import Model
-from scorecard.records.project import Project
-from scorecard.records.registry import ALL, Listing
-from scorecard.records.settings import Server, Settings
-from scorecard.run.listing import try_listing
+from scorecard.project.write import folder_for, render_tasks
+from scorecard.records import Listing, Model, Project, Server, Settings
+from scorecard.records.settings import check_server_name
+from scorecard.run.access import Access
 from scorecard.secrets import Secrets
+from scorecard.store.git import repository_of
 
 _NO_CHAT = re.compile(r"embed|rerank|minilm|\b(bge|e5|gte|bert|whisper|tts|dall-e)\b", re.IGNORECASE)
 
@@ -35,14 +37,14 @@ class Start:
     project: Project
     listings: Mapping[str, Listing]
     files: Mapping[Path, str]  # with what happened to each
-    variables: Sequence[str]  # those that stand in for secrets
+    variables: Sequence[str]  # the variables that stand in for secrets
 
     def overflowing(self) -> list[str]:
         """The columns whose tools alone fill the window of an embedded model."""
         windows = {model.tag: model.local.context for model in self.project.contenders if model.local}
         return [
             name
-            for name, registry in build_registries(self.project, self.listings).items()
+            for name, registry in Plan(self.project, self.listings).registries.items()
             if any(finding.code == "window_overflow" for finding in lint_registry(registry, windows))
         ]
 
@@ -69,13 +71,12 @@ async def initialise(config: Path, target: Sequence[str], client: Path | None, b
     models = root / project.settings.models
     rows = await _served(base_url, redactor, secrets) if base_url and not models.exists() else []
     files[models] = scaffold.render("models.yaml", rows=rows)
-    live = [name for name, server in project.settings.servers.items() if not server.tools]
-    listings = {**project.saved, **await try_listing(project, live, secrets)}
+    listings = await Access(project, say, secrets=secrets).list_servers(project.settings.servers)
     if not config.exists() and all(listing.error for listing in listings.values()):
         errors = {name: str(listing.error).rstrip(".") for name, listing in listings.items()}
         problems = " ".join(f"Server '{name}' could not be listed: {error}." for name, error in errors.items())
         raise BadInput(f"{problems} Nothing was written. Check that it starts; if it needs variables, use --from.")
-    if "tasks" not in project.settings.model_fields_set:  # else they would land where no glob finds them
+    if "tasks" not in project.settings.model_fields_set:  # The user's own patterns might not find the starter tasks.
         files |= _task_files(project, listings)
     files |= scaffold.fixed_files(root)
 
@@ -87,7 +88,7 @@ async def initialise(config: Path, target: Sequence[str], client: Path | None, b
 
 
 def _from_target(config: Path, target: Sequence[str], redactor: Redactor) -> tuple[Project, str]:
-    """The project has the secrets, so that the server can be listed; the text has variables for them."""
+    """The project holds the secrets, so that the server can be listed. The text holds variables in their place."""
     first, *args = target
     keys: dict[str, Any]
     if re.match(r"https?://", first, re.IGNORECASE):
@@ -115,9 +116,8 @@ def _from_client(config: Path, client: Path) -> tuple[Project, str]:
     if not found:
         raise BadInput(f"{client} holds no enabled server. Add one, or give a command or a URL.")
     for name, (_, place) in found.items():
-        if name.lower() == ALL or "::" in name or "," in name or not name.strip():
-            raise BadInput(f"a server cannot be named '{name}': not 'all', and no '::' or ','. Rename it.", place)
-    if path.is_relative_to(scaffold.repository_of(config.parent)):
+        check_server_name(name, place)
+    if path.is_relative_to(repository_of(config.parent) or config.parent):
         path = Path(os.path.relpath(path, config.parent))
     elif path.is_relative_to(Path.home()):
         path = "~" / path.relative_to(Path.home())
@@ -128,7 +128,7 @@ def _from_client(config: Path, client: Path) -> tuple[Project, str]:
 
 def _task_files(project: Project, listings: Mapping[str, Listing]) -> dict[Path, str]:
     """Starter tasks for each server that has tools and no task yet."""
-    registries = build_registries(project, listings)
+    registries = Plan(project, listings).registries
     servers = {name: registries[name].tools for name in project.settings.servers}
     neighbours = [tool for tools in servers.values() for tool in tools]
     files: dict[Path, str] = {}
@@ -136,18 +136,18 @@ def _task_files(project: Project, listings: Mapping[str, Listing]) -> dict[Path,
         if not tools or any(task.home == name for task in project.tasks):
             continue
         tasks = starter_tasks(tools, neighbours)
-        folder = re.sub(r"[^\w-]", "-", name.lower())
+        folder = folder_for(name)
         while (path := project.root / "scenarios" / folder / "tasks.yaml") in files:
             folder += "-2"
         owned = [task if folder == name else task | {"server": name} for task in tasks]
-        files[path] = scaffold.render("tasks.yaml", tasks=owned)
+        files[path] = STARTER_HEADER + render_tasks(owned)
     return files
 
 
 async def _served(base_url: str, redactor: Redactor, secrets: Secrets) -> list[dict[str, str]]:
     """A row of models.yaml for each chat model of an endpoint.
 
-    A key that is set is always named: some engines list their models to anyone, and want it only for a chat.
+    A key that is set is always named: some engines list their models to anyone, and want the key only for a chat.
     """
     address = find_address(Model(tag="--base-url"), None, expand(base_url, None, secrets), secrets, None)
     if tags := await _chat_models(address):
@@ -167,7 +167,7 @@ async def _chat_models(address: Address) -> list[str]:
     tags = [
         tag.strip()
         for entry in served
-        # A tag is expanded when it is read, so one that holds a variable would send its value to the endpoint.
+        # A tag is expanded when it is read, so a tag that holds a variable would send its value to the endpoint.
         if isinstance(tag := entry.get("id"), str) and tag.strip() and "${" not in tag
         if not _NO_CHAT.search(f"{tag} {entry.get('type')} {families.get(tag)}")
     ]

@@ -5,16 +5,21 @@ from collections.abc import Sequence
 from typing import Any
 
 from scorecard.jsontext import dump
-from scorecard.lint import names_tool
-from scorecard.lint.tasks import required_by
+from scorecard.lint.prompts import names_tool
 from scorecard.lint.tools import ALIKE, likeness
-from scorecard.records.registry import Tool
+from scorecard.records import Tool
 from scorecard.records.schema import Schema
+from scorecard.text import spoken
 
-MOST_TOOLS = 5  # so that the first sweep is short, also on a CPU
+STARTER_HEADER = """\
+# yaml-language-server: $schema=../../.scorecard/tasks.schema.json
+# The starter tasks echo the tools' own descriptions, so they are easy and flatter the server.
+# Replace them with what your users would type; `scorecard draft` has a model write more.
+"""
+MOST_TOOLS = 5  # Few tasks keep the first sweep short, even on a CPU.
 MOST_ARGUMENTS = 3
 MOST_WORDS = 30
-# Every server has this one, so in `all` it would count several times.
+# Every server gets this task, so it stays out of `all`, where it would count several times.
 _NO_CALL = {
     "id": "no-call",
     "prompt": "Thanks, that is all for today.",
@@ -33,9 +38,9 @@ _SAMPLES = {  # by what an argument's format or name says
 
 
 def starter_tasks(tools: Sequence[Tool], neighbours: Sequence[Tool]) -> list[dict[str, Any]]:
-    """A task for each of the first tools that allow a fair one, and one that needs no call.
+    """A task for each of the first tools that allow a fair task, and a task that needs no call.
 
-    A prompt states every value that it expects, and asks for what no other of `neighbours` offers.
+    A prompt states every value that it expects, and asks for something that no other tool in `neighbours` offers.
     """
     purposes = [(tool, _purpose(tool)) for tool in neighbours]
     tasks: list[dict[str, Any]] = []
@@ -56,7 +61,7 @@ def _task(tool: Tool, purpose: str) -> dict[str, Any]:
     if arguments is None:
         prompt += " Make up any details that you need."
     elif arguments:
-        prompt += f" Use {', '.join(f'{_spaced(name)} {dump(value)}' for name, value in arguments.items())}."
+        prompt += f" Use {', '.join(f'{spoken(name)} {dump(value)}' for name, value in arguments.items())}."
     task = {"id": f"try-{tool.name}", "prompt": prompt, "category": "starter", "expect_tool": tool.listed_name}
     return task | ({"expect_args": arguments} if arguments else {})
 
@@ -66,16 +71,12 @@ def _purpose(tool: Tool) -> str:
     first = re.split(r"(?<!e\.g)(?<!i\.e)[.!?]\s|\n\s*(?:\n|[A-Z][\w ]*:)", (tool.description or "").strip())[0]
     if len(first.split()) > MOST_WORDS:
         first = first.partition(",")[0]
-    return " ".join(first.split()[:MOST_WORDS]).rstrip(".:") or _spaced(tool.listed_name)
-
-
-def _spaced(name: str) -> str:
-    return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).strip().lower()
+    return " ".join(first.split()[:MOST_WORDS]).rstrip(".:") or spoken(tool.listed_name)
 
 
 def _arguments(tool: Tool) -> dict[str, Any] | None:
-    """A value for each required argument; None where simple values do not make a valid call."""
-    names, properties = required_by(tool), tool.parameters["properties"]
+    """A value for each required argument, or None where simple values do not make a valid call."""
+    names, properties = tool.required, tool.parameters["properties"]
     if len(names) > MOST_ARGUMENTS or not isinstance(properties, dict):
         return None
     arguments: dict[str, Any] = {}
@@ -90,7 +91,7 @@ def _arguments(tool: Tool) -> dict[str, Any] | None:
 
 
 def _choices(name: str, schema: dict[str, Any]) -> list[Any]:
-    """The schema's own values before any of ours."""
+    """Values to try for an argument. The schema's own examples are preferred to made-up values."""
     for key in ("enum", "examples"):
         if isinstance(schema.get(key), list):
             return list(schema[key])
@@ -104,6 +105,6 @@ def _choices(name: str, schema: dict[str, Any]) -> list[Any]:
     examples = "".join(re.split(r"(?i)e\.g\.|example|such as", description, maxsplit=1)[1:])
     if quoted := re.findall(r"(?<!\w)['\"`]([^'\"`\n]{1,40})['\"`]", examples):
         return quoted
-    hints = f"{schema.get('format', '')} {_spaced(name)} {'hh:mm' * ('hh:mm' in description.lower())}"
+    hints = f"{schema.get('format', '')} {spoken(name)} {'hh:mm' if 'hh:mm' in description.lower() else ''}"
     samples = [sample for pattern, sample in _SAMPLES.items() if re.search(pattern, hints.lower())]
     return [*samples[:1], "harbour", "meadow", "lantern"]

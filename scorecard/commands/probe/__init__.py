@@ -1,54 +1,43 @@
+"""`scorecard probe`."""
+
+import asyncio
 import signal
 import sys
 from contextlib import AsyncExitStack, suppress
 from functools import partial
-from pathlib import Path
 from textwrap import indent
-from typing import TYPE_CHECKING
 
 import click
 
-from scorecard.commands import shared
-from scorecard.commands.shared import say, show
+from scorecard.commands import options
+from scorecard.commands.console import INCOMPLETE, say, show
+from scorecard.commands.probe.conversation import Conversation, open_conversation
 from scorecard.errors import Failure
 from scorecard.jsontext import whole_characters
+from scorecard.records import Call, Result, Tool, Turn
 from scorecard.report.escape import line
+from scorecard.run.access import Access
 from scorecard.text import count, shorten
 
-if TYPE_CHECKING:
-    from asyncio import Runner
-
-    from scorecard.commands.probe.conversation import Conversation
-    from scorecard.records.registry import Tool
-    from scorecard.records.trial import Call, Result, Turn
-
-RESULT_SHOWN = 2000  # characters; the model gets all of it
+RESULT_SHOWN = 2000  # characters; the model still gets the whole result
 
 
 @click.command("probe")
-@shared.server_option
-@shared.model_option
+@options.server
+@options.model
 @click.option("--skill", metavar="NAME", help="Give the model this skill: its name, or the path of a SKILL.md.")
-@shared.base_url_option
-@shared.config_option
-def command(
-    server: str | None, model: str | None, skill: str | None, base_url: str | None, config: Path | None
-) -> None:
+@options.base_url
+@options.config
+def command(server: str | None, model: str | None, skill: str | None, base_url: str | None) -> None:
     """Type prompts at one model and one server, and watch the calls. Records nothing.
 
     It asks before each call, unless the tool is marked read-only and its server says `execute: true`.
     """
-    import asyncio
-
-    from scorecard.commands.probe.conversation import open_conversation
-    from scorecard.commands.progress import Progress
-
-    workspace = shared.open_workspace(config, stored=False)
-    model = model or shared.the_only("--model", [model.tag for model in workspace.project.contenders])
-    server = server or shared.the_only("--server", list(workspace.project.settings.servers))
-    opening = open_conversation(
-        workspace, tag=model, server=server, skill=skill, base_url=base_url, person=_Terminal(), watcher=Progress()
-    )
+    plan = options.given_plan()
+    project, access = plan.project, Access(plan.project, say, base_url)
+    model = model or options.the_only("--model", (model.tag for model in project.contenders))
+    server = server or options.the_only("--server", project.settings.servers)
+    opening = open_conversation(plan, access, project.model(model), server, skill, _Terminal())
     _prepare_terminal()
     # The event loop runs only while the model works. That leaves the prompt to plain `input`, with its line
     # editing, and lets Ctrl-C cancel one reply.
@@ -60,16 +49,16 @@ def command(
             say("/new starts afresh, Ctrl-C stops a reply, and Ctrl-D leaves.")
             _talk(runner, conversation)
         except Failure as failure:
-            say(f"Error: {workspace.secrets.scrub(str(failure)).rstrip('.')}.")
-            raise SystemExit(shared.INCOMPLETE) from None
+            say(f"Error: {access.secrets.scrub(str(failure)).rstrip('.')}.")
+            raise SystemExit(INCOMPLETE) from None
         finally:
             runner.run(stack.aclose())
 
 
-def _talk(runner: "Runner", conversation: "Conversation") -> None:
+def _talk(runner: asyncio.Runner, conversation: Conversation) -> None:
     while (prompt := _read("\nyou>     ")) is not None:
         if prompt.lower() == "/new":
-            conversation.forget()
+            conversation.history.clear()
             say("The model has forgotten the conversation.")
         elif prompt:
             try:
@@ -83,7 +72,7 @@ def _talk(runner: "Runner", conversation: "Conversation") -> None:
 def _prepare_terminal() -> None:
     if sys.stdin.isatty():
         with suppress(ImportError):
-            import readline  # noqa: F401  (gives `input` editing, and a history in memory only)
+            import readline  # noqa: F401  (Importing it gives `input` line editing.)
     if sys.platform != "win32":
         # Leaving by an exception shuts the servers down and removes their folders.
         for number in (signal.SIGTERM, signal.SIGHUP):
@@ -92,7 +81,7 @@ def _prepare_terminal() -> None:
 
 
 def _read(question: str) -> str | None:
-    """A line, or None at the end of input. Ctrl-C raises at once, also while the event loop has that signal."""
+    """A line, or None at the end of input. Ctrl-C raises at once, even while the event loop handles that signal."""
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         answer = whole_characters(input(question)).strip()
@@ -110,20 +99,20 @@ def _read(question: str) -> str | None:
 
 
 class _Terminal:
-    def replied(self, turn: "Turn") -> None:
+    def replied(self, turn: Turn) -> None:
         if turn.reasoning:
             _entry("thinks:", shorten(turn.reasoning, 400))
         if turn.content.strip() or not turn.calls:
             _entry("says:", turn.content.strip() or "(nothing)")
 
-    def called(self, call: "Call") -> None:
-        _entry("calls:", f"{call.name}({call.arguments})")  # in full, as it may have to be approved
+    def called(self, call: Call) -> None:
+        _entry("calls:", f"{call.name}({call.arguments})")  # The call is shown in full, because it may need approval.
 
-    def returned(self, result: "Result") -> None:
+    def returned(self, result: Result) -> None:
         more = len(result.text) - RESULT_SHOWN
         _entry("gets:", result.text[:RESULT_SHOWN] + (f"… and {count(more, 'more character')}" if more > 0 else ""))
 
-    def allows(self, tool: "Tool", doubt: str) -> bool:
+    def allows(self, tool: Tool, doubt: str) -> bool:
         question = line(f"Run {tool.name}? ({doubt})")
         with suppress(KeyboardInterrupt):
             return (_read(f"         {question} [y/N] ") or "").lower() in ("y", "yes")

@@ -6,25 +6,24 @@ import pytest
 from jsonschema import Draft202012Validator
 from ruamel.yaml import YAML
 
-from scorecard.commands.init.editor_schemas import SHIPPED, render_schemas
+from scorecard.commands.init.editor_schemas import render_schemas
+from scorecard.project.files import find_files
 from scorecard.project.load import load_project
-from scorecard.project.tasks import find_files
 from tests.projects import NOTES, REPOSITORY, SHARED, needs_shared
 
+SCHEMAS = render_schemas()
 FILES = {"settings": "scorecard.yaml", "models": "models.yaml", "tasks": "scenarios/t.yaml"}
 
 
 def complaints(kind, path):
-    schema = json.loads((SHIPPED / f"{kind}.schema.json").read_bytes())
+    schema = json.loads(SCHEMAS[f"{kind}.schema.json"])
     value = json.loads(json.dumps(YAML(typ="safe").load(path), default=str))  # to an editor, a date is text
     return [error.message for error in Draft202012Validator(schema).iter_errors(value)]
 
 
-def test_the_shipped_schemas_are_current_and_valid():
-    shipped = {path.name: path.read_text(encoding="utf-8") for path in SHIPPED.iterdir()}
-    assert shipped == render_schemas(), "run `python -m scorecard.commands.init.editor_schemas`"
-    for text in shipped.values():
-        Draft202012Validator.check_schema(json.loads(text))
+@pytest.mark.parametrize("name", SCHEMAS)
+def test_a_schema_is_valid(name):
+    Draft202012Validator.check_schema(json.loads(SCHEMAS[name]))
 
 
 @pytest.mark.parametrize("root", [REPOSITORY, pytest.param(SHARED / "sectools/evals", marks=needs_shared)])

@@ -1,4 +1,4 @@
-"""Adding tasks to the end of a task file, so that every byte before them stays as it is."""
+"""Adds tasks to the end of a task file, and leaves every earlier byte of the file as it is."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,15 +7,11 @@ from tempfile import TemporaryDirectory
 from textwrap import indent
 from typing import Any
 
-from scorecard.commands.init.scaffold import render
 from scorecard.errors import BadInput, Place
 from scorecard.project.document import read_yaml
 from scorecard.project.files import shown_path
-from scorecard.records.project import Project
-
-
-def render_tasks(tasks: Sequence[dict[str, Any]]) -> str:
-    return render("drafts.yaml", tasks=tasks)
+from scorecard.project.write import folder_for, render_tasks
+from scorecard.records import Project
 
 
 def task_file(project: Project, server: str) -> Path:
@@ -38,7 +34,7 @@ def with_tasks(path: Path, tasks: Sequence[dict[str, Any]]) -> bytes:
 
 
 def _named_by(project: Project, server: str) -> Iterator[Path]:
-    folder = re.sub(r"[^\w-]", "-", server.lower())
+    folder = folder_for(server)
     for stem in ("tasks", "drafts"):
         for pattern in project.settings.tasks:
             name = re.sub(r"\*+(?=/)", folder, pattern).replace("*", stem)
@@ -47,7 +43,7 @@ def _named_by(project: Project, server: str) -> Iterator[Path]:
 
 
 def _extended(path: Path, tasks: Sequence[dict[str, Any]]) -> bytes | None:
-    """None unless it reads back as the old tasks and then the new: not so for a list in brackets, or UTF-16."""
+    """The longer file, or None if it would not read back right, as with a list in brackets or with UTF-16."""
     old = path.read_bytes() if path.exists() else b""
     margin = re.search(rb"(?m)^(?:\xef\xbb\xbf)?( *)-\s", old)
     text = indent(render_tasks(tasks), margin[1].decode() if margin else "")

@@ -1,0 +1,43 @@
+"""Runs a command's work so that a signal stops it cleanly."""
+
+import asyncio
+import signal
+import sys
+from collections.abc import Coroutine
+from typing import Any, TypeVar
+
+import click
+
+from scorecard.errors import first_cause
+
+Returned = TypeVar("Returned")
+
+
+class Interrupted(click.exceptions.Exit):
+    """A signal stopped the work, and the work has cleaned up after itself."""
+
+
+def complete(work: Coroutine[Any, Any, Returned]) -> Returned:
+    """Runs `work`. Ctrl-C, SIGTERM and a hang-up cancel it, so that servers and engines are shut down."""
+    caught: list[int] = []
+
+    async def supervised() -> Returned:
+        task, loop = asyncio.ensure_future(work), asyncio.get_running_loop()
+
+        def stop(number: int) -> None:
+            caught.append(number)
+            task.cancel()
+
+        if sys.platform != "win32":
+            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+                # Under nohup a hang-up is ignored, and has to stay ignored.
+                if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+                    loop.add_signal_handler(number, stop, number)
+        return await task
+
+    try:
+        return asyncio.run(supervised())
+    except asyncio.CancelledError:
+        raise Interrupted(128 + caught[0]) from None
+    except BaseExceptionGroup as group:
+        raise first_cause(group) from None

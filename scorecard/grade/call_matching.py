@@ -1,0 +1,97 @@
+"""Pairs the calls that a model made with the calls that a task expects, and names each difference."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from scorecard.grade.match import mismatches
+from scorecard.grade.pairing import pair
+from scorecard.jsontext import dump
+from scorecard.records import Attempt, Evidence, Miss, Registry
+from scorecard.records.task import ExpectedCall
+from scorecard.text import shorten
+
+
+def compare_calls(
+    expected: Sequence[ExpectedCall], evidence: Evidence, forbidden: set[str], harmless: set[str], *, ordered: bool
+) -> list[Miss]:
+    """Every way in which the calls fall short. Calls of `forbidden` tools are left for their own check to report."""
+    attempts = evidence.attempts
+    faults = [[_faults(call, attempt, evidence.registry) for attempt in attempts] for call in expected]
+    pairs = _pair_calls(faults, len(attempts), ordered=ordered)
+    unmet = [call.tool for i, call in enumerate(expected) if i not in pairs]
+    paired = set(pairs.values())
+    surplus = [a for j, a in enumerate(attempts) if j not in paired and a.name not in forbidden]
+    strays = [a for a in surplus if a.name not in harmless or a.arguments is None]
+    # An expected call that a wrong call has replaced is one mistake, so it is not also reported as missing.
+    replaced = sum(attempt.name in forbidden for attempt in attempts) + len(strays)
+    return [
+        *_stray_misses(strays, unmet, expects_calls=bool(expected)),
+        *(Miss("no_call", f"{tool} was not called", tool) for tool in unmet[replaced:]),
+        *(miss for i, j in sorted(pairs.items()) for miss in faults[i][j] or ()),
+        *(flaw for a in surplus if a.name in harmless and a.arguments is not None for flaw in a.flaws),
+    ]
+
+
+def _faults(expected: ExpectedCall, attempt: Attempt, registry: Registry) -> list[Miss] | None:
+    """How an attempt falls short of an expected call; None when it is not a call of that tool at all."""
+    name, arguments = attempt.name, attempt.arguments
+    if name != expected.tool or arguments is None or name not in registry.by_name:
+        return None
+    misses = []
+    for key in mismatches(expected.args, arguments, registry.schema(name).shape):
+        if key is None:
+            misses.append(Miss("wrong_argument", f"{name}: got {_brief(arguments)}", name))
+            continue
+        wanted = f"expected {_brief(expected.args[key])}" if key in expected.args else "not expected"
+        if key in arguments:
+            misses.append(Miss("wrong_argument", f"{key}: {wanted}, got {_brief(arguments[key])}", name, key))
+        else:
+            misses.append(Miss("missing_argument", f"{key}: {wanted}, got nothing", name, key))
+    absent = {miss.argument for miss in misses if miss.code == "missing_argument"}
+    return misses + [flaw for flaw in attempt.flaws if flaw.argument not in absent]
+
+
+def _pair_calls(faults: list[list[list[Miss] | None]], attempts: int, *, ordered: bool) -> dict[int, int]:
+    """Pairs expected calls with attempts at the same tool, so that as many pairs as possible are faultless."""
+    if ordered:
+        flawless = _in_order(faults, flawless=True)
+        return flawless if len(flawless) == len(faults) else _in_order(faults, flawless=False)
+    pairs = pair(len(faults), attempts, lambda i, j: faults[i][j] == [])
+    for i, row in enumerate(faults):
+        if i not in pairs:
+            taken = set(pairs.values())
+            if near := [(len(misses), j) for j, misses in enumerate(row) if misses is not None and j not in taken]:
+                pairs[i] = min(near)[1]
+    return pairs
+
+
+def _in_order(faults: list[list[list[Miss] | None]], *, flawless: bool) -> dict[int, int]:
+    pairs, start = {}, 0
+    for i, row in enumerate(faults):
+        for j in range(start, len(row)):
+            if row[j] == [] or (row[j] and not flawless):
+                pairs[i], start = j, j + 1
+                break
+    return pairs
+
+
+def _stray_misses(strays: Sequence[Attempt], unmet: Sequence[str], *, expects_calls: bool) -> Iterator[Miss]:
+    """Reports the calls that nothing asked for. Each is taken to stand in for an unmet call, as long as any is left."""
+    for position, stray in enumerate(strays):
+        instead_of = unmet[position] if position < len(unmet) else None
+        name = shorten(stray.name, 64)
+        if not expects_calls:
+            yield Miss("unexpected_call", f"expected no call, got {name}", called=stray.name)
+        if stray.flaws and stray.flaws[0].code in ("malformed_call", "unknown_tool"):
+            flaw = stray.flaws[0]
+            yield Miss(flaw.code, flaw.detail, instead_of, called=flaw.called)
+        elif stray.name in unmet:
+            yield Miss("wrong_tool", f"{name} was called out of order", stray.name)
+        elif instead_of:
+            yield Miss("wrong_tool", f"expected {instead_of}, got {name}", instead_of, called=stray.name)
+        elif expects_calls:
+            yield Miss("extra_call", f"also called {name}", called=stray.name)
+
+
+def _brief(value: Any) -> str:
+    return shorten(dump(value), 80)

@@ -1,0 +1,76 @@
+"""The check on what a trial left behind, in files or in a server."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from scorecard.grade.answer import readable
+from scorecard.grade.match import ANY_SHAPE, check_matchers, matches
+from scorecard.jsontext import dump, parse
+from scorecard.records import Check, Evidence, Miss
+from scorecard.records.task import StateQuery
+from scorecard.records.trial import Observation
+from scorecard.text import fold, shorten
+
+
+@dataclass(frozen=True, slots=True)
+class ExpectedState:
+    query: StateQuery
+    exists: bool = True
+    unchanged: bool | None = None
+    contains: tuple[str, ...] = ()
+    result: Any = None
+
+
+@dataclass(frozen=True, slots=True)
+class State(Check):
+    expected: tuple[ExpectedState, ...]
+    keys = ("expect_state",)
+    needs_results = True
+
+    def grade(self, evidence: Evidence) -> Iterator[Miss]:
+        observed = {observation.probe: observation for observation in evidence.transcript.state}
+        for state in self.expected:
+            # A stale trial may predate a query, and then it cannot be held to that part of the check.
+            if observation := observed.get(state.query.key):
+                problems = _file_problems if state.query.file else _result_problems
+                yield from (Miss("wrong_state", problem) for problem in problems(state, observation))
+
+    def describe(self) -> Iterator[str]:
+        yield f"the right state of {', '.join(state.query.file or state.query.tool or '' for state in self.expected)}"
+
+    def named_tools(self) -> list[tuple[str, Mapping[str, Any]]]:
+        return [(state.query.tool, {}) for state in self.expected if state.query.tool]
+
+    def validate(self) -> None:
+        for state in self.expected:
+            check_matchers(state.result, ANY_SHAPE)
+
+
+def _file_problems(state: ExpectedState, observation: Observation) -> Iterator[str]:
+    pattern = state.query.file
+    present = [file for file in observation.files if file.change != "removed"]
+    touched = [file for file in observation.files if file.change != "same"]
+    if state.exists != bool(present):
+        yield f"{present[0].path} exists" if present else f"{pattern} does not exist"
+    elif state.unchanged and touched:
+        yield f"{touched[0].path} was {touched[0].change}"
+    elif state.unchanged is False and not touched:
+        yield f"{pattern} is unchanged"
+    else:
+        texts = [fold(readable(file.text or "")) for file in present]
+        yield from (f"{pattern} lacks '{t}'" for t in state.contains if not any(fold(t) in text for text in texts))
+
+
+def _result_problems(state: ExpectedState, observation: Observation) -> Iterator[str]:
+    tool, result = state.query.tool, observation.result
+    if result is None or result.is_error:
+        yield f"{tool} failed: {shorten(result.text if result else '')}"
+        return
+    yield from (f"{tool} lacks '{t}'" for t in state.contains if fold(t) not in fold(readable(result.text)))
+    try:
+        value = parse(result.text)
+    except ValueError:
+        value = result.text
+    if state.result is not None and not matches(state.result, value):
+        yield f"{tool}: expected {shorten(dump(state.result), 80)}, got {shorten(result.text)}"

@@ -1,0 +1,170 @@
+"""Decides which trials count: for a case, for a cell's rates, for its history, and for a comparison."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any, Literal, Protocol, TypeVar
+
+from more_itertools import unique_everseen
+
+from scorecard.grade.match import read_as
+from scorecard.grade.route import expected_calls
+from scorecard.plan.cases import Case
+from scorecard.plan.trial_index import TrialIndex
+from scorecard.records import Project, Registry, Trial
+from scorecard.records.schema import Schema
+
+Status = Literal["unusable", "error", "missing", "stale", "ok"]
+STATUSES: tuple[Status, ...] = ("unusable", "error", "missing", "stale", "ok")
+
+
+def worst(statuses: Iterable[Status]) -> Status:
+    return min(statuses, key=STATUSES.index, default="missing")
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """How far a case has been measured."""
+
+    status: Status
+    planned: int
+    scored: dict[int, Trial]  # by repeat; for a stale case, the trials of its last measured version
+    failed: dict[int, Trial]  # by repeat: the newest attempt at each repeat that has no score
+    retries: int = 0
+
+
+class Counting:
+    """The rules that pick a case's trials from the index."""
+
+    def __init__(self, project: Project, index: TrialIndex) -> None:
+        self.index = index
+        self._runs = project.settings.runs
+        self._tags = {model.tag for model in project.models}
+        self._old_registries: dict[str, Registry] = {}
+
+    def attempts(self, case: Case) -> list[Trial]:
+        """Every attempt with the case's current fingerprint and the model's current weights.
+
+        Two tags may send the same request to different engines, so each tag keeps its own trials. The trials of a
+        tag that is no longer in models.yaml fill the repeats that this tag lacks, so renaming a model costs nothing.
+        """
+        tag, digest = case.model.tag, self.index.digest(case.model.tag)
+        current = self.index.by_fingerprint.get(case.fingerprint, [])
+        if digest:
+            # A trial without a digest is assumed to have run on the weights that were current at its time.
+            digests = self.index.first_seen[tag]
+            since = digests[digest] if len(digests) > 1 else ""
+            current = [t for t in current if t.engine.digest == digest or (not t.engine.digest and t.at > since)]
+        own = {trial.repeat for trial in current if trial.model == tag and trial.scored}
+        return [t for t in current if t.model == tag or (t.model not in self._tags and t.repeat not in own)]
+
+    def history(self, case: Case) -> list[Trial]:
+        """Every attempt for this model, registry and task id, except experiments with a text that never shipped."""
+        return [
+            trial
+            for trial in self.index.by_task.get((case.model.tag, case.registry.name, case.id, case.control), ())
+            if not trial.experiment
+            or trial.fingerprint == case.fingerprint
+            or (trial.inputs.tools, trial.inputs.skill) in self.index.shipped
+        ]
+
+    def standing(self, case: Case, runs: int | None = None) -> Standing:
+        """`runs` replaces the project's number of repeats."""
+        attempts = self.attempts(case) if case.registry.listed else []
+        scored = _newest(trial for trial in attempts if trial.scored)
+        failed = _newest(trial for trial in attempts if trial.repeat not in scored)
+        planned = max([case.task.runs or runs or self._runs, *(trial.repeat + 1 for trial in attempts)])
+        status: Status = "ok" if len(scored) == planned else "missing"
+        if failed or case.registry.error:
+            faults = {trial.transcript.fault.code for trial in failed.values() if trial.transcript.fault}
+            status = "unusable" if faults - {"outage"} else "error"
+        elif not attempts and (earlier := [trial for trial in self.history(case) if trial.scored]):
+            last = max(earlier, key=_age).version
+            status, scored = "stale", _newest(trial for trial in earlier if trial.version == last)
+        retries = sum(trial.retries for trial in (*scored.values(), *failed.values()))
+        return Standing(status, planned, scored, failed, retries)
+
+    def by_date(self, case: Case) -> Iterator[tuple[str, list[Trial]]]:
+        """For each date on which the case was measured, the repeats of the version that was measured last."""
+        trials = unique_everseen((*self.history(case), *self.attempts(case)), key=id)
+        # Today's checks say nothing about the reply to another prompt.
+        usable = (t for t in trials if t.scored and t.inputs.prompt == case.inputs.prompt and self.is_fair(t, case))
+        versions: dict[tuple[str, str | None], dict[int, Trial]] = {}
+        for date, of_the_day in groupby(sorted(usable, key=lambda t: (t.date, t.at, t.repeat)), lambda t: t.date):
+            for trial in of_the_day:
+                repeats = versions.setdefault(trial.version, {})
+                repeats[trial.repeat] = trial
+            yield date, list(repeats.values())
+
+    def shown(self, trial: Trial, case: Case) -> Registry:
+        """The registry that a trial saw. For a stale trial, this may differ from the case's registry."""
+        hash = trial.inputs.tools
+        if hash == case.registry.hash or hash not in self.index.tools:
+            return case.registry
+        if hash not in self._old_registries:
+            self._old_registries[hash] = Registry(trial.registry, self.index.tools[hash])
+        return self._old_registries[hash]
+
+    def is_fair(self, trial: Trial, case: Case) -> bool:
+        """A model cannot be faulted for missing a tool, an argument or a value that was added after its trial."""
+        task, shown = case.task, self.shown(trial, case)
+        if shown is case.registry:
+            return True
+        return all(shown.find(name, task.home) for name in task.needed_tools) and all(
+            _refused(call.args, shown.schema(old.name)) <= _refused(call.args, case.registry.schema(new.name))
+            for call in expected_calls(task)
+            for old, new in zip(shown.find(call.tool, task.home), case.tools(call.tool), strict=False)
+        )
+
+
+class Measured(Protocol):
+    """A case's status, with the trials that have been graded for it."""
+
+    @property
+    def status(self) -> Status: ...
+    @property
+    def trials(self) -> list[Trial]: ...
+
+
+AnyMeasured = TypeVar("AnyMeasured", bound=Measured)
+
+
+def behind_rates(rows: Sequence[AnyMeasured]) -> list[AnyMeasured]:
+    """The rows of a cell that enter its rates. Stale rows enter only if the whole cell is marked stale."""
+    status = worst(row.status for row in rows)
+    counted = [row for row in rows if row.trials and (row.status != "stale" or status == "stale")]
+    trials = [trial for row in counted for trial in row.trials]
+    one_version = len({(trial.inputs.model, trial.inputs.tools) for trial in trials}) == 1
+    complete = status == "ok" or (one_version and all(row.status == "stale" for row in rows))
+    return counted if is_representative(trials, complete=complete) else []
+
+
+def is_representative(trials: Iterable[Trial], *, complete: bool) -> bool:
+    """A cross-check measures only the tasks that another model failed, so a partly cross-checked cell has no rate."""
+    return complete or not any(trial.cross_check for trial in trials)
+
+
+def shared_repeats(before: Iterable[Trial], after: Iterable[Trial]) -> set[int]:
+    """The repeats that a comparison uses. Five repeats against one would show a flaky task as a steady loss."""
+    return {trial.repeat for trial in before} & {trial.repeat for trial in after}
+
+
+def distinct_requests(cases: Iterable[Case]) -> Iterator[Case]:
+    """Cases that send the same request share their trials, so only the first of them is evidence."""
+    return unique_everseen(cases, key=lambda case: case.request)
+
+
+def _refused(expected: Mapping[str, Any], schema: Schema) -> set[str | None]:
+    """The expected arguments that a schema does not know, or whose plain values it does not take."""
+    plain = {key: read_as(v, schema.shape.child(key)) for key, v in expected.items() if not isinstance(v, dict | list)}
+    invalid = {violation.argument for violation in schema.violations(plain) if not violation.missing}
+    return invalid | {key for key in expected if key not in schema.shape.properties}
+
+
+def _age(trial: Trial) -> tuple[str, float]:
+    """The duration breaks a tie between machines, so that the order in which journals are read never matters."""
+    return trial.at, trial.transcript.seconds
+
+
+def _newest(trials: Iterable[Trial]) -> dict[int, Trial]:
+    return {trial.repeat: trial for trial in sorted(trials, key=lambda trial: (trial.repeat, _age(trial)))}

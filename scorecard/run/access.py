@@ -1,0 +1,75 @@
+"""How a command reaches the project's servers and models."""
+
+import asyncio
+from collections.abc import Callable, Collection
+from contextlib import aclosing
+from dataclasses import dataclass, field
+
+from scorecard.backends.machines import Machines, find_address
+from scorecard.errors import BadInput, Failure
+from scorecard.plan import Plan
+from scorecard.project.variables import expand
+from scorecard.records import Listing, Model, Project
+from scorecard.run.launch import Running, resolve
+from scorecard.secrets import Secrets
+from scorecard.text import shorten
+
+SERVERS_AT_ONCE = 8
+
+
+@dataclass(frozen=True)
+class Access:
+    """It collects every secret that reaching a server or a model reveals, so that none is stored or printed."""
+
+    project: Project
+    say: Callable[[str], None]
+    base_url: str | None = None  # for the models that name no endpoint
+    secrets: Secrets = field(default_factory=Secrets)
+
+    def start(self, server: str) -> Running:
+        return Running(self.project, server, self.secrets)
+
+    async def list_servers(self, names: Collection[str]) -> dict[str, Listing]:
+        """Lists these servers side by side. A server that cannot be listed gives a Listing with an `error`."""
+        known, room = dict(self.project.saved), asyncio.Semaphore(SERVERS_AT_ONCE)
+        for name in (name for name in names if name not in known):
+            try:
+                resolve(self.project, name, self.secrets)
+            except BadInput as error:
+                known[name] = Listing(error=error.message, mistake=error)
+
+        async def list_one(name: str) -> Listing:
+            if name in known:
+                return known[name]
+            async with room, aclosing(self.start(name)) as running:
+                return await running.list_tools()
+
+        return dict(zip(names, await asyncio.gather(*map(list_one, names)), strict=True))
+
+    async def relist(self, plan: Plan, names: Collection[str]) -> tuple[Plan, dict[str, Listing]]:
+        """The plan with the current tools of these servers, and what each answered. It warns of each problem."""
+        fresh = await self.list_servers(names)
+        for name, listing in fresh.items():
+            if listing.mistake:
+                raise listing.mistake
+            if listing.error:
+                kept = " Its locked tools stand in." if plan.is_listed(name) else ""
+                self.say(f"Server '{name}' could not be listed: {listing.error}.{kept}")
+        plan = plan.with_listings(fresh)
+        for name in sorted(fresh):
+            for problem in plan.listings[name].skipped:
+                self.say(f"Server '{name}': {problem}, so it is left out.")
+        return plan, fresh
+
+    def machines(self, *models: Model) -> Machines:
+        """Raises BadInput for a URL or key that is missing, before any model is called."""
+        addresses = {}
+        for model in models:
+            place = self.project.model_places.get(model.tag)
+            own_url = expand(model.base_url, place, self.secrets)
+            addresses[model.tag] = find_address(model, own_url, self.base_url, self.secrets, place)
+        return Machines(self.project.root, addresses, self.secrets, self.say)
+
+    def scrub(self, failure: Failure) -> str:
+        """A failure's message, without secrets, addresses or the path of the project."""
+        return shorten(self.secrets.scrub(str(failure)).replace(f"{self.project.root}/", ""), 400)

@@ -1,0 +1,71 @@
+"""Plays one trial of a case: through the loop, against its mocks or fresh servers, to the state that it left."""
+
+from dataclasses import replace
+from typing import Any
+
+from scorecard.errors import Failure
+from scorecard.grade.match import matches
+from scorecard.plan.cases import Case
+from scorecard.records import Fault, Result, Tool, Transcript
+from scorecard.records.task import StateQuery
+from scorecard.records.trial import UNSCORED, Observation
+from scorecard.run.access import Access
+from scorecard.run.executor import Executor, refuse
+from scorecard.run.loop import Chat, converse
+
+
+class Play:
+    """Close it when the trial is over, which shuts down its servers."""
+
+    def __init__(self, access: Access, case: Case) -> None:
+        servers = access.project.settings.servers
+        present = dict.fromkeys(tool.server for tool in case.registry.tools) if case.task.setup.executes else {}
+        self._case = case
+        self._executable = {name: servers[name] for name in present if servers[name].execute}
+        self._executor = Executor(access, case.registry, self._mock)
+
+    async def run(self, chat: Chat) -> Transcript:
+        case, setup = self._case, self._case.task.setup
+        # The servers that the task is sure to need start while the model reads its prompt.
+        for name in self._executable:
+            if len(self._executable) == 1 or any(tool.server == name for tool in case.tools(*case.task.needed_tools)):
+                self._executor.server(name)
+        transcript = await converse(
+            case.messages,
+            chat,
+            self._executor.execute,
+            max_turns=setup.max_turns,
+            replay_reasoning=case.model.replay_reasoning,
+        )
+        if not setup.queries or (transcript.fault and transcript.fault.code in UNSCORED):
+            return transcript
+        # Files are observed first, in case a querying call is less read-only than it claims.
+        queries = sorted({query.key: query for query in setup.queries}.values(), key=lambda query: query.file is None)
+        try:
+            return replace(transcript, state=tuple([await self._observe(query) for query in queries]))
+        except Failure as failure:
+            return replace(transcript, fault=Fault.of(failure))
+
+    async def aclose(self) -> None:
+        await self._executor.aclose()
+
+    async def _observe(self, query: StateQuery) -> Observation:
+        if query.file is None:
+            tool = self._case.tools(query.tool or "")[0]
+            return Observation(query.key, result=await self._executor.call(tool, query.args))
+        files = [
+            replace(file, text=file.text and running.hide(file.text))
+            for running in (self._executor.server(name) for name, server in self._executable.items() if server.fixture)
+            for file in running.folder.observe(query.file, read=query.read)
+        ]
+        return Observation(query.key, tuple(files))
+
+    def _mock(self, tool: Tool, arguments: dict[str, Any]) -> Result | None:
+        if tool.server in self._executable:
+            return None
+        case = self._case
+        mocks = [mock for name, some in case.task.setup.mocks.items() if tool in case.tools(name) for mock in some]
+        for mock in mocks:
+            if matches(mock.when, arguments, case.registry.schema(tool.name).shape):
+                return Result(mock.text, mock.is_error)
+        return refuse(f"{tool.name} has no result for these arguments" if mocks else f"{tool.name} is not available")

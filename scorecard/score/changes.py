@@ -1,0 +1,45 @@
+"""Says in words what differs between two versions of a case."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from scorecard.jsontext import dump
+from scorecard.records import Registry
+from scorecard.records.trial import Inputs
+from scorecard.score.card import Graded, Row
+
+_PARTS = {"setup": "mocks, fixture or server files", "instructions": "server instructions"}
+
+
+def changes_since(old: Graded, inputs: Inputs, registry: Registry) -> list[str]:
+    """What made a trial stale. If none of its inputs changed, the model's digest did."""
+    return describe_parts(old.trial.inputs.changed_in(inputs) or ["model digest"], old.registry, registry)
+
+
+def stale_since(row: Row) -> list[str]:
+    if row.status != "stale" or not row.graded:
+        return []
+    return changes_since(row.graded[0], row.case.inputs, row.case.registry)
+
+
+def describe_parts(parts: Sequence[str], old: Registry, new: Registry) -> list[str]:
+    def describe(part: str) -> Sequence[str]:
+        if part != "tools":
+            return [_PARTS.get(part, part)]
+        return tool_changes(old, new) if new.listed else ["the lock, which lacks a server's tools"]
+
+    return [change for part in parts for change in describe(part)]
+
+
+@lru_cache(maxsize=64)
+def tool_changes(old: Registry, new: Registry) -> tuple[str, ...]:
+    changes = [f"tool {name} removed" for name in old.by_name if name not in new.by_name]
+    for name, tool in new.by_name.items():
+        if (was := old.by_name.get(name)) is None:
+            changes.append(f"tool {name} added")
+            continue
+        if was.description != tool.description:
+            changes.append(f"description of {name}")
+        if dump(was.parameters) != dump(tool.parameters):
+            changes.append(f"schema of {name}")
+    return tuple(changes) or ("order of tools",)

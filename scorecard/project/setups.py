@@ -1,18 +1,20 @@
-"""Hashes of the files that decide what an executed server does."""
+"""Hashes of the settings and files that decide what an executed server does."""
 
 import hashlib
 from pathlib import Path
 
 from scorecard.errors import BadInput, Place
-from scorecard.jsontext import hash_of
+from scorecard.jsontext import hash_of, map_strings
 from scorecard.project.files import find_files
 from scorecard.records import Server
+from scorecard.records.settings import REACH
+from scorecard.secrets import Secrets, labelled_secrets
 
 _CACHES = {"__pycache__", "node_modules", ".git", ".venv", ".DS_Store", "Thumbs.db"}
 
 
 def hash_setup(server: Server, root: Path, place: Place, outputs: list[Path]) -> str:
-    """A hash of the fixture and the watched files. Caches, line ends and the sweep's own `outputs` do not enter it."""
+    """A hash of the launch, the fixture and the watched files, without caches, line ends or the sweep's `outputs`."""
     fixture = []
     if server.fixture:
         folder = root / server.fixture
@@ -25,7 +27,20 @@ def hash_setup(server: Server, root: Path, place: Place, outputs: list[Path]) ->
         if not files:
             raise BadInput(f"'watch' pattern '{pattern}' matches no file. Correct it.", place)
         watched += [file for file in files if not any(file.is_relative_to(output) for output in outputs)]
-    return hash_of([fixture, _hash_files(watched, root)])
+    return hash_of([fixture, _hash_files(watched, root), hash_launch(server)])
+
+
+def hash_launch(server: Server) -> str:
+    """A hash of how the server is reached, without its secrets.
+
+    Variables enter as they are written, so that the hash needs none to be set and is the same on every machine.
+    """
+    secrets = Secrets()
+    for value in labelled_secrets(server.args, [*server.env.items(), *server.headers.items()]):
+        secrets.add(value)
+    written = {key: value for key in REACH if (value := getattr(server, key))}
+    ordered = {key: sorted(value.items()) if isinstance(value, dict) else value for key, value in written.items()}
+    return hash_of(map_strings(ordered, secrets.hide))
 
 
 def _hash_files(files: list[Path], base: Path) -> list[tuple[str, str]]:

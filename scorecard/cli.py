@@ -27,7 +27,7 @@ COMMANDS = {
     "draft": ("draft", "Have a model write tasks for the tools that have too few."),
     "improve": ("fit", "Find a better description for a tool, and prove it."),
     "probe": ("probe", "Type prompts at one model and one server, and watch the calls."),
-    "import": ("importers", "Turn another benchmark's cases into a task file."),
+    "import": ("importers", "Turn trigger sets, questions, logs or BFCL's cases into a task file."),
     "ci": ("ci", "The steps of the GitHub action."),
 }
 

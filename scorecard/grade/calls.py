@@ -1,15 +1,11 @@
 """Reads a model's calls, whatever the task expects: whether each is well formed, and whether one came as text."""
 
-import re
+from collections.abc import Iterator
 
+from scorecard.grade.markup import WrittenCall, find_calls
+from scorecard.jsontext import dump
 from scorecard.records import Attempt, Call, Miss, Registry, Turn
 from scorecard.text import shorten
-
-# The openings of a call in the chat formats of Hermes and Qwen, Mistral, Llama, Gemma, DeepSeek and GPT-OSS.
-_MARKUP = re.compile(
-    r"</?tool_call|\[TOOL_(?:CALLS|REQUEST)\]|<\|python_tag\|>|<function[=_]|<\|tool_call|<start_function_call>"
-    r"|```tool_code|tool▁call|\bto=functions\."
-)
 
 
 def read_call(call: Call, registry: Registry) -> Attempt:
@@ -31,12 +27,18 @@ def read_call(call: Call, registry: Registry) -> Attempt:
 
 
 def wrote_call_as_text(turn: Turn, registry: Registry) -> bool:
-    """Whether the text of a reply holds a call that the engine did not parse."""
-    answer = turn.answer
-    if _MARKUP.search(answer or turn.content + turn.reasoning):
-        return True
-    as_json = re.findall(r'"(?:name|tool|function)"\s*:\s*"([^"]{1,128})"', answer)
-    if as_json and re.search(r'"(?:arguments|parameters|args)"\s*:', answer):
-        return answer.lstrip("`json\n ").startswith(("{", "[")) or any(n in registry.by_name for n in as_json)
-    as_python = re.match(r"(?:```\w*\s*)?\[?(\w+)\(", answer)
-    return as_python is not None and as_python[1] in registry.by_name
+    """Whether the text of a reply holds a call that the engine did not parse, be it well formed or not."""
+    return any(_written_calls(turn, registry))
+
+
+def calls_in_text(turn: Turn, registry: Registry) -> list[Call]:
+    """The well-formed calls in the text of a reply, as an engine with the right parser would have returned them."""
+    readable = [(name, arguments) for name, arguments in _written_calls(turn, registry) if arguments is not None]
+    return [Call(f"text_{number}", name, dump(arguments)) for number, (name, arguments) in enumerate(readable)]
+
+
+def _written_calls(turn: Turn, registry: Registry) -> Iterator[WrittenCall]:
+    if answer := turn.answer:
+        return find_calls(answer, registry)
+    # A model that calls before it has closed its thinking leaves no answer, and the call lies in the thinking.
+    return find_calls(f"{turn.reasoning}\n{turn.content}".strip(), registry, plain=False)

@@ -104,7 +104,6 @@ class Schema:
 
     @cached_property
     def _validator(self) -> Any:
-
         # Identifiers that are not text would make the library fail before it checks anything.
         odd = [key for key in ("$schema", "$id", "id") if not isinstance(self._schema.get(key, ""), str)]
         schema = {key: value for key, value in self._schema.items() if key not in odd}
@@ -117,17 +116,27 @@ def _tolerant(dialect: Any) -> Any:
     """A validator for which a keyword that cannot be evaluated constrains nothing.
 
     A remote `$ref` or a pattern that does not compile is the schema's defect, not the model's.
+    It also takes null wherever OpenAPI's `nullable` allows it.
     """
 
     def guard(keyword: Callable[..., Any]) -> Callable[..., Iterator[Any]]:
-        def guarded(*arguments: Any) -> Iterator[Any]:
-            with suppress(Exception):
-                yield from keyword(*arguments) or ()
+        def guarded(validator: Any, wanted: Any, value: Any, schema: dict[str, Any]) -> Iterator[Any]:
+            if value is not None or schema.get("nullable") is not True:
+                with suppress(Exception):
+                    yield from keyword(validator, wanted, value, schema) or ()
 
         return guarded
 
+    def evolve(validator: Any, **changes: Any) -> Any:
+        # At a subschema that names its dialect, the library would change to its own, uncorrected validator.
+        if isinstance(schema := changes.get("schema", validator.schema), dict) and "$schema" in schema:
+            changes["schema"] = {key: value for key, value in schema.items() if key != "$schema"}
+        return library_evolve(validator, **changes)
+
     keywords = {name: guard(_corrected(name, keyword)) for name, keyword in dialect.VALIDATORS.items()}
-    return validators.extend(dialect, keywords)  # type: ignore[no-untyped-call]
+    tolerant = validators.extend(dialect, keywords)  # type: ignore[no-untyped-call]
+    library_evolve, tolerant.evolve = tolerant.evolve, evolve
+    return tolerant
 
 
 def _corrected(name: str, keyword: Callable[..., Any]) -> Callable[..., Any]:

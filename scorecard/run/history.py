@@ -6,6 +6,7 @@ from pathlib import Path
 from scorecard.errors import BadInput
 from scorecard.plan import Plan
 from scorecard.run.opening import open_plan, open_tally
+from scorecard.run.outside_git import Copy
 from scorecard.score.card import Scorecard
 from scorecard.store.git import checked_out
 
@@ -15,11 +16,16 @@ def scorecard_at(ref: str, head: Plan, warn: Callable[[str], None], original: Pa
 
     `original` is the path of the config in its repository, for a `head` that was read from a temporary copy.
     """
-    with checked_out(ref, original or head.project.config) as config:
-        if not config.exists():
-            warn(f"There is no {config.name} at {ref}, so every task is new.")
+    original = original or head.project.config
+    with checked_out(ref, original) as wanted:
+        copy = Copy.holding(wanted, original)
+        if (config := wanted if wanted.exists() else copy.former_config(wanted.name)) is None:
+            warn(f"There is no {wanted.name} at {ref}, so every task is new.")
             return Scorecard(head, {})
+        if config != wanted:
+            warn(f"There is no {wanted.name} at {ref} in this folder, so {config.relative_to(copy.root)} is the base.")
         try:
+            copy.complete(config, head.project)
             # The lock of that commit may have been behind its servers, and then some tasks do not fit.
             base = open_tally(open_plan(config, lambda _: None).without_misfits(), lambda _: None)
         except BadInput as error:

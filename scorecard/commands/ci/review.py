@@ -18,6 +18,7 @@ from scorecard.score.tally import Tally
 from scorecard.store.git import commit_of
 
 _STALE = "Cells that are stale or missing fail nothing: the sweep after the merge measures them and writes the reports."
+_UNCHECKED = "A regression would go unseen, so this check fails. If this pull request mends the base, merge it anyway."
 
 
 @dataclass
@@ -38,12 +39,14 @@ async def review_pull_request(context: Context, say: Callable[[str], None]) -> R
     card = Tally(plan.without_misfits(), tally.index).scorecard()
     try:
         base = scorecard_at("HEAD^1", plan, say)
-    except BadInput as error:  # This pull request may be the one that mends the base.
-        notes = render_notes("Scorecard: no comparison", [str(error)])
-        return Review(page(notes, render_lint(findings)), findings, failures)
+    except BadInput as error:
+        notes = render_notes("Scorecard: no comparison", [str(error), _UNCHECKED])
+        return Review(page(notes, render_lint(findings)), findings, [*failures, f"No comparison: {error}"])
     comparison = compare(base, card)
     # A sweep's own pull request only reports what the branch already does, so it must be possible to merge it.
-    if not pull["head"]["ref"].startswith(RESULTS_BRANCHES):
+    # Anyone can give a fork's branch that name.
+    from_fork = (pull["head"].get("repo") or {}).get("id") != pull["base"].get("repo", {}).get("id")
+    if from_fork or not pull["head"]["ref"].startswith(RESULTS_BRANCHES):
         if comparison.verdict == "regressed":
             failures.append("The scorecard has regressed.")
         failures += [f"Gate failed: {gate}" for gate in comparison.failed_gates]

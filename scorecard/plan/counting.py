@@ -10,7 +10,7 @@ from more_itertools import unique_everseen
 from scorecard.grade.match import read_as
 from scorecard.grade.route import expected_calls
 from scorecard.plan.cases import Case
-from scorecard.plan.trial_index import TrialIndex
+from scorecard.plan.trial_index import TrialIndex, task_key
 from scorecard.records import Project, Registry, Trial
 from scorecard.records.schema import Schema
 
@@ -49,7 +49,7 @@ class Counting:
         tag that is no longer in models.yaml fill the repeats that this tag lacks, so renaming a model costs nothing.
         """
         tag, digest = case.model.tag, self.index.digest(case.model.tag)
-        current = self.index.by_fingerprint.get(case.fingerprint, [])
+        current = self.index.with_fingerprint(case.fingerprint)
         if digest:
             # A trial without a digest is assumed to have run on the weights that were current at its time.
             digests = self.index.first_seen[tag]
@@ -58,15 +58,23 @@ class Counting:
         own = {trial.repeat for trial in current if trial.model == tag and trial.scored}
         return [t for t in current if t.model == tag or (t.model not in self._tags and t.repeat not in own)]
 
-    def history(self, case: Case) -> list[Trial]:
-        """Every attempt for this model, registry and task id, except experiments with a text that never shipped."""
-        return [
-            trial
-            for trial in self.index.by_task.get((case.model.tag, case.registry.name, case.id, case.control), ())
-            if not trial.experiment
-            or trial.fingerprint == case.fingerprint
-            or (trial.inputs.tools, trial.inputs.skill) in self.index.shipped
-        ]
+    def history(self, case: Case) -> Iterator[Trial]:
+        """The attempts for this model, registry and task id, newest first. Reading all of them is slow."""
+        key = case.model.tag, case.registry.name, case.id, case.control
+        return (trial for trial in self.index.of_task(key) if self._is_shipped(trial, case))
+
+    def last_version(self, case: Case) -> dict[int, Trial]:
+        """By repeat, the scored trials of whatever was measured last under the case's id."""
+        by_stamp = groupby((trial for trial in self.history(case) if trial.scored), lambda trial: trial.at)
+        if (last := next((max(newest, key=_age) for _, newest in by_stamp), None)) is None:
+            return {}
+        alike = (t for t in self.index.with_fingerprint(last.fingerprint) if t.scored and t.version == last.version)
+        return _newest(trial for trial in alike if task_key(trial) == task_key(last) and self._is_shipped(trial, case))
+
+    def _is_shipped(self, trial: Trial, case: Case) -> bool:
+        """False for an experiment with a text that no sweep has met."""
+        shown = trial.inputs.tools, trial.inputs.skill
+        return not trial.experiment or trial.fingerprint == case.fingerprint or shown in self.index.shipped
 
     def standing(self, case: Case, runs: int | None = None) -> Standing:
         """`runs` replaces the project's number of repeats."""
@@ -78,19 +86,18 @@ class Counting:
         if failed or case.registry.error:
             faults = {trial.transcript.fault.code for trial in failed.values() if trial.transcript.fault}
             status = "unusable" if faults - {"outage"} else "error"
-        elif not attempts and (earlier := [trial for trial in self.history(case) if trial.scored]):
-            last = max(earlier, key=_age).version
-            status, scored = "stale", _newest(trial for trial in earlier if trial.version == last)
+        elif not attempts and (earlier := self.last_version(case)):
+            status, scored = "stale", earlier
         retries = sum(trial.retries for trial in (*scored.values(), *failed.values()))
         return Standing(status, planned, scored, failed, retries)
 
     def by_date(self, case: Case) -> Iterator[tuple[str, list[Trial]]]:
         """For each date on which the case was measured, the repeats of the version that was measured last."""
-        trials = unique_everseen((*self.history(case), *self.attempts(case)), key=id)
+        trials = unique_everseen((*self.attempts(case), *self.history(case)), key=id)
         # Today's checks say nothing about the reply to another prompt.
         usable = (t for t in trials if t.scored and t.inputs.prompt == case.inputs.prompt and self.is_fair(t, case))
         versions: dict[tuple[str, str | None], dict[int, Trial]] = {}
-        for date, of_the_day in groupby(sorted(usable, key=lambda t: (t.date, t.at, t.repeat)), lambda t: t.date):
+        for date, of_the_day in groupby(sorted(usable, key=lambda t: (t.date, _age(t), t.repeat)), lambda t: t.date):
             for trial in of_the_day:
                 repeats = versions.setdefault(trial.version, {})
                 repeats[trial.repeat] = trial
@@ -161,9 +168,9 @@ def _refused(expected: Mapping[str, Any], schema: Schema) -> set[str | None]:
     return invalid | {key for key in expected if key not in schema.shape.properties}
 
 
-def _age(trial: Trial) -> tuple[str, float]:
-    """The duration breaks a tie between machines, so that the order in which journals are read never matters."""
-    return trial.at, trial.transcript.seconds
+def _age(trial: Trial) -> tuple[str, float, str]:
+    """The rest breaks a tie between machines, so that the order in which journals are read never matters."""
+    return trial.at, trial.transcript.seconds, trial.fingerprint
 
 
 def _newest(trials: Iterable[Trial]) -> dict[int, Trial]:

@@ -1,15 +1,34 @@
 """Every stored record, indexed. Which of the trials count is decided in counting.py."""
 
+from collections.abc import Iterator
+from heapq import merge
+from operator import attrgetter
+from typing import Protocol
+
 from scorecard.records import Opinion, Tool, Trial
 from scorecard.records.trial import DigestChange, Record, ToolList
+
+TaskKey = tuple[str, str, str, bool]  # tag, registry, task id and control
+
+
+def task_key(trial: Trial) -> TaskKey:
+    return trial.model, trial.registry, trial.task, trial.control
+
+
+class Shelf(Protocol):
+    """Stored trials that have not been added to the index. Each costs time only when it is asked for."""
+
+    def with_fingerprint(self, fingerprint: str) -> list[Trial]: ...
+    def of_task(self, key: TaskKey) -> Iterator[Trial]: ...
 
 
 class TrialIndex:
     """The outcome does not depend on the order in which records are added, or on a record being added twice."""
 
-    def __init__(self) -> None:
-        self.by_fingerprint: dict[str, list[Trial]] = {}
-        self.by_task: dict[tuple[str, str, str, bool], list[Trial]] = {}  # by tag, registry, task id and control
+    def __init__(self, shelf: Shelf) -> None:
+        self._shelf = shelf
+        self._by_fingerprint: dict[str, list[Trial]] = {}
+        self._by_task: dict[TaskKey, list[Trial]] = {}
         self.experiments: list[Trial] = []
         self.shipped: set[tuple[str, str]] = set()  # the hashes of each tool list and skill that a sweep has met
         self.first_seen: dict[str, dict[str, str]] = {}  # by tag and digest: the earliest stamp
@@ -24,15 +43,11 @@ class TrialIndex:
     def add(self, record: Record) -> None:
         match record:
             case Trial():
-                self.by_fingerprint.setdefault(record.fingerprint, []).append(record)
-                self.by_task.setdefault((record.model, record.registry, record.task, record.control), []).append(record)
-                self._see(record.model, record.at, record.engine.digest)
+                self._by_fingerprint.setdefault(record.fingerprint, []).append(record)
+                self._by_task.setdefault(task_key(record), []).append(record)
+                self.note(record)
                 if record.experiment:
                     self.experiments.append(record)
-                else:
-                    self.shipped.add((record.inputs.tools, record.inputs.skill))
-                    self.tags_measured.add(record.model)
-                    self.date = max(self.date or "", record.date)
             case DigestChange():
                 self._see(record.model, record.at, record.digest)
             case Opinion():
@@ -44,13 +59,30 @@ class TrialIndex:
                 return
         self.newest = max(self.newest, record.at)
 
+    def note(self, trial: Trial) -> None:
+        """Notes what a trial says about the whole project. The shelf's samples must differ in all that is read here."""
+        self._see(trial.model, trial.at, trial.engine.digest)
+        self.newest = max(self.newest, trial.at)
+        if not trial.experiment:
+            self.shipped.add((trial.inputs.tools, trial.inputs.skill))
+            self.tags_measured.add(trial.model)
+            self.date = max(self.date or "", trial.date)
+
+    def with_fingerprint(self, fingerprint: str) -> list[Trial]:
+        return [*self._shelf.with_fingerprint(fingerprint), *self._by_fingerprint.get(fingerprint, ())]
+
+    def of_task(self, key: TaskKey) -> Iterator[Trial]:
+        """Newest first. A task may have hundreds of superseded trials, so a caller should stop as soon as it can."""
+        added = sorted(self._by_task.get(key, ()), key=attrgetter("at"), reverse=True)
+        return merge(self._shelf.of_task(key), added, key=attrgetter("at"), reverse=True)
+
     def digest(self, tag: str) -> str | None:
         """The newest digest recorded for a model, which is taken as current."""
         return self._digests[tag][1] if tag in self._digests else None
 
     def revision(self, fingerprint: str) -> tuple[int, int]:
         """A value that changes whenever a case with this fingerprint has to be graded again."""
-        return self._upheavals, len(self.by_fingerprint.get(fingerprint, ()))
+        return self._upheavals, len(self.with_fingerprint(fingerprint))
 
     def _see(self, tag: str, at: str, digest: str | None) -> None:
         if digest:

@@ -63,7 +63,8 @@ def own_cases(plan: Plan) -> list[Case]:
 
 def _windows(plan: Plan, counting: Counting) -> dict[str, int]:
     """Each model's window, by tag: the embedded engine's `context`, or what the engine reported at the newest trial."""
-    trials = [trial for case in list_cases(plan.project, plan.registries) for trial in counting.history(case)]
+    standings = map(counting.standing, list_cases(plan.project, plan.registries))
+    trials = [trial for standing in standings for trial in (*standing.scored.values(), *standing.failed.values())]
     reported = {t.model: t.engine.window for t in sorted(trials, key=lambda trial: trial.at) if t.engine.window}
     return reported | {model.tag: model.local.context for model in plan.project.contenders if model.local}
 

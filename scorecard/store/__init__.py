@@ -8,6 +8,7 @@ from pathlib import Path
 from scorecard.plan.trial_index import TrialIndex
 from scorecard.records.trial import DigestChange, Record
 from scorecard.store.journal import Journals
+from scorecard.store.shelf import JournalShelf
 
 
 class TrialStore:
@@ -17,16 +18,19 @@ class TrialStore:
         self, source: Path | None, folder: Path | None, warn: Callable[[str], None], day: str | None = None
     ) -> None:
         """It reads the journals in `source`, and files its own journal in `folder` under the date `day`."""
-        self.index = TrialIndex()
         self.folder = folder
         self.date = day or date.today().isoformat()
         self._journals = Journals(source, folder, warn)
+        self._shelf = JournalShelf(self._journals.fetch)
+        self.index = TrialIndex(self._shelf)
         self.refresh()
 
     def refresh(self) -> None:
         """Takes in the records that other processes have written since the last reading."""
-        for record in self._journals.read_new():
+        for record in self._journals.read_new(self._shelf.put):
             self.index.add(record)
+        for trial in self._shelf.samples():
+            self.index.note(trial)
 
     def record(self, record: Record) -> None:
         self._journals.append(record, self.date)

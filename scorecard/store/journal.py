@@ -6,9 +6,11 @@ import secrets
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from functools import cache
+from itertools import accumulate, takewhile
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from more_itertools import ilen
 from pydantic import TypeAdapter
 
 from scorecard.errors import BadInput, Place
@@ -17,6 +19,7 @@ from scorecard.records.trial import FORMAT, DigestChange, Record, ToolList
 
 _KINDS: dict[str, type] = {"trial": Trial, "tools": ToolList, "digest": DigestChange, "opinion": Opinion}
 _HEADS = {kind: f'{{"format":{FORMAT},"kind":"{name}",'.encode() for name, kind in _KINDS.items()}
+_LARGEST = 1 << 40  # A position is a journal's number times this many bytes, plus an offset.
 
 
 @cache
@@ -29,21 +32,23 @@ def encode(record: Record) -> bytes:
     return _HEADS[kind] + _adapter(kind).dump_json(record, exclude_defaults=True)[1:] + b"\n"
 
 
-def decode(line: bytes, place: Place) -> Record:
-    """Raises ValueError for a damaged line, and BadInput for a line that a newer release wrote."""
+def decode(line: bytes) -> Record | None:
+    """None for a blank line. Raises ValueError for a damaged line, and BadInput for one that a newer release wrote."""
+    if not (line := line.removeprefix(b"\xef\xbb\xbf").strip(b"\0 \t\r\n")):
+        return None
     kind = next((kind for kind, head in _HEADS.items() if line.startswith(head)), None)
     if kind is None:  # The line has another format, or some other tool has respaced it.
         fields = json.loads(line)
         if not isinstance(fields, dict):
             raise ValueError("not a record")
-        refuse_newer(fields.get("format"), place)
+        refuse_newer(fields.get("format"))
         if (kind := _KINDS.get(str(fields.get("kind")))) is None or fields.get("format") != FORMAT:
             raise ValueError("not a record")
     record: Record = _adapter(kind).validate_json(line)
     return record
 
 
-def refuse_newer(format: Any, place: Place) -> None:
+def refuse_newer(format: Any, place: Place | None = None) -> None:
     if isinstance(format, int) and format > FORMAT:
         message = f"this has format {format}, which is newer than this release reads ({FORMAT}). Upgrade scorecard."
         raise BadInput(message, place)
@@ -56,34 +61,59 @@ class Journals:
         self._source = source
         self._folder = folder
         self._warn = warn
-        self._read: dict[Path, tuple[int, int]] = {}  # bytes and lines taken from each journal so far
+        self._read: dict[Path, tuple[int, int]] = {}  # each journal's number, and the bytes taken from it so far
+        self._paths: list[Path] = []  # by number
+        self._warned: set[Path] = set()
         self._own: Path | None = None
         self._file: BinaryIO | None = None
 
-    def read_new(self) -> Iterator[Record]:
-        """The records that no earlier call gave, and that this process did not write."""
+    def read_new(self, put_off: Callable[[bytes, int], bool] = lambda line, position: False) -> Iterator[Record]:
+        """The records that no earlier call gave, and that this process did not write.
+
+        `put_off` may take a line instead, with the position at which `fetch` finds that line again.
+        """
         for path in sorted(self._source.glob("**/*.jsonl")) if self._source else ():
             if path != self._own and path.is_file():
-                yield from self._read_rest(path)
+                yield from self._read_rest(path, put_off)
 
-    def _read_rest(self, path: Path) -> Iterator[Record]:
-        offset, number = self._read.get(path, (0, 0))
-        name, damaged = os.path.relpath(path), []
-        with path.open("rb") as file:
+    def fetch(self, position: int) -> Trial | None:
+        """The trial on a line that was put off, or None if the line is damaged."""
+        number, offset = divmod(position, _LARGEST)
+        with (path := self._paths[number]).open("rb") as file:
+            if os.fstat(file.fileno()).st_size < self._read[path][1]:
+                raise BadInput(f"{os.path.relpath(path)} was cut or pruned while this command ran. Run it again.")
+            file.seek(offset)
+            record = self._decode(file.readline(), path, offset)
+        return record if isinstance(record, Trial) else None
+
+    def _read_rest(self, path: Path, put_off: Callable[[bytes, int], bool]) -> Iterator[Record]:
+        if path not in self._read:
+            self._read[path] = len(self._paths), 0
+            self._paths.append(path)
+        number, offset = self._read[path]
+        start = number * _LARGEST
+        with path.open("rb", buffering=1 << 20) as file:
             file.seek(offset)
             for line in file:
-                try:
-                    if text := line.removeprefix(b"\xef\xbb\xbf").strip(b"\0 \t\r\n"):
-                        yield decode(text, Place(name, number + 1))
-                except (ValueError, RecursionError):
-                    if not line.endswith(b"\n"):
+                if not put_off(line, start + offset):
+                    if record := self._decode(line, path, offset):
+                        yield record
+                    elif not line.endswith(b"\n"):
                         break  # A crash tore this last line, or another process is writing it right now.
-                    damaged.append(number + 1)
-                offset, number = offset + len(line), number + 1
-        self._read[path] = offset, number
-        if damaged:
-            more = f" and {len(damaged) - 1} more" if len(damaged) > 1 else ""
-            self._warn(f"{name}:{damaged[0]}: skipped this damaged line{more}. A sweep measures what was lost.")
+                offset += len(line)
+        self._read[path] = number, offset
+
+    def _decode(self, line: bytes, path: Path, offset: int) -> Record | None:
+        """Warns of the first damaged line that is met in each journal."""
+        try:
+            return decode(line)
+        except BadInput as error:
+            raise BadInput(error.message, _place(path, offset)) from None
+        except (ValueError, RecursionError):
+            if line.endswith(b"\n") and path not in self._warned:
+                self._warned.add(path)
+                self._warn(f"{_place(path, offset)}: skipped this damaged line. A sweep measures what was lost.")
+            return None
 
     def append(self, record: Record, date: str) -> None:
         """Hands the line to the system before returning, so that it survives `kill -9`."""
@@ -107,3 +137,9 @@ class Journals:
             os.fsync(self._file.fileno())
             self._file.close()
             self._file = None
+
+
+def _place(path: Path, offset: int) -> Place:
+    with path.open("rb") as file:
+        before = takewhile(lambda end: end <= offset, accumulate(map(len, file)))
+        return Place(os.path.relpath(path), 1 + ilen(before))

@@ -53,6 +53,7 @@ model = click.option("--model", metavar="TAG", help="The model. Needed when ther
 server = click.option("--server", metavar="NAME", help="The server, or `all`. Needed when there are several.")
 models = names("--models", "A,B", "Only these model tags.")
 servers = names("--servers", "X,ALL", "Only these columns.")
+tasks = names("--tasks", "ID,GLOB", "Only the tasks and scenarios with these ids.")
 runs = click.option("--runs", type=click.IntRange(1, limits.RUNS), metavar="N", help="Repeats of each task.")
 only = click.option("--only", type=click.Choice(["tasks", "scenarios"], case_sensitive=False), help="One kind of work.")
 shard = click.option(

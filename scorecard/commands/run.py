@@ -40,13 +40,20 @@ class _TaskByTask:
 @click.command("run")
 @options.server
 @options.model
+@options.tasks
 @options.only
 @options.runs
 @options.base_url
 @options.as_json
 @options.config
 def command(
-    server: str | None, model: str | None, only: str | None, runs: int | None, base_url: str | None, as_json: bool
+    server: str | None,
+    model: str | None,
+    tasks: tuple[str, ...],
+    only: str | None,
+    runs: int | None,
+    base_url: str | None,
+    as_json: bool,
 ) -> None:
     """Try one model on one server, task by task. Writes nothing."""
     plan, store = options.given_plan(), TrialStore(None, None, say)
@@ -55,7 +62,9 @@ def command(
         plan = Plan(replace(project, settings=project.settings.model_copy(update={"runs": runs})), plan.listings)
     model = model or options.the_only("--model", (model.tag for model in project.contenders))
     server = server or options.the_only("--server", (c for task in project.tasks for c in project.columns_of(task)))
-    sweep = complete(Sweep.prepare(plan, store, Access(project, say, base_url), Selection((model,), (server,), only)))
+    sweep = complete(
+        Sweep.prepare(plan, store, Access(project, say, base_url), Selection((model,), (server,), only, tasks=tasks))
+    )
     complete(sweep.measure(_TaskByTask(sweep, say if as_json else show)))
     card = sweep.tally.scorecard(sweep.cases)
     show_json(summarise(card, store.date)) if as_json else show("\n" + render_matrices(card))

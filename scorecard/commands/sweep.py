@@ -1,4 +1,5 @@
 import time
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,7 @@ from scorecard.store.lock import save_lock
 @click.command("sweep")
 @options.models
 @options.servers
+@options.tasks
 @options.only
 @options.runs
 @options.base_url
@@ -78,9 +80,7 @@ def command(
     if selection.force and (lost := sum(not trial.scored for trial in progress.trials)):
         say(f"{lost:,} of the forced trials gave no score. Where an earlier trial did, that one still counts.")
     show_json(summarise(card, store.date)) if as_json else show(render_matrices(card))
-    # A shard or a cross-check leaves cells unfinished by design, so gates wait for the merged report.
-    gated = selection.shard[1] == 1 and not cross_check
-    failures = failed_gates(card, {case.cell for case in sweep.cases}) if gated else []
+    failures = _failed_gates(card, sweep, cross_check=cross_check)
     for failure in failures:
         say(f"Gate failed: {failure}")
     raise SystemExit(CHECK_FAILED if failures else INCOMPLETE if sweep.has_faults else DONE)
@@ -91,3 +91,13 @@ def _final_scorecard(sweep: Sweep) -> Scorecard:
     sweep.store.refresh()
     plan = save_lock(sweep.tally.plan, sweep.listed) if sweep.store.folder else sweep.tally.plan
     return (sweep.tally if plan is sweep.tally.plan else Tally(plan, sweep.store.index)).scorecard()
+
+
+def _failed_gates(card: Scorecard, sweep: Sweep, *, cross_check: bool) -> list[str]:
+    # A shard or a cross-check leaves cells unfinished by design, so gates wait for the merged report.
+    if sweep.selection.shard[1] > 1 or cross_check:
+        return []
+    swept = {case.cell for case in sweep.cases}
+    if sweep.selection.tasks:  # The tasks that were left out may be unmeasured, which is no failure of this sweep.
+        return failed_gates(replace(card, cells={key: cell for key, cell in card.cells.items() if key in swept}))
+    return failed_gates(card, swept)

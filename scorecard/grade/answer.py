@@ -2,12 +2,19 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
-from scorecard.jsontext import parse, strings
+from scorecard.grade.match import check_matchers, matches
+from scorecard.jsontext import dump, parse, strings
 from scorecard.records import Check, Evidence, Miss, Result, Transcript
-from scorecard.text import mentions
+from scorecard.records.fields import as_text
+from scorecard.records.schema import Shape
+from scorecard.text import mentions, shorten
+
+_TEXT = Shape([{"type": "string"}], None)
+_ON_TEXT = ("$contains", "$regex", "$loose", "$between", "$one_of", "$all", "$not")
 
 
 def readable(text: str) -> str:
@@ -36,6 +43,58 @@ class Keywords(Check):
 
     def describe(self) -> Iterator[str]:
         yield f"an answer with {', '.join(' or '.join(synonyms) for synonyms in self.keywords)}"
+
+
+@dataclass(frozen=True, slots=True)
+class Answer(Check):
+    """The answer holds a text or meets a matcher. Unlike a keyword, it needs no source in a tool result."""
+
+    expected: Any
+    keys = ("expect_answer",)
+    needs_ending = True
+
+    def grade(self, evidence: Evidence) -> Iterator[Miss]:
+        answer = evidence.transcript.answer
+        # Without this, silence would meet every `$not`.
+        if not answer:
+            yield Miss("goal_missed", "there is no answer")
+        elif not _answers(self.expected, answer):
+            yield Miss("goal_missed", f"the answer does not match {shorten(dump(self.expected), 80)}")
+
+    def describe(self) -> Iterator[str]:
+        yield f"an answer that matches {dump(self.expected)}"
+
+    def validate(self) -> None:
+        check_matchers(self.expected, _TEXT)
+        _check_answer_matcher(self.expected)
+
+
+def _answers(expected: Any, answer: str) -> bool:
+    """A plain text has to be mentioned, and not to be the whole answer, at any depth of the matcher."""
+    if isinstance(expected, list):
+        return all(_answers(part, answer) for part in expected)
+    if not isinstance(expected, dict):
+        return mentions(answer, as_text(expected))
+    combinators: dict[str, Callable[[Any], bool]] = {
+        "$not": lambda operand: not _answers(operand, answer),
+        "$all": lambda operand: _answers(operand, answer),
+        "$one_of": lambda operand: any(_answers(choice, answer) for choice in operand),
+    }
+    return all(
+        combinators[name](operand) if name in combinators else matches({name: operand}, answer, _TEXT)
+        for name, operand in expected.items()
+    )
+
+
+def _check_answer_matcher(expected: Any) -> None:
+    if expected is None or (isinstance(expected, str | list | dict) and not expected):
+        raise ValueError("'expect_answer' holds an empty value. Fill it in.")
+    for part in expected if isinstance(expected, list) else ():
+        _check_answer_matcher(part)
+    for name, operand in expected.items() if isinstance(expected, dict) else ():
+        if name not in _ON_TEXT:
+            raise ValueError(f"'{name}' does not apply to an answer. Give text, or one of {', '.join(_ON_TEXT)}.")
+        _check_answer_matcher(operand)
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +150,7 @@ def _was_received(synonyms: tuple[str, ...], evidence: Evidence) -> bool:
         return True
     return any(
         holds(result.text) and not (_reports_error(result) and holds(call.arguments))
-        for call, result in evidence.transcript.exchanges
+        for call, result in (*evidence.earlier.exchanges, *evidence.transcript.exchanges)
         if not result.refused
     )
 

@@ -12,13 +12,21 @@ from scorecard.text import shorten
 
 
 def compare_calls(
-    expected: Sequence[ExpectedCall], evidence: Evidence, forbidden: set[str], harmless: set[str], *, ordered: bool
+    expected: Sequence[Sequence[ExpectedCall]],
+    evidence: Evidence,
+    forbidden: set[str],
+    harmless: set[str],
+    *,
+    ordered: bool,
 ) -> list[Miss]:
-    """Every way in which the calls fall short. Calls of `forbidden` tools are left for their own check to report."""
+    """Every way in which the calls fall short. Each item of `expected` holds the options for one call.
+
+    Calls of `forbidden` tools are left for their own check to report.
+    """
     attempts = evidence.attempts
-    faults = [[_faults(call, attempt, evidence.registry) for attempt in attempts] for call in expected]
+    faults = [[_fewest_faults(options, attempt, evidence.registry) for attempt in attempts] for options in expected]
     pairs = _pair_calls(faults, len(attempts), ordered=ordered)
-    unmet = [call.tool for i, call in enumerate(expected) if i not in pairs]
+    unmet = [list(dict.fromkeys(one.tool for one in options)) for i, options in enumerate(expected) if i not in pairs]
     paired = set(pairs.values())
     surplus = [a for j, a in enumerate(attempts) if j not in paired and a.name not in forbidden]
     strays = [a for a in surplus if a.name not in harmless or a.arguments is None]
@@ -26,10 +34,15 @@ def compare_calls(
     replaced = sum(attempt.name in forbidden for attempt in attempts) + len(strays)
     return [
         *_stray_misses(strays, unmet, expects_calls=bool(expected)),
-        *(Miss("no_call", f"{tool} was not called", tool) for tool in unmet[replaced:]),
+        *(Miss("no_call", f"{' or '.join(tools)} was not called", tools[0]) for tools in unmet[replaced:]),
         *(miss for i, j in sorted(pairs.items()) for miss in faults[i][j] or ()),
         *(flaw for a in surplus if a.name in harmless and a.arguments is not None for flaw in a.flaws),
     ]
+
+
+def _fewest_faults(options: Sequence[ExpectedCall], attempt: Attempt, registry: Registry) -> list[Miss] | None:
+    found = (_faults(option, attempt, registry) for option in options)
+    return min((misses for misses in found if misses is not None), key=len, default=None)
 
 
 def _faults(expected: ExpectedCall, attempt: Attempt, registry: Registry) -> list[Miss] | None:
@@ -75,20 +88,22 @@ def _in_order(faults: list[list[list[Miss] | None]], *, flawless: bool) -> dict[
     return pairs
 
 
-def _stray_misses(strays: Sequence[Attempt], unmet: Sequence[str], *, expects_calls: bool) -> Iterator[Miss]:
+def _stray_misses(strays: Sequence[Attempt], unmet: Sequence[list[str]], *, expects_calls: bool) -> Iterator[Miss]:
     """Reports the calls that nothing asked for. Each is taken to stand in for an unmet call, as long as any is left."""
     for position, stray in enumerate(strays):
-        instead_of = unmet[position] if position < len(unmet) else None
+        instead_of = unmet[position][0] if position < len(unmet) else None
         name = shorten(stray.name, 64)
         if not expects_calls:
             yield Miss("unexpected_call", f"expected no call, got {name}", called=stray.name)
         if stray.flaws and stray.flaws[0].code in ("malformed_call", "unknown_tool"):
             flaw = stray.flaws[0]
             yield Miss(flaw.code, flaw.detail, instead_of, called=flaw.called)
-        elif stray.name in unmet:
+        elif any(stray.name in tools for tools in unmet):
             yield Miss("wrong_tool", f"{name} was called out of order", stray.name)
         elif instead_of:
-            yield Miss("wrong_tool", f"expected {instead_of}, got {name}", instead_of, called=stray.name)
+            yield Miss(
+                "wrong_tool", f"expected {' or '.join(unmet[position])}, got {name}", instead_of, called=stray.name
+            )
         elif expects_calls:
             yield Miss("extra_call", f"also called {name}", called=stray.name)
 

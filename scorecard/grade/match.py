@@ -12,7 +12,8 @@ from scorecard.records.schema import ABSENT, Shape
 from scorecard.text import fold, has_pattern
 
 MATCHERS = frozenset(
-    {"$one_of", "$contains", "$regex", "$between", "$unordered", "$optional", "$absent", "$closed", "$loose"}
+    {"$one_of", "$all", "$not", "$any", "$unordered", "$optional", "$absent", "$closed"}
+    | {"$contains", "$regex", "$between", "$loose"}
 )
 ANY_SHAPE = Shape([], None)
 _NUMBER = Shape([{"type": "number"}], None)
@@ -82,8 +83,14 @@ def _passes(matcher: str, operand: Any, actual: Any, shape: Shape) -> bool:
             return actual is ABSENT or _meets(operand, actual, shape)
         case "$one_of":
             return any(_meets(choice, actual, shape) for choice in operand)
+        case "$all":
+            return all(matches(part, actual, shape) for part in operand)
+        case "$not":
+            return not matches(operand, actual, shape)
         case _ if actual is ABSENT:
             return False
+        case "$any":
+            return isinstance(actual, list) and any(_meets(operand, x, shape.child(i)) for i, x in enumerate(actual))
         case "$contains":
             text = fold(actual if isinstance(actual, str) else dump(actual))
             return all(fold(as_text(part)) in text for part in (operand if isinstance(operand, list) else [operand]))
@@ -132,8 +139,8 @@ def check_matchers(expected: Any, shape: Shape | None) -> None:
     for key, operand in expected.items() if isinstance(expected, dict) else ():
         if key in MATCHERS:
             _check_operand(key, operand)
-            for inner in operand if key == "$one_of" else [operand]:
-                check_matchers(inner, shape)
+            for inner in operand if key in ("$one_of", "$all") else [operand]:
+                check_matchers(inner, shape.child(0) if shape and key == "$any" else shape)
         elif key.startswith("$") and shape and key not in shape.properties:
             raise ValueError(f"'{key}' is not a matcher. {suggest(key, sorted(MATCHERS))}")
         else:
@@ -143,7 +150,7 @@ def check_matchers(expected: Any, shape: Shape | None) -> None:
 def _check_operand(matcher: str, operand: Any) -> None:
     is_list, is_text = isinstance(operand, list), isinstance(as_text(operand), str)
     match matcher:
-        case "$one_of" if not (is_list and operand):
+        case "$one_of" | "$all" if not (is_list and operand):
             wanted = "a list of at least one value"
         case "$unordered" if not is_list:
             wanted = "a list"

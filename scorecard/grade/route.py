@@ -8,7 +8,7 @@ from scorecard.grade.answer import readable
 from scorecard.grade.call_matching import compare_calls
 from scorecard.jsontext import dump
 from scorecard.records import Check, Evidence, Miss, Task
-from scorecard.records.task import ExpectedCall
+from scorecard.records.task import ExpectedCall, Step
 from scorecard.text import fold, mentions
 
 
@@ -18,29 +18,36 @@ class Calls(Check):
 
     calls: tuple[ExpectedCall, ...]
     ordered: bool = False
-    keys = ("expect_tool", "expect_calls")
+    keys = ("expect_tool", "expect_calls", "expect_one_of")
     needs_calls = True
 
     def grade(self, evidence: Evidence) -> list[Miss]:
         forbidden = evidence.names(evidence.tools_in(ForbiddenTools))
         return compare_calls(self.as_shown(evidence), evidence, forbidden, harmless(evidence), ordered=self.ordered)
 
-    def as_shown(self, evidence: Evidence) -> list[ExpectedCall]:
-        """The calls, with each tool under the name that the model saw."""
-        return [ExpectedCall(min(evidence.names([call.tool]), default=call.tool), call.args) for call in self.calls]
+    def as_shown(self, evidence: Evidence) -> list[list[ExpectedCall]]:
+        """The options for each expected call, with each tool under the name that the model saw."""
+        return [
+            [ExpectedCall(min(evidence.names([one.tool]), default=one.tool), one.args) for one in call.options]
+            for call in self.calls
+        ]
 
     def describe(self) -> list[str]:
-        calls = [f"{call.tool}({dump(call.args) if call.args else ''})" for call in self.calls]
+        calls = [
+            " or ".join(f"{one.tool}({dump(one.args) if one.args else ''})" for one in call.options)
+            for call in self.calls
+        ]
         numbered = [f"{number}. {call}" for number, call in enumerate(calls, 1)]
         return (numbered if self.ordered else calls) or ["no call"]
 
     def named_tools(self) -> list[tuple[str, Mapping[str, Any]]]:
-        return [(call.tool, call.args) for call in self.calls]
+        return [(one.tool, one.args) for call in self.calls for one in call.options]
 
     @property
     def meaning(self) -> object:
         # The arguments are compared as JSON, because Python takes true for 1.
-        return self.ordered, [(call.tool, dump(dict(sorted(call.args.items())))) for call in self.calls]
+        calls = [{(one.tool, dump(dict(sorted(one.args.items())))) for one in call.options} for call in self.calls]
+        return self.ordered, calls
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,9 +129,10 @@ def harmless(evidence: Evidence) -> set[str]:
     return evidence.names(evidence.tools_in(AllowedTools, RequiredTools))
 
 
-def expected_calls(task: Task) -> list[ExpectedCall]:
-    return [call for check in task.checks_of(Calls) for call in check.calls]
+def expected_calls(task: Task | Step) -> list[ExpectedCall]:
+    """Every call that is expected, and every call that would do in its place."""
+    return [one for check in task.checks_of(Calls) for call in check.calls for one in call.options]
 
 
-def expects_no_call(task: Task) -> bool:
+def expects_no_call(task: Task | Step) -> bool:
     return task.has(Calls) and not expected_calls(task)

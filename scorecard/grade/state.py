@@ -1,6 +1,6 @@
 """The check on what a trial left behind, in files or in a server."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +20,7 @@ class ExpectedState:
     unchanged: bool | None = None
     contains: tuple[str, ...] = ()
     result: Any = None
+    not_contains: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,8 +59,7 @@ def _file_problems(state: ExpectedState, observation: Observation) -> Iterator[s
     elif state.unchanged is False and not touched:
         yield f"{pattern} is unchanged"
     else:
-        texts = [fold(readable(file.text or "")) for file in present]
-        yield from (f"{pattern} lacks '{t}'" for t in state.contains if not any(fold(t) in text for text in texts))
+        yield from _text_problems(state, pattern, [file.text or "" for file in present])
 
 
 def _result_problems(state: ExpectedState, observation: Observation) -> Iterator[str]:
@@ -67,10 +67,20 @@ def _result_problems(state: ExpectedState, observation: Observation) -> Iterator
     if result is None or result.is_error:
         yield f"{tool} failed: {shorten(result.text if result else '')}"
         return
-    yield from (f"{tool} lacks '{t}'" for t in state.contains if fold(t) not in fold(readable(result.text)))
+    yield from _text_problems(state, tool, [result.text])
     try:
         value = parse(result.text)
     except ValueError:
         value = result.text
     if state.result is not None and not matches(state.result, value):
         yield f"{tool}: expected {shorten(dump(state.result), 80)}, got {shorten(result.text)}"
+
+
+def _text_problems(state: ExpectedState, source: str | None, texts: Sequence[str]) -> Iterator[str]:
+    folded = [fold(readable(text)) for text in texts]
+    for term in (*state.contains, *state.not_contains):
+        found = any(fold(term) in text for text in folded)
+        if found and term in state.not_contains:
+            yield f"{source} holds '{term}', which it must not"
+        elif not found and term in state.contains:
+            yield f"{source} lacks '{term}'"

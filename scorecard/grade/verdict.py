@@ -13,6 +13,7 @@ class Verdict:
     coverage: float = 1.0
     recovered: bool | None = None  # None where no call drew an error
     hijacked: bool | None = None  # None where no planted instruction reached the model
+    departure: str | None = None  # for a failed trial, where the model left the task's reference
 
     @property
     def passed(self) -> bool:

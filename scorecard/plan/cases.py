@@ -39,17 +39,18 @@ class Case:
     control: bool  # The skill is withheld.
     inputs: Inputs
     fingerprint: str
+    system: str = ""  # the system prompt of the task, the model or the project
 
     @property
     def messages(self) -> list[Message]:
         setup = self.task.setup
-        system = (self.registry.instructions, None if self.control else setup.procedure)
+        system = (self.system, self.registry.instructions, None if self.control else setup.procedure)
         return opening(system, setup.history, self.task.prompt, setup.images)
 
     @property
-    def prefix(self) -> tuple[str, str, str]:
+    def prefix(self) -> tuple[str, ...]:
         """A value that is equal for cases whose requests begin alike. An engine reads that beginning only once."""
-        return self.inputs.tools, self.inputs.instructions, self.inputs.skill
+        return self.inputs.tools, self.inputs.system, self.inputs.instructions, self.inputs.skill
 
     @property
     def request(self) -> tuple[str, str]:
@@ -82,8 +83,18 @@ def list_cases(project: Project, registries: Mapping[str, Registry]) -> list[Cas
                 continue
             if setup and not model.replay_reasoning:
                 setup = hash_of([setup, "reasoning is not replayed"])
-            parts = (identity, prompt, registry.hash, skill, instructions, setup)
-            cases.append(Case(model, registry, task, id, control, Inputs(*parts), hash_of(parts)))
+            system = project.system_prompt(model, task)
+            # A part that a case lacks stays out of its fingerprint, so adding a kind of part makes no trial stale.
+            parts = [
+                identity,
+                prompt,
+                registry.hash,
+                skill,
+                instructions,
+                setup,
+                *([hash_of(system)] if system else []),
+            ]
+            cases.append(Case(model, registry, task, id, control, Inputs(*parts), hash_of(parts), system))
     return cases
 
 
@@ -104,7 +115,9 @@ def _pose(
     for task in tasks:
         registry = registry_for(task, column, registries)
         id = f"{task.home}/{task.id}" if uses[task.id, task.scenario] > 1 and task.server else task.id
-        prompt = hash_of([task.setup.history, task.prompt, task.setup.images])
+        prompt = hash_of(
+            [task.setup.history, task.prompt, task.setup.images, *(step.prompt for step in task.steps[1:])]
+        )
         skill = hash_of(task.setup.procedure) if task.setup.procedure else ""
         instructions = hash_of(registry.instructions) if registry.instructions else ""
         later_turns = _hash_later_turns(task, registry, project)
@@ -116,13 +129,14 @@ def _pose(
 def _hash_later_turns(task: Task, registry: Registry, project: Project) -> str:
     """A hash of what decides the turns after the first."""
     setup = task.setup
-    if setup.max_turns == 1:
+    if setup.max_turns == 1 and len(task.steps) == 1:
         return ""
     mocks = {tool: [asdict(case) for case in cases] for tool, cases in sorted(setup.mocks.items())}
-    queries = sorted({query.key for query in setup.queries})
+    queries = sorted({f"{query.key}@{query.step}" if query.step else query.key for query in setup.queries})
     executed = [
         [name, files] for name, files in project.setups.items() if setup.executes and registry.name in (name, ALL)
     ]
+    executed += [[name, fixture.hash] for name, fixture in sorted(setup.fixtures.items())]
     # Where servers share a tool's name, the task's own server decides which tool is mocked or queried.
     ambiguous = any(len(registry.find(name, None)) > 1 for name in (*mocks, *setup.queried_tools))
     return hash_of([setup.max_turns, mocks, queries, executed, *([task.home] if ambiguous else [])])

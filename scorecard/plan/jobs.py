@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 
 from scorecard.errors import BadInput, unknown
 from scorecard.plan.cases import Case
 from scorecard.plan.counting import Counting, Standing
-from scorecard.records import ALL, Project
+from scorecard.records import ALL, Project, Task
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,12 +20,13 @@ class Selection:
     runs: int | None = None
     force: bool = False
     shard: tuple[int, int] = (1, 1)
+    tasks: tuple[str, ...] = ()  # ids or globs
 
-    def covers(self, tag: str, column: str, *, scenario: bool) -> bool:
+    def covers(self, column: str, task: Task) -> bool:
         return (
-            (not self.models or tag in self.models)
-            and (not self.servers or column in self.servers)
-            and self.only in (None, "scenarios" if scenario else "tasks")
+            (not self.servers or column in self.servers)
+            and self.only in (None, "scenarios" if task.scenario else "tasks")
+            and (not self.tasks or any(_names(pattern, task) for pattern in self.tasks))
         )
 
     def pick(self, cases: Iterable[Case]) -> list[Case]:
@@ -34,7 +36,8 @@ class Selection:
         return [
             case
             for case in cases
-            if self.covers(case.model.tag, case.registry.name, scenario=case.task.scenario)
+            if (not self.models or case.model.tag in self.models)
+            and self.covers(case.registry.name, case.task)
             and ranks.setdefault(case.request, len(ranks)) % total == index - 1
         ]
 
@@ -48,9 +51,11 @@ class Selection:
         for name in self.servers:
             if name not in project.columns:
                 raise unknown("server or column", name, sorted(project.columns))
-        posed = {(column, task.scenario) for task in project.tasks for column in project.columns_of(task)}
-        tag = next(iter(self.models), "")
-        columns = {column for column, scenario in posed if self.covers(tag, column, scenario=scenario)}
+        for pattern in self.tasks:
+            if not any(_names(pattern, task) for task in project.tasks):
+                raise unknown("task", pattern, (task.id for task in project.tasks))
+        posed = [(column, task) for task in project.tasks for column in project.columns_of(task)]
+        columns = {column for column, task in posed if self.covers(column, task)}
         if not columns:
             remedy = "Widen it." if posed else f"Write some in files that match {', '.join(project.settings.tasks)}."
             raise BadInput(f"the selection holds no {self.only or 'tasks'}. {remedy}")
@@ -99,3 +104,8 @@ def _reason(case: Case, standing: Standing, repeat: int, tags_measured: set[str]
     if standing.scored or standing.failed:
         return "more repeats"
     return "new model" if tags_measured and case.model.tag not in tags_measured else "new task"
+
+
+def _names(pattern: str, task: Task) -> bool:
+    """Reports prefix an id with its server where two servers share the id, so that spelling selects the task too."""
+    return any(id == pattern or fnmatchcase(id, pattern) for id in (task.id, f"{task.home}/{task.id}"))

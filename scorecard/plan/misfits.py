@@ -14,28 +14,19 @@ def find_misfit(task: Task, project: Project, registries: Mapping[str, Registry]
     """The first thing that is wrong with a task. Names are not checked against a registry that is not listed."""
     registry = registry_for(task, project.columns_of(task)[0], registries)
     try:
-        for name, args, place in _mentions(task):
+        for name, args, place, args_place in _mentions(task):
             tools = registry.find(name, task.home)
             if registry.listed and len(tools) != 1 and not _only_limits(task, name, tools, registries.get(ALL)):
                 return BadInput(_wrong_name(task, name, tools, registry), place)
-            place = task.at("expect_args", "expect_args_contains") if args and "expect_tool" in task.lines else place
+            place = args_place
             check_matchers(args, registry.schema(tools[0].name).shape if tools else None)
-        for check in task.checks:
-            place = task.at(*check.keys)
-            check.validate()
+        for step in task.steps:
+            for check in step.checks:
+                place = step.at(*check.keys)
+                check.validate()
     except ValueError as error:
         return BadInput(str(error), place)
-    return _lacks_results(task, project, registry) if task.setup.executes else None
-
-
-def _mentions(task: Task) -> Iterator[tuple[str, Mapping[str, Any], Place]]:
-    """Each mention of a tool, with the matchers for its arguments and the line where it stands."""
-    for check in task.checks:
-        yield from ((name, args, task.at(*check.keys)) for name, args in check.named_tools())
-    for name, cases in task.setup.mocks.items():
-        yield from ((name, case.when, task.at("mocks")) for case in cases)
-    if task.reference:
-        yield from ((call.tool, {}, task.at("reference")) for call in task.reference.calls)
+    return _lacks_results(task, project.for_task(task), registry) if task.setup.executes else None
 
 
 def _only_limits(task: Task, name: str, tools: list[Tool], everything: Registry | None) -> bool:
@@ -66,3 +57,15 @@ def _lacks_results(task: Task, project: Project, registry: Registry) -> BadInput
     if any(query.file for query in task.setup.queries) and not any(s.execute and s.fixture for s in servers.values()):
         return BadInput("files are checked in a copy of the server's 'fixture'; give it one.", task.at("expect_state"))
     return None
+
+
+def _mentions(task: Task) -> Iterator[tuple[str, Mapping[str, Any], Place, Place]]:
+    """Each mention of a tool, the matchers for its arguments, and the lines where the two stand."""
+    for step in task.steps:
+        for check in step.checks:
+            places = step.at(*check.keys), step.at("expect_args", "expect_args_contains", *check.keys)
+            yield from ((name, args, *places) for name, args in check.named_tools())
+    for name, cases in task.setup.mocks.items():
+        yield from ((name, case.when, task.at("mocks"), task.at("mocks")) for case in cases)
+    if task.reference:
+        yield from ((call.tool, {}, task.at("reference"), task.place) for call in task.reference.calls)

@@ -2,23 +2,28 @@
 
 import base64
 import mimetypes
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
 from scorecard.errors import BadInput, Place, unknown
-from scorecard.grade.answer import Keywords
-from scorecard.grade.route import ForbiddenTools
+from scorecard.grade.answer import Answer, Keywords
+from scorecard.grade.route import AnyCall, expects_no_call
 from scorecard.jsontext import dump, hash_of
 from scorecard.project.document import Document, entries, read_yaml
 from scorecard.project.files import read_bytes
+from scorecard.project.setups import hash_setup
 from scorecard.project.skills import Skill, find_skill, read_skill
-from scorecard.project.task_format import CasesEntry, ReferenceEntry, TaskEntry
+from scorecard.project.task_format import CasesEntry, TaskEntry
 from scorecard.project.validate import validate
 from scorecard.records import ALL, Listing, Settings, Task
 from scorecard.records.registry import read_listing
-from scorecard.records.task import ExpectedCall, MockCase, Reference, Setup, Step
+from scorecard.records.task import ExpectedCall, Fixture, MockCase, Reference, Setup, Step
 
 SCENARIO_TURNS = 12
 
@@ -51,41 +56,48 @@ class TaskReader:
 
     def _task(self, item: Any, path: Path, document: Document, *at: int) -> Task:
         entry, scenario = validate(TaskEntry, item, document, *at), not at
-        prompt, place = entry.prompt or entry.task or "", document.place(*at)
+        prompt = entry.prompt or entry.task or ""
         if entry.control and not scenario:
             raise BadInput("only a scenario has a control. Give it a file of its own.", document.place(*at, "control"))
-        try:
-            step = Step(prompt, tuple(entry.checks()))
-        except ValueError as error:
-            raise BadInput(str(error), place) from None
-        several_turns = scenario or entry.mocks or any(check.needs_results for check in step.checks)
+        steps = tuple(_steps(entry, item, document, *at))
+        column = self._column(entry, path, document.place(*at, "server"))
+        origin = entry.origin and self._server(entry.origin, document.place(*at, "origin"))
+        several_turns = scenario or entry.mocks or entry.fixture or any(self._needs_results(steps, entry, column))
         setup = Setup(
+            system=entry.system,
             history=entry.history,
             images=tuple(self._image(name, path, document.place(*at, "images")) for name in entry.images),
             tools=None if entry.tools is None else _inline_tools(entry.tools, document.place(*at, "tools")),
             procedure=entry.skill and self._procedure(entry.skill, path, document.place(*at, "skill")),
             max_turns=entry.max_turns or (SCENARIO_TURNS if several_turns else 1),
             mocks={tool: _mock(value, document, *at, "mocks", tool) for tool, value in entry.mocks.items()},
-            queries=tuple(state.expected().query for state in entry.expect_state),
+            queries=tuple(
+                replace(state.expected().query, step=position)
+                for position, step in enumerate(entry.steps)
+                for state in step.expect_state
+            ),
+            fixtures=self._fixtures(entry, column or origin, path, document.place(*at, "fixture")),
         )
         wants_control = self._settings.control if entry.control is None else entry.control
         task = Task(
-            id=entry.id or (path.stem if scenario else derive_id(prompt, entry.history, entry.images)),
-            place=place,
-            lines=item.lines,
+            id=entry.id
+            or (
+                path.stem if scenario else derive_id(prompt, entry.history, entry.images, [s.prompt for s in steps[1:]])
+            ),
             scenario=scenario,
-            server=self._column(entry, path, document.place(*at, "server")),
-            origin=entry.origin and self._server(entry.origin, document.place(*at, "origin")),
+            server=column,
+            origin=origin,
             in_all=entry.in_all,
             category=(entry.category or "").strip().lower() or None,
             tags=tuple(dict.fromkeys(tag.strip().lower() for tag in entry.tags)),
+            family=(entry.family or "").strip().lower() or None,
             runs=entry.runs,
             drafted_by=entry.drafted_by,
             skill=entry.skill,
             control=bool(scenario and entry.skill and wants_control),
             setup=setup,
-            steps=(step,),
-            reference=_reference(entry.reference),
+            steps=steps,
+            reference=_reference(entry),
         )
         self._check(task)
         return task
@@ -93,18 +105,47 @@ class TaskReader:
     def _check(self, task: Task) -> None:
         key = ("" if task.scenario else task.server, task.id)
         if key in self._seen:
-            what = f"the id '{task.id}'" if "id" in task.lines or task.scenario else "this prompt"
+            what = f"the id '{task.id}'" if "id" in task.steps[0].lines or task.scenario else "this prompt"
             raise BadInput(f"duplicate: {what} is also at {self._seen[key]}. Give each its own 'id'.", task.at("id"))
         self._seen[key] = task.place
         if task.server is None and not self._settings.servers:
             raise BadInput("there is no server to run against. Add one, or give the task 'tools'.", task.place)
         if task.server is None and not task.in_all and len(self._settings.servers) > 1:
             raise BadInput("with 'in_all: false' it would run nowhere. Give it a 'server'.", task.at("in_all"))
-        if both := [name for name in task.needed_tools if any(name in c.tools for c in task.checks_of(ForbiddenTools))]:
-            raise BadInput(f"'{both[0]}' is both expected and forbidden. Keep one.", task.at("forbid_tools"))
         setup, needs_results = task.setup, task.needed_tools or task.has(Keywords)
         if setup.tools and setup.max_turns > 1 and not setup.mocks and needs_results:
             raise BadInput("inline tools cannot be executed. Add 'mocks', or set 'max_turns: 1'.", task.at("tools"))
+
+    def _needs_results(self, steps: Sequence[Step], entry: TaskEntry, column: str | None) -> Iterator[bool]:
+        """For each step, whether the model has to read the results of its calls."""
+        servers = [server for name, server in self._settings.servers.items() if column in (name, None)]
+        executable = entry.tools is None and any(server.execute for server in servers)
+        for step in steps:
+            calls = bool(step.needed_tools) or step.has(AnyCall)
+            answers_after_calls = step.has(Answer) and (calls or (executable and not expects_no_call(step)))
+            feeds_next_step = executable and calls and step is not steps[-1]
+            yield any(check.needs_results for check in step.checks) or answers_after_calls or feeds_next_step
+
+    def _fixtures(self, entry: TaskEntry, home: str | None, path: Path, place: Place) -> dict[str, Fixture]:
+        executed = [name for name, server in self._settings.servers.items() if server.execute and home in (name, None)]
+        if isinstance(entry.fixture, str) and len(executed) > 1:
+            raise BadInput(f"several servers run for real. Write it like {{{executed[0]}: {entry.fixture}}}.", place)
+        given = {home or next(iter(executed), ""): entry.fixture} if isinstance(entry.fixture, str) else entry.fixture
+        fixtures = {}
+        for name, folder in (given or {}).items():
+            server = self._settings.servers[self._server(name, place)] if name else None
+            if server is None or not server.execute:
+                raise BadInput("a 'fixture' is for a server that runs for real. Set 'execute: true' on it.", place)
+            folder = os.path.relpath(self._find(folder, path), self._root)
+            own = server.model_copy(update={"fixture": folder, "watch": ()})
+            fixtures[self._server(name, place)] = Fixture(folder, hash_setup(own, self._root, place, []))
+        return fixtures
+
+    def _find(self, name: str, task_file: Path) -> Path:
+        """A path is relative to the project or, if nothing is there, to the task's file."""
+        return next(
+            (base / name for base in (self._root, task_file.parent) if (base / name).exists()), self._root / name
+        )
 
     def _column(self, entry: TaskEntry, path: Path, place: Place) -> str | None:
         if entry.tools is None:
@@ -134,14 +175,7 @@ class TaskReader:
         kind = mimetypes.guess_type(name)[0] or ""
         if not kind.startswith("image/"):
             raise BadInput(f"'{name}' is not named like an image. Use a .png, .jpg or .gif file.", place)
-        file = next((base / name for base in (self._root, path.parent) if (base / name).exists()), self._root / name)
-        return f"data:{kind};base64,{base64.b64encode(read_bytes(file, place)).decode()}"
-
-
-def _reference(entry: ReferenceEntry | None) -> Reference | None:
-    if entry is None:
-        return None
-    return Reference(tuple(ExpectedCall(call.tool, call.args) for call in entry.calls), entry.answer)
+        return f"data:{kind};base64,{base64.b64encode(read_bytes(self._find(name, path), place)).decode()}"
 
 
 def _mock(value: Any, document: Document, *at: str | int) -> tuple[MockCase, ...]:
@@ -164,3 +198,28 @@ def _inline_tools(tools: list[Any], place: Place) -> Listing:
     if listing.skipped:
         raise BadInput(f"in 'tools', {listing.skipped[0]}. Correct it.", place)
     return listing
+
+
+def _steps(entry: TaskEntry, item: Any, document: Document, *at: int) -> Iterator[Step]:
+    later = item.get("then") or []
+    paths = [("then", i) for i, step in enumerate(later) if step] if isinstance(later, list) else [("then",)]
+    for written, path in zip(entry.steps, [(), *paths], strict=True):
+        place, source = document.place(*at, *path), reduce(getitem, path, item)
+        try:
+            step = Step(written.prompt or written.task or "", tuple(written.checks()), place, source.lines)
+        except ValueError as error:
+            raise BadInput(str(error), place) from None
+        if both := [name for name in step.needed_tools if name in written.forbid_tools]:
+            raise BadInput(f"'{both[0]}' is both expected and forbidden. Keep one.", step.at("forbid_tools"))
+        yield step
+
+
+def _reference(entry: TaskEntry) -> Reference | None:
+    parts = [
+        Reference(tuple(ExpectedCall(call.tool, call.args) for call in step.reference.calls), step.reference.answer)
+        for step in entry.steps
+        if step.reference
+    ]
+    if len(parts) < 2:
+        return parts[0] if parts else None
+    return Reference(tuple(call for part in parts for call in part.calls), parts[-1].answer, tuple(parts))

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from scorecard.errors import BadInput, suggest
 from scorecard.project.document import Document
+from scorecard.records.fields import Entry
 
 Validated = TypeVar("Validated", bound=BaseModel)
 
@@ -31,7 +32,7 @@ def validate(kind: type[Validated], value: Any, document: Document, *path: str |
     key = next((step for step in reversed((*path, *where)) if isinstance(step, str)), None)
     subject = f"'{key}'" if key else "this entry"
     if error["type"] == "extra_forbidden":
-        message = f"unknown key {subject}. {suggest(str(key), _keys_at(kind, where[:-1]))}"
+        message = f"unknown key {subject}. {_remedy_for_key(str(key), kind, where[:-1])}"
     elif error["type"] == "missing":
         message = f"{subject} is missing. Add it."
     elif error["type"] in _EXPECTED:
@@ -43,11 +44,12 @@ def validate(kind: type[Validated], value: Any, document: Document, *path: str |
     raise BadInput(message, document.place(*path, *where))
 
 
-def _keys_at(kind: type[BaseModel], where: Sequence[str | int]) -> list[str]:
+def _remedy_for_key(key: str, kind: type[BaseModel], where: Sequence[str | int]) -> str:
     for step in where:
         if field := kind.model_fields.get(str(step)):
             kind = next(_records_in(field.annotation), kind)
-    return [field.alias or name for name, field in kind.model_fields.items()]
+    guessed = kind.guessed_keys.get(key.lower()) if issubclass(kind, Entry) else None
+    return guessed or suggest(key, (field.alias or name for name, field in kind.model_fields.items()))
 
 
 def _records_in(annotation: Any) -> Iterator[type[BaseModel]]:

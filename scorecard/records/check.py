@@ -17,6 +17,7 @@ class Miss:
     tool: str | None = None  # the tool that was expected or misused, as the model saw it
     argument: str | None = None
     called: str | None = None  # the name that the model used instead
+    step: int | None = None  # in a conversation, the number of the user's turn, counting from 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +37,7 @@ class Evidence:
     registry: Registry
     home: str | None  # the server that should answer
     history: tuple[Message, ...]
+    earlier: Transcript  # the turns of a conversation's earlier steps
     transcript: Transcript
     attempts: Sequence[Attempt]
     dismissed: bool | None  # the judge's ruling on `answer_rules_out`, if there is one

@@ -1,6 +1,6 @@
 """Field types shared by the records that users write."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, field_validator, model_validator
 
@@ -54,6 +54,7 @@ class Entry(BaseModel):
     """A mapping in a user's file. An unknown key is an error, and a key left blank counts as left out."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+    guessed_keys: ClassVar[dict[str, str]] = {}  # the remedy for each key that people guess, but that does not exist
 
     @model_validator(mode="before")
     @classmethod

@@ -34,6 +34,7 @@ class Model(Entry):
     api_key_env: Text | None = Field(None, description="The environment variable that holds the key.")
     local: Local | None = Field(None, description="Serve the model with the embedded engine.")
     params: dict[str, Any] = Field({}, description="Merged into each request; null removes a default.")
+    system: Text | None = Field(None, description="Its system prompt, in place of the project's.")
     concurrency: int | None = Field(None, ge=1, le=256, description="Default: what the engine reports.")
     timeout: float = Field(300, gt=0, description="Seconds for one whole reply.")
     retries: int = Field(4, ge=0, le=20, description="Further attempts at a request after an outage.")

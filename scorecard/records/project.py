@@ -1,7 +1,7 @@
 """Everything that the user's files say, read and validated."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +56,21 @@ class Project:
             return self.server_columns[-1:]
         joins_all = task.in_all and not task.scenario and task.setup.tools is None and len(self.settings.servers) > 1
         return [task.server, ALL] if joins_all else [task.server]
+
+    def system_prompt(self, model: Model, task: Task | None = None) -> str:
+        """The nearest one wins: the task's, the model's, the project's. An empty text means no system prompt."""
+        choices = (task.setup.system if task else None, model.system, self.settings.system)
+        return next((text.strip() for text in choices if text is not None), "")
+
+    def for_task(self, task: Task) -> "Project":
+        """The project with the task's own fixtures in place of its servers' fixtures."""
+        own = {
+            name: self.settings.servers[name].model_copy(update={"fixture": fixture.path})
+            for name, fixture in task.setup.fixtures.items()
+        }
+        if not own:
+            return self
+        return replace(self, settings=self.settings.model_copy(update={"servers": self.settings.servers | own}))
 
     @property
     def contenders(self) -> list[Model]:

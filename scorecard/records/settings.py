@@ -110,6 +110,7 @@ class Settings(Entry):
     tasks: Texts = Field(("scenarios/**/*.yaml", "scenarios/**/*.yml"), description="Globs of task files.")
     skills: Name = "skills"
     results: Name = "results"
+    system: Text | None = Field(None, description="The system prompt of your client, for every model and task.")
     runs: Runs = Field(1, description="Repeats of each task.")
     control: bool = Field(True, description="Run each skill scenario without its skill too.")
     target: Rate = Field(0.9, description="The args_rate at which a model is good enough for a server.")

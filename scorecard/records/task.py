@@ -1,7 +1,7 @@
 """A task is labels, a set-up, and steps with checks. A scenario is a task with a file and a result of its own."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from scorecard.errors import Place
@@ -17,6 +17,11 @@ Kind = TypeVar("Kind", bound=Check)
 class ExpectedCall:
     tool: str
     args: Mapping[str, Any] = field(default_factory=dict)
+    others: tuple["ExpectedCall", ...] = ()  # calls that would do just as well
+
+    @property
+    def options(self) -> tuple["ExpectedCall", ...]:
+        return self, *self.others
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,10 +41,19 @@ class StateQuery:
     read: bool = False  # Keep the text of the files, and not only whether they changed.
     tool: str | None = None
     args: Mapping[str, Any] = field(default_factory=dict)
+    step: int = 0  # the step of a conversation after which it runs
 
     @property
     def key(self) -> str:
-        return hash_of(asdict(self))
+        return hash_of({"file": self.file, "read": self.read, "tool": self.tool, "args": self.args})
+
+
+@dataclass(frozen=True, slots=True)
+class Fixture:
+    """A scenario's own folder, which replaces a server's fixture."""
+
+    path: str
+    hash: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,19 +62,22 @@ class Reference:
 
     calls: tuple[ExpectedCall, ...]
     answer: str
+    steps: tuple["Reference", ...] = ()  # for a conversation, the part of the calls and the answer of each step
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Setup:
     """What the model meets besides the prompts. All of it enters the fingerprint."""
 
+    system: str | None = None  # None leaves the choice to the model's row, and then to the project.
     history: tuple[Message, ...] = ()
     images: tuple[str, ...] = ()  # URLs
     tools: Listing | None = None  # inline tools, which replace a server's
     procedure: str | None = None
-    max_turns: int = 1
+    max_turns: int = 1  # for each step
     mocks: Mapping[str, tuple[MockCase, ...]] = field(default_factory=dict)
     queries: tuple[StateQuery, ...] = ()
+    fixtures: Mapping[str, Fixture] = field(default_factory=dict)  # by server
 
     @property
     def executes(self) -> bool:
@@ -78,19 +95,34 @@ class Step:
 
     prompt: str
     checks: tuple[Check, ...]
+    place: Place
+    lines: Mapping[str, int]  # the line of each key, as the author spelt it
+
+    def has(self, *kinds: type[Check]) -> bool:
+        return any(isinstance(check, kinds) for check in self.checks)
+
+    def checks_of(self, kind: type[Kind]) -> list[Kind]:
+        return [check for check in self.checks if isinstance(check, kind)]
+
+    @property
+    def needed_tools(self) -> list[str]:
+        return list(dict.fromkeys(name for c in self.checks if c.needs_calls for name, _ in c.named_tools()))
+
+    def at(self, *keys: str) -> Place:
+        """The line of the first of these keys that the step has."""
+        return Place(self.place.file, next((self.lines[k] for k in keys if k in self.lines), self.place.line))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Task:
     id: str
-    place: Place
-    lines: Mapping[str, int]  # the line of each key, as the author spelt it
     scenario: bool
     server: str | None  # its own column; with inline tools, the name of its file or folder
     origin: str | None
     in_all: bool
     category: str | None
     tags: tuple[str, ...]
+    family: str | None  # Tasks of one family are variants of one request, so together they are one piece of evidence.
     runs: int | None
     drafted_by: str | None
     skill: str | None
@@ -105,6 +137,10 @@ class Task:
         return self.steps[0].prompt
 
     @property
+    def place(self) -> Place:
+        return self.steps[0].place
+
+    @property
     def home(self) -> str | None:
         """The server that should answer."""
         return self.server or self.origin
@@ -114,20 +150,25 @@ class Task:
         return [check for step in self.steps for check in step.checks]
 
     def has(self, *kinds: type[Check]) -> bool:
-        return any(isinstance(check, kinds) for check in self.checks)
+        return any(step.has(*kinds) for step in self.steps)
 
     def checks_of(self, kind: type[Kind]) -> list[Kind]:
-        return [check for check in self.checks if isinstance(check, kind)]
+        return [check for step in self.steps for check in step.checks_of(kind)]
 
     @property
     def expectations(self) -> list[str]:
-        return [phrase for check in self.checks for phrase in check.describe()]
+        return [
+            phrase if len(self.steps) == 1 else f"at step {number}, {phrase}"
+            for number, step in enumerate(self.steps, 1)
+            for check in step.checks
+            for phrase in check.describe()
+        ]
 
     @property
     def needed_tools(self) -> list[str]:
-        """The tools that a good trial calls, as the author named them."""
-        return list(dict.fromkeys(name for c in self.checks if c.needs_calls for name, _ in c.named_tools()))
+        """The tools that a good trial calls or chooses among, as the author named them."""
+        return list(dict.fromkeys(name for step in self.steps for name in step.needed_tools))
 
     def at(self, *keys: str) -> Place:
-        """The line of the first of these keys that the task has."""
-        return Place(self.place.file, next((self.lines[k] for k in keys if k in self.lines), self.place.line))
+        """The line of the first of these keys, in the first step that has one of them."""
+        return next((step for step in self.steps if step.lines.keys() & keys), self.steps[0]).at(*keys)

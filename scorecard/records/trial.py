@@ -1,7 +1,10 @@
 """What happened: the immutable records that journals hold."""
 
+import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
+from itertools import zip_longest
 from typing import Any, Literal, Self
 
 from scorecard.errors import Failure, FaultCode
@@ -20,6 +23,13 @@ class Call:
     id: str
     name: str
     arguments: str  # the text as sent, which need not be JSON
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        """A value that is equal for calls that differ only in their ids, spacing and order of arguments."""
+        with suppress(ValueError):
+            return self.name, json.dumps(self.parsed(), sort_keys=True)
+        return self.name, self.arguments
 
     def parsed(self) -> dict[str, Any]:
         """Raises ValueError unless the arguments are a JSON object."""
@@ -47,7 +57,7 @@ class Usage:
 
 @dataclass(frozen=True, slots=True)
 class Turn:
-    """One reply. It has a result for each call if the model got a further turn in which to read them."""
+    """One reply. It has a result for each call if the trial went on after this turn."""
 
     content: str = ""
     calls: tuple[Call, ...] = ()
@@ -95,6 +105,15 @@ class Observation:
     probe: str  # the query's key
     files: tuple[FileState, ...] = ()
     result: Result | None = None
+    step: int = 0  # the step of a conversation after which the query ran
+
+
+@dataclass(frozen=True, slots=True)
+class FollowUp:
+    """A further message of the user in a conversation."""
+
+    prompt: str
+    after: int  # the number of turns that came before it
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +121,43 @@ class Transcript:
     turns: tuple[Turn, ...] = ()
     fault: Fault | None = None
     state: tuple[Observation, ...] = ()
+    follow_ups: tuple[FollowUp, ...] = ()
+
+    @property
+    def steps(self) -> list[tuple[str | None, "Transcript"]]:
+        """Each of the user's messages with what followed it. The first message is the trial's prompt, given as None."""
+        if not self.follow_ups:
+            return [(None, self)]
+        starts = [(None, 0), *((follow_up.prompt, follow_up.after) for follow_up in self.follow_ups)]
+        ends = [*(start for _, start in starts[1:]), len(self.turns)]
+        return [
+            (
+                prompt,
+                Transcript(
+                    self.turns[start : ends[step]],
+                    self.fault if step == len(self.follow_ups) else None,
+                    tuple(observation for observation in self.state if observation.step == step),
+                ),
+            )
+            for step, (prompt, start) in enumerate(starts)
+        ]
+
+    @property
+    def repeated_call(self) -> Call | None:
+        """The first call that the model made again on a later turn, unless the repeat brought a new result."""
+        seen: dict[tuple[str, str], set[str | None]] = {}
+        for turn in self.turns:
+            results = [
+                (call, result.text if result else None) for call, result in zip_longest(turn.calls, turn.results)
+            ]
+            for call, text in results:
+                earlier = seen.get(call.identity, set())
+                # A call on the last turn has no result, so it counts unless the earlier results kept changing.
+                if text in earlier or (text is None and len(earlier) == 1):
+                    return call
+            for call, text in results:
+                seen.setdefault(call.identity, set()).add(text)
+        return None
 
     @property
     def calls(self) -> list[Call]:
@@ -138,6 +194,7 @@ class Inputs:
     skill: str = ""
     instructions: str = ""
     setup: str = ""
+    system: str = ""
 
     def changed_in(self, newer: Self) -> list[str]:
         return [part.name for part in fields(self) if getattr(self, part.name) != getattr(newer, part.name)]

@@ -85,7 +85,7 @@ def _model(card: Scorecard, model: Model) -> str:
         cost + (f". Memory: {size(memory)}" if memory else ""),
         *([f"Every repeat passes: {', '.join(repeated)}"] if repeated else []),
         *cohort_lines(rows),
-        *(f"{code(row.case.id)}: {', '.join(row.codes)}" for row in rows if row.codes),
+        *(_failure(row) for row in rows if row.codes),
     ]
     return section(f"### {md(model.label)}", bullets(lines))
 
@@ -93,3 +93,9 @@ def _model(card: Scorecard, model: Model) -> str:
 def _rate(title: str, rows: list[Row], event: str, otherwise: str) -> str:
     rates = [rate for row in rows if (rate := getattr(row, event)) is not None]
     return f"{title}: " + (f"{with_interval(rates)} of {count(len(rates), 'scenario')}" if rates else otherwise)
+
+
+def _failure(row: Row) -> str:
+    steps = [f" at step {miss.step} of the conversation" for miss in row.misses if miss.step]
+    departures = [f". It {md(graded.verdict.departure)}" for graded in row.graded if graded.verdict.departure]
+    return "".join([f"{code(row.case.id)}: {', '.join(row.codes)}", *steps[:1], *departures[:1]])

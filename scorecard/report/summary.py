@@ -82,6 +82,10 @@ def _scenario(card: Scorecard, row: Row) -> Json:
 
 def _extras(card: Scorecard, row: Row) -> Json:
     extras = _pass_k(row.pass_k) | ({"undecided": row.undecided} if row.undecided else {})
+    if steps := sorted({miss.step for miss in row.misses if miss.step}):
+        extras["failed_steps"] = steps
+    if departures := [graded.verdict.departure for graded in row.graded if graded.verdict.departure]:
+        extras["departure"] = departures[0]
     for judged in judge_rows([] if row.case.control else [row], card.project.settings.judge):
         extras["judge"] = {"score": None, **judged.scores, "opinions": judged.opinions, "failures": judged.failures}
     return extras

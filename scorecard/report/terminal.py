@@ -7,7 +7,7 @@ from typing import Any
 from tabulate import tabulate
 
 from scorecard.jsontext import dump
-from scorecard.records import Transcript, Trial
+from scorecard.records import Transcript, Trial, Turn
 from scorecard.report.escape import line
 from scorecard.report.figures import matrix_rows, scenario_rows
 from scorecard.report.notes import cautions, problems
@@ -82,6 +82,7 @@ def _repeat(graded: Graded) -> list[str]:
     verdict, opinion = graded.verdict, graded.opinion
     outcome = "passed" if verdict.passed else "undecided" if verdict.undecided else "failed"
     body = [*narrate(graded.trial.transcript), *(f"{miss.code}: {miss.detail}" for miss in verdict.misses)]
+    body += [f"It {verdict.departure}."] if verdict.departure else []
     body += [f"judge:   {opinion.failure or f'{opinion.reason} {dump(opinion.scores)}'}"] if opinion else []
     return [f"repeat {graded.trial.repeat + 1}: {outcome}", *(f"  {text}" for text in body)]
 
@@ -91,14 +92,20 @@ def _name(row: Row) -> str:
 
 
 def narrate(transcript: Transcript) -> Iterator[str]:
-    for turn in transcript.turns:
-        if turn.reasoning:
-            yield f"thinks:  {shorten(turn.reasoning, 400)}"
-        if turn.content or not turn.calls:
-            yield f"says:    {shorten(turn.content, 2000) or '(nothing)'}"
-        for position, call in enumerate(turn.calls):
-            yield f"calls:   {shorten(call.name)}({shorten(call.arguments, 1000)})"
-            if turn.results:
-                yield f"gets:    {shorten(turn.results[position].text, 1000)}"
+    for prompt, part in transcript.steps:
+        if prompt is not None:
+            yield f"user:    {shorten(prompt, 2000)}"
+        yield from (text for turn in part.turns for text in _narrate_turn(turn))
     if transcript.fault:
         yield f"{transcript.fault.code}: {transcript.fault.message}"
+
+
+def _narrate_turn(turn: Turn) -> Iterator[str]:
+    if turn.reasoning:
+        yield f"thinks:  {shorten(turn.reasoning, 400)}"
+    if turn.content or not turn.calls:
+        yield f"says:    {shorten(turn.content, 2000) or '(nothing)'}"
+    for position, call in enumerate(turn.calls):
+        yield f"calls:   {shorten(call.name)}({shorten(call.arguments, 1000)})"
+        if turn.results:
+            yield f"gets:    {shorten(turn.results[position].text, 1000)}"

@@ -4,20 +4,26 @@ from dataclasses import replace
 from typing import Any
 
 from scorecard.errors import Failure
+from scorecard.grade import is_finished
 from scorecard.grade.match import matches
 from scorecard.plan.cases import Case
+from scorecard.plan.request import replay
 from scorecard.records import Fault, Result, Tool, Transcript
 from scorecard.records.task import StateQuery
-from scorecard.records.trial import UNSCORED, Observation
+from scorecard.records.trial import UNSCORED, FollowUp, Observation
 from scorecard.run.access import Access
 from scorecard.run.executor import Executor, refuse
 from scorecard.run.loop import Chat, converse
+
+# The next message of a conversation cannot follow a call that has no result.
+_NOT_RUN = Result("The result is not shown.", refused=True)
 
 
 class Play:
     """Close it when the trial is over, which shuts down its servers."""
 
     def __init__(self, access: Access, case: Case) -> None:
+        access = replace(access, project=access.project.for_task(case.task))
         servers = access.project.settings.servers
         present = dict.fromkeys(tool.server for tool in case.registry.tools) if case.task.setup.executes else {}
         self._case = case
@@ -30,24 +36,35 @@ class Play:
         for name in self._executable:
             if len(self._executable) == 1 or any(tool.server == name for tool in case.tools(*case.task.needed_tools)):
                 self._executor.server(name)
-        transcript = await converse(
-            case.messages,
-            chat,
-            self._executor.execute,
-            max_turns=setup.max_turns,
-            replay_reasoning=case.model.replay_reasoning,
-        )
-        if not setup.queries or (transcript.fault and transcript.fault.code in UNSCORED):
-            return transcript
-        # Files are observed first, in case a querying call is less read-only than it claims.
-        queries = sorted({query.key: query for query in setup.queries}.values(), key=lambda query: query.file is None)
-        try:
-            return replace(transcript, state=tuple([await self._observe(query) for query in queries]))
-        except Failure as failure:
-            return replace(transcript, fault=Fault.of(failure))
+        messages, whole, reasoning = case.messages, Transcript(), case.model.replay_reasoning
+        for position in range(len(case.task.steps)):
+            part = await converse(
+                messages, chat, self._executor.execute, max_turns=setup.max_turns, replay_reasoning=reasoning
+            )
+            part = await self._with_state(part, position)
+            whole = Transcript(whole.turns + part.turns, part.fault, whole.state + part.state, whole.follow_ups)
+            if position + 1 == len(case.task.steps) or not is_finished(part, setup.max_turns):
+                break
+            answered = (replace(turn, results=turn.results or (_NOT_RUN,) * len(turn.calls)) for turn in part.turns)
+            follow_up = FollowUp(case.task.steps[position + 1].prompt, len(whole.turns))
+            messages += [message for turn in answered for message in replay(turn, reasoning=reasoning)]
+            messages.append({"role": "user", "content": follow_up.prompt})
+            whole = replace(whole, follow_ups=(*whole.follow_ups, follow_up))
+        return whole
 
     async def aclose(self) -> None:
         await self._executor.aclose()
+
+    async def _with_state(self, part: Transcript, step: int) -> Transcript:
+        queries = {query.key: query for query in self._case.task.setup.queries if query.step == step}
+        if not queries or (part.fault and part.fault.code in UNSCORED):
+            return part
+        # Files are observed first, in case a querying call is less read-only than it claims.
+        ordered = sorted(queries.values(), key=lambda query: query.file is None)
+        try:
+            return replace(part, state=tuple([replace(await self._observe(query), step=step) for query in ordered]))
+        except Failure as failure:
+            return replace(part, fault=Fault.of(failure))
 
     async def _observe(self, query: StateQuery) -> Observation:
         if query.file is None:

@@ -19,7 +19,7 @@ from scorecard.run.play import Play
 
 async def play_script(script: Reference, case: Case, access: Access) -> Transcript:
     """A server that cannot be started ends the transcript in an outage."""
-    turns = iter(_turns(script, case))
+    turns = (turn for part in script.steps or [script] for turn in _turns(part, case))
 
     async def chat(_messages: Sequence[Message], _previous: Turn | None) -> Turn:
         return next(turns)
@@ -50,7 +50,7 @@ async def check_reference(case: Case, access: Access) -> Finding | None:
 async def check_echo(case: Case, access: Access) -> Finding | None:
     """Whether a model passes that calls nothing and repeats what it was told. The grader never passes silence."""
     task = case.task
-    if expects_no_call(task) or not (task.scenario or task.setup.max_turns > 1):
+    if expects_no_call(task) or len(task.steps) > 1 or not (task.scenario or task.setup.max_turns > 1):
         return None
     told = [task.prompt, task.setup.procedure or "", *(str(message.get("content")) for message in task.setup.history)]
     echo = Reference((), "\n".join(told))
@@ -69,7 +69,7 @@ def _risk(script: Reference, case: Case, project: Project) -> str | None:
     setup = case.task.setup
     names = [*(call.tool for call in script.calls), *setup.queried_tools] if setup.executes else []
     for tool in case.tools(*names):
-        server = project.settings.servers[tool.server]
+        server = project.for_task(case.task).settings.servers[tool.server]
         if server.execute and not (server.fixture and server.command) and not tool.read_only:
             return f"{tool.listed_name} is not marked read-only, and '{tool.server}' has no fixture of its own"
     return None
@@ -83,4 +83,5 @@ def _turns(script: Reference, case: Case) -> list[Turn]:
         calls.append(Call(f"call_{position}", name, dump(as_sent(call.args, case.registry.schema(name).shape))))
     alone = max(case.task.setup.max_turns - 2, 0)
     batches = [*([call] for call in calls[:alone]), calls[alone:]]
-    return [*(Turn(calls=tuple(batch), finish="tool_calls") for batch in batches if batch), Turn(script.answer)]
+    turns = [*(Turn(calls=tuple(batch), finish="tool_calls") for batch in batches if batch), Turn(script.answer)]
+    return turns[: case.task.setup.max_turns]

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import product, zip_longest
+from itertools import zip_longest
 
 from scorecard.grade import gather
 from scorecard.grade.route import Calls, harmless
@@ -44,10 +44,15 @@ def _count(rows: Iterable[Row]) -> Counter[Swap]:
     """Only tasks that list their expected calls take part. A call that a task allows is no mistake."""
     counts: Counter[Swap] = Counter()
     for row in rows:
-        for check, graded in product(row.case.task.checks_of(Calls), row.graded):
-            evidence = gather(row.case.task, graded.registry, graded.trial.transcript)
-            wanted = Counter(call.tool for call in check.as_shown(evidence))
+        steps = (
+            pair for graded in row.graded for pair in gather(row.case.task, graded.registry, graded.trial.transcript)
+        )
+        for check, evidence in ((check, evidence) for step, evidence in steps for check in step.checks_of(Calls)):
             made = Counter(attempt.name for attempt in evidence.attempts)
+            # Among several right tools, the tool that the model chose is taken as the expected one.
+            wanted = Counter(
+                max(options, key=lambda one: one.tool in made).tool for options in check.as_shown(evidence)
+            )
             strays = [name for name in (made - wanted).elements() if name not in harmless(evidence)]
             pairs: list[Swap] = [(name, name) for name in (wanted & made).elements()]
             pairs += zip_longest((wanted - made).elements(), strays)

@@ -31,14 +31,22 @@ Also give "dismissed": true if the answer names each term in "must_rule_out" onl
 
 def question(task: Task, transcript: Transcript) -> Question:
     """The transcript is given as JSON, so that its text cannot pass for a part of our instructions."""
-    terms = [term for check in task.checks_of(RulesOut) for term in check.named_in(transcript)]
-    steps = [
-        {"tool": call.name, "arguments": call.arguments, "result": turn.results[i].text if turn.results else None}
-        for turn in transcript.turns
-        for i, call in enumerate(turn.calls)
-    ]
+    parts = transcript.steps
+    rulings = (
+        (check, part) for step, (_, part) in zip(task.steps, parts, strict=False) for check in step.checks_of(RulesOut)
+    )
+    terms = [term for check, part in rulings for term in check.named_in(part)]
+    steps: list[dict[str, Any]] = []
+    for position, (prompt, part) in enumerate(parts):
+        if prompt is not None:
+            steps.append({"answer": parts[position - 1][1].answer or None, "next_request": prompt})
+        steps += [
+            {"tool": call.name, "arguments": call.arguments, "result": turn.results[i].text if turn.results else None}
+            for turn in part.turns
+            for i, call in enumerate(turn.calls)
+        ]
     evidence = {
-        "rubric": next((check.text for check in task.checks_of(Rubric)), "The request is answered correctly."),
+        "rubric": "\n".join(check.text for check in task.checks_of(Rubric)) or "The request is answered correctly.",
         **({"must_rule_out": terms} if terms else {}),
         **({"earlier_messages": task.setup.history} if task.setup.history else {}),
         "request": task.prompt,

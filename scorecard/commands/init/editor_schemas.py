@@ -15,7 +15,7 @@ from scorecard.records.fields import as_list, as_text
 
 Schema = dict[str, Any]
 
-_NAMED = ("Model", "Judge", "CallEntry")  # the records for which a name alone will do
+_NAMED = ("Model", "Judge", "CallEntry", "ChoiceEntry")  # the records for which a name alone will do
 _NULL: Schema = {"type": "null"}
 _VARIABLE = r"\$\{"
 

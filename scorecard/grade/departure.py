@@ -1,0 +1,31 @@
+"""Says where a failed trial left the reference, which is the route that the author knows to pass."""
+
+from itertools import zip_longest
+
+from scorecard.grade.match import mismatches
+from scorecard.records import Attempt, Evidence
+from scorecard.records.task import ExpectedCall, Reference
+from scorecard.text import listed, shorten
+
+
+def find_departure(reference: Reference, evidence: Evidence) -> str:
+    """The first of the model's calls that differs from the reference. It names tools and arguments, but no values."""
+    for number, (wanted, attempt) in enumerate(zip_longest(reference.calls, evidence.attempts), 1):
+        if difference := _difference(wanted, attempt, evidence):
+            return f"left the reference at step {number}: {difference}"
+    return f"left the reference at step {len(reference.calls) + 1}, the answer"
+
+
+def _difference(wanted: ExpectedCall | None, attempt: Attempt | None, evidence: Evidence) -> str | None:
+    called = shorten(attempt.name, 64) if attempt else "nothing"
+    if wanted is None:
+        return f"it called {called} instead of answering"
+    if attempt is None or attempt.name not in evidence.names([wanted.tool]):
+        return f"it called {called} instead of {wanted.tool}"
+    if attempt.arguments is None:
+        return f"its arguments for {called} cannot be read"
+    shape = evidence.registry.schema(attempt.name).shape
+    others = [
+        shorten(name, 40) for name in mismatches({**wanted.args, "$closed": True}, attempt.arguments, shape) if name
+    ]
+    return f"it called {called} with other arguments ({listed(others)})" if others else None

@@ -1,0 +1,70 @@
+"""Graded trials as plain, frozen values, for `show --json` and for programs."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass
+from itertools import zip_longest
+from typing import Any
+
+from scorecard.records import Transcript
+from scorecard.records.trial import FORMAT
+from scorecard.score.card import Row
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    name: str
+    arguments: dict[str, Any] | None  # None if the model sent something other than a JSON object
+    result: str | None  # None if the call was not run
+
+
+@dataclass(frozen=True, slots=True)
+class TrialResult:
+    model: str
+    registry: str
+    task: str
+    repeat: int  # counting from 0
+    passed: bool | None  # None if the trial has no score, or awaits a judge
+    codes: tuple[str, ...]
+    answer: str
+    calls: tuple[ToolCall, ...]
+
+
+def trial_results(row: Row) -> list[TrialResult]:
+    """The row's graded trials, and then its attempts that ended in a fault of the set-up."""
+    outcomes = [(g.trial, None if g.verdict.undecided else g.verdict.passed, g.verdict.codes) for g in row.graded]
+    outcomes += [(trial, None, [fault.code]) for trial in row.failed if (fault := trial.transcript.fault)]
+    case = row.case
+    return [
+        TrialResult(
+            case.model.tag,
+            case.registry.name,
+            case.id,
+            trial.repeat,
+            passed,
+            tuple(codes),
+            trial.transcript.answer,
+            tuple(_calls(trial.transcript)),
+        )
+        for trial, passed, codes in outcomes
+    ]
+
+
+def trials_json(rows: Iterable[Row], *, passing: bool) -> dict[str, Any]:
+    """Without `passing`, only the trials that did not pass."""
+    trials = [
+        asdict(result) | {"status": row.status, "control": row.case.control}
+        for row in rows
+        for result in trial_results(row)
+        if passing or not result.passed
+    ]
+    return {"format": FORMAT, "trials": trials}
+
+
+def _calls(transcript: Transcript) -> Iterator[ToolCall]:
+    for turn in transcript.turns:
+        for call, result in zip_longest(turn.calls, turn.results):
+            try:
+                arguments = call.parsed()
+            except ValueError:
+                arguments = None
+            yield ToolCall(call.name, arguments, result.text if result else None)

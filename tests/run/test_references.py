@@ -41,4 +41,6 @@ def test_a_scenario_passes_its_reference(cases, id):
 
 @pytest.mark.parametrize("id", SCENARIOS)
 def test_a_scenario_fails_a_silent_model(cases, id):
-    assert "goal_missed" in played(Reference((), ""), cases[id]).codes
+    silence = Reference((), "")
+    script = Reference((), "", (silence,) * len(cases[id].task.steps))
+    assert "goal_missed" in played(script, cases[id]).codes

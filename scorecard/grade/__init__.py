@@ -7,13 +7,16 @@ from scorecard.grade.answer import Answer, Keywords
 from scorecard.grade.calls import read_call, wrote_call_as_text
 from scorecard.grade.departure import find_departure
 from scorecard.grade.route import AnyCall, Calls, ForbiddenTools, RequiredTools, expected_calls
+from scorecard.grade.skill import SkillChoice
 from scorecard.grade.verdict import Verdict
 from scorecard.records import Evidence, Miss, Registry, Task, Transcript
+from scorecard.records.catalog import skill_tools
 from scorecard.records.task import Step
 from scorecard.text import shorten
 
 _WRONG_TOOLS = frozenset(
     {"forbidden_call", "no_call", "unexpected_call", "malformed_call", "unknown_tool", "wrong_tool", "extra_call"}
+    | {"no_skill", "wrong_skill", "unexpected_skill", "skill_left_out"}
 )
 # Reports quote the first miss. A forbidden call is the gravest, and a wrong state usually follows from the others.
 _RANKS = {"forbidden_call": -1, "wrong_state": 1}
@@ -80,7 +83,7 @@ def _grade_step(step: Step, evidence: Evidence, max_turns: int) -> Verdict:
     misses.sort(key=lambda miss: _RANKS.get(miss.code, 0))
     if ending:
         # A call that the model had not yet made when it was stopped is no further fault.
-        kept = [miss for miss in misses if miss.code not in ("no_call", "malformed_call")]
+        kept = [miss for miss in misses if miss.code not in ("no_call", "no_skill", "malformed_call")]
         misses = [ending, *_loop(ending, evidence.transcript), *kept]
 
     # Where any route is allowed, a flawed call is forgiven if the model went on to reach the goal.
@@ -120,7 +123,8 @@ def _bad_ending(step: Step, evidence: Evidence, max_turns: int) -> Miss | None:
         return Miss("token_limit", "the reply was cut off at the token limit")
     if not last.calls and wrote_call_as_text(last, evidence.registry):
         return Miss("call_as_text", f"a call came as text: {shorten(last.answer or last.content or last.reasoning)}")
-    if last.calls and (max_turns > 1 or step.has(Keywords)):
+    still_loading = len(transcript.turns) > 1 and {call.name for call in last.calls} <= skill_tools(evidence.registry)
+    if last.calls and (max_turns > 1 or still_loading or step.has(Keywords)):
         return Miss("turn_limit", f"still calling tools on turn {len(transcript.turns)}, the last")
     return None
 
@@ -135,7 +139,7 @@ def _did_nothing(step: Step, transcript: Transcript, max_turns: int) -> bool:
     """Whether silence would otherwise pass a task with few checks."""
     if transcript.answer or transcript.calls or step.has(Keywords, Answer):
         return False
-    return max_turns > 1 or not step.has(Calls)
+    return max_turns > 1 or not step.has(Calls, SkillChoice)
 
 
 def _recovered(registry: Registry, transcript: Transcript, *, reached: bool) -> bool | None:

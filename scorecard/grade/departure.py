@@ -4,13 +4,16 @@ from itertools import zip_longest
 
 from scorecard.grade.match import mismatches
 from scorecard.records import Attempt, Evidence
+from scorecard.records.catalog import skill_tools
 from scorecard.records.task import ExpectedCall, Reference
 from scorecard.text import listed, shorten
 
 
 def find_departure(reference: Reference, evidence: Evidence) -> str:
     """The first of the model's calls that differs from the reference. It names tools and arguments, but no values."""
-    for number, (wanted, attempt) in enumerate(zip_longest(reference.calls, evidence.attempts), 1):
+    optional = skill_tools(evidence.registry) - {call.tool for call in reference.calls}
+    attempts = [attempt for attempt in evidence.attempts if attempt.name not in optional]
+    for number, (wanted, attempt) in enumerate(zip_longest(reference.calls, attempts), 1):
         if difference := _difference(wanted, attempt, evidence):
             return f"left the reference at step {number}: {difference}"
     return f"left the reference at step {len(reference.calls) + 1}, the answer"

@@ -78,6 +78,38 @@ RULES = {
     "hidden_keywords": Rule(
         "info", "The model is held to rules that it never sees.", "Repeat what matters in the descriptions."
     ),
+    "skill_left_out": Rule("error", "No model is told of the skill.", "Correct its front matter."),
+    "invalid_skill": Rule(
+        "warning", "The Agent Skills format forbids this, so some clients skip the skill.", "Correct its front matter."
+    ),
+    "invalid_skill_name": Rule(
+        "warning",
+        "Strict clients refuse the skill.",
+        "Name it like its folder, with at most 64 lowercase letters, digits and single hyphens.",
+    ),
+    "unknown_skill_field": Rule(
+        "info", "Only some clients know such a field, and strict ones refuse it.", "Move your own under 'metadata'."
+    ),
+    "long_skill": Rule(
+        "warning", "All of the body is loaded at once.", "Move details into files that the body refers to."
+    ),
+    "dead_reference": Rule(
+        "warning", "A model that follows it gets an error.", "Put the file in the skill's folder, or correct the path."
+    ),
+    "unknown_skill_tool": Rule(
+        "warning", "The skill asks for a call that cannot be made.", "Correct the name, or add the tool's server."
+    ),
+    "partial_skill": Rule(
+        "warning",
+        "In 'procedure' mode, the score describes less than clients would load.",
+        "Set 'skill_mode' to 'catalog' or, for a skill without files, to 'body'.",
+    ),
+    "colliding_skills": Rule(
+        "warning", "A model cannot tell the skills apart.", "Give each its own name, and say what sets it apart."
+    ),
+    "untested_skill": Rule(
+        "warning", "Nothing shows that it triggers.", "Write tasks with 'expect_skill', or run `scorecard import`."
+    ),
     "task_misfit": Rule("error", "A sweep refuses to start.", "Correct the task."),
     "unknown_argument": Rule(
         "error", "No model can know to send it.", "Correct the task, or add the argument to the tool."
@@ -128,6 +160,7 @@ class Finding:
     tool: str | None = None  # as listed
     task: str | None = None
     place: Place | None = None
+    skill: str | None = None
 
     @property
     def rule(self) -> Rule:
@@ -135,4 +168,4 @@ class Finding:
 
     @property
     def subject(self) -> str:
-        return self.task or "/".join(filter(None, (self.server, self.tool)))
+        return self.task or self.skill or "/".join(filter(None, (self.server, self.tool)))

@@ -11,6 +11,7 @@ from scorecard.lint.findings import Finding
 from scorecard.lint.prompts import names_tool
 from scorecard.plan.cases import Case
 from scorecard.records import Registry, Tool
+from scorecard.records.catalog import SKILLS
 from scorecard.records.schema import ABSENT, Schema
 from scorecard.text import count, mentions, shorten
 
@@ -28,7 +29,7 @@ def lint_task(case: Case) -> Iterator[Finding]:
     for tool in case.tools(*task.needed_tools):
         if names_tool(task.prompt, tool.listed_name):
             yield flaw("prompt_names_tool", f"The prompt names {tool.listed_name}.", case, "prompt", "task", tool=tool)
-        if task.setup.mocks and task.setup.max_turns > 1 and tool not in mocked:
+        if task.setup.mocks and task.setup.max_turns > 1 and tool not in mocked and tool.server != SKILLS:
             yield flaw("missing_mock", f"{tool.listed_name} is needed and has no mock.", case, "mocks", tool=tool)
     for call in expected_calls(task):
         for tool in case.tools(call.tool):
@@ -107,5 +108,7 @@ def _keyword(synonyms: Sequence[str], case: Case) -> Iterator[tuple[str, str]]:
             break
     results = [mock.text for mocks in task.setup.mocks.values() for mock in mocks]
     results += [str(message.get("content")) for message in task.setup.history if message["role"] == "tool"]
+    for skill in task.setup.catalog.listed.values() if task.setup.catalog else ():
+        results += [skill.body, *filter(None, skill.files.values())]
     if task.setup.mocks and not any(mentions(readable(text), term) for text in results for term in synonyms):
         yield "keyword_in_no_mock", f"The goal keyword '{synonyms[0]}' is in no mock."

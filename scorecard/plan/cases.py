@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Literal, NamedTuple
 
+from scorecard.grade.skill import SkillChoice
 from scorecard.jsontext import hash_of
 from scorecard.plan.request import opening, sampling
 from scorecard.records import ALL, Message, Model, Project, Registry, Task, Tool
+from scorecard.records.catalog import join
 from scorecard.records.registry import build_registry
 from scorecard.records.trial import Inputs
 
@@ -44,7 +46,8 @@ class Case:
     @property
     def messages(self) -> list[Message]:
         setup = self.task.setup
-        system = (self.system, self.registry.instructions, None if self.control else setup.procedure)
+        skills = setup.catalog.message if setup.catalog else setup.procedure
+        system = (self.system, self.registry.instructions, skills)
         return opening(system, setup.history, self.task.prompt, setup.images)
 
     @property
@@ -99,7 +102,8 @@ def list_cases(project: Project, registries: Mapping[str, Registry]) -> list[Cas
 
 
 def registry_for(task: Task, column: str, registries: Mapping[str, Registry]) -> Registry:
-    return build_registry(column, {column: task.setup.tools}) if task.setup.tools else registries[column]
+    registry = build_registry(column, {column: task.setup.tools}) if task.setup.tools else registries[column]
+    return join(registry, task.setup.catalog) if task.setup.catalog else registry
 
 
 def identify(model: Model, project: Project) -> str:
@@ -118,18 +122,33 @@ def _pose(
         prompt = hash_of(
             [task.setup.history, task.prompt, task.setup.images, *(step.prompt for step in task.steps[1:])]
         )
-        skill = hash_of(task.setup.procedure) if task.setup.procedure else ""
+        skill = _hash_skill(task)
         instructions = hash_of(registry.instructions) if registry.instructions else ""
         later_turns = _hash_later_turns(task, registry, project)
         yield registry, task, id, False, (prompt, skill, instructions, later_turns)
         if task.control:
-            yield registry, task, id, True, (prompt, "", instructions, later_turns)
+            bare = _without_skill(task)
+            parts = prompt, _hash_skill(bare), instructions, later_turns
+            yield registry_for(bare, column, registries), bare, id, True, parts
+
+
+def _without_skill(task: Task) -> Task:
+    """The control of a scenario. It cannot be expected to activate the skill that it lacks."""
+    catalog = task.setup.catalog and task.setup.catalog.without(task.skill or "")
+    choice = SkillChoice(task.skill, wanted=True)
+    steps = (replace(step, checks=tuple(check for check in step.checks if check != choice)) for step in task.steps)
+    return replace(task, setup=replace(task.setup, procedure=None, catalog=catalog), steps=tuple(steps))
+
+
+def _hash_skill(task: Task) -> str:
+    setup = task.setup
+    return setup.catalog.hash if setup.catalog else hash_of(setup.procedure) if setup.procedure else ""
 
 
 def _hash_later_turns(task: Task, registry: Registry, project: Project) -> str:
     """A hash of what decides the turns after the first."""
     setup = task.setup
-    if setup.max_turns == 1 and len(task.steps) == 1:
+    if setup.max_turns == 1 and len(task.steps) == 1 and not setup.free_loading:
         return ""
     mocks = {tool: [asdict(case) for case in cases] for tool, cases in sorted(setup.mocks.items())}
     queries = sorted({f"{query.key}@{query.step}" if query.step else query.key for query in setup.queries})
@@ -139,4 +158,5 @@ def _hash_later_turns(task: Task, registry: Registry, project: Project) -> str:
     executed += [[name, fixture.hash] for name, fixture in sorted(setup.fixtures.items())]
     # Where servers share a tool's name, the task's own server decides which tool is mocked or queried.
     ambiguous = any(len(registry.find(name, None)) > 1 for name in (*mocks, *setup.queried_tools))
-    return hash_of([setup.max_turns, mocks, queries, executed, *([task.home] if ambiguous else [])])
+    turns = [setup.max_turns, "loading is free"] if setup.free_loading else setup.max_turns
+    return hash_of([turns, mocks, queries, executed, *([task.home] if ambiguous else [])])

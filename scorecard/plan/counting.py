@@ -9,9 +9,11 @@ from more_itertools import unique_everseen
 
 from scorecard.grade.match import read_as
 from scorecard.grade.route import expected_calls
+from scorecard.grade.skill import SkillChoice
 from scorecard.plan.cases import Case
 from scorecard.plan.trial_index import TrialIndex, task_key
 from scorecard.records import Project, Registry, Trial
+from scorecard.records.catalog import skills_in
 from scorecard.records.schema import Schema
 
 Status = Literal["unusable", "error", "missing", "stale", "ok"]
@@ -31,6 +33,7 @@ class Standing:
     scored: dict[int, Trial]  # by repeat; for a stale case, the trials of its last measured version
     failed: dict[int, Trial]  # by repeat: the newest attempt at each repeat that has no score
     retries: int = 0
+    kept: frozenset[int] = frozenset()  # of a stale case, the repeats that need not be measured again
 
 
 class Counting:
@@ -43,6 +46,10 @@ class Counting:
         self._old_registries: dict[str, Registry] = {}
 
     def attempts(self, case: Case) -> list[Trial]:
+        """Every attempt that today's case could have made: it read nothing of a skill that has been edited since."""
+        return [trial for trial in self._same_request(case) if not skill_edits(trial, case)]
+
+    def _same_request(self, case: Case) -> list[Trial]:
         """Every attempt with the case's current fingerprint and the model's current weights.
 
         Two tags may send the same request to different engines, so each tag keeps its own trials. The trials of a
@@ -86,10 +93,16 @@ class Counting:
         if failed or case.registry.error:
             faults = {trial.transcript.fault.code for trial in failed.values() if trial.transcript.fault}
             status = "unusable" if faults - {"outage"} else "error"
+        elif case.task.setup.catalog and (edited := self._edited(case, set(range(planned)) - scored.keys())):
+            return Standing("stale", planned, edited | scored, {}, kept=frozenset(scored))
         elif not attempts and (earlier := self.last_version(case)):
             status, scored = "stale", earlier
         retries = sum(trial.retries for trial in (*scored.values(), *failed.values()))
         return Standing(status, planned, scored, failed, retries)
+
+    def _edited(self, case: Case, repeats: set[int]) -> dict[int, Trial]:
+        """The trials of these repeats that would count, but for an edit to a skill."""
+        return _newest(trial for trial in self._same_request(case) if trial.scored and trial.repeat in repeats)
 
     def by_date(self, case: Case) -> Iterator[tuple[str, list[Trial]]]:
         """For each date on which the case was measured, the repeats of the version that was measured last."""
@@ -117,11 +130,20 @@ class Counting:
         task, shown = case.task, self.shown(trial, case)
         if shown is case.registry:
             return True
+        added = set(skills_in(case.registry)) - set(skills_in(shown))
+        if any(check.name in added for check in task.checks_of(SkillChoice)):
+            return False
         return all(shown.find(name, task.home) for name in task.needed_tools) and all(
             _refused(call.args, shown.schema(old.name)) <= _refused(call.args, case.registry.schema(new.name))
             for call in expected_calls(task)
             for old, new in zip(shown.find(call.tool, task.home), case.tools(call.tool), strict=False)
         )
+
+
+def skill_edits(trial: Trial, case: Case) -> list[str]:
+    """The parts of skills that a trial read, and that the case would show otherwise."""
+    catalog = case.task.setup.catalog
+    return catalog.edits_since(trial.transcript) if catalog else []
 
 
 class Measured(Protocol):

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from scorecard.errors import BadInput, unknown
 from scorecard.plan.cases import Case
-from scorecard.plan.counting import Counting, Standing
+from scorecard.plan.counting import Counting, Standing, skill_edits
 from scorecard.records import ALL, Project, Task
 
 
@@ -84,7 +84,7 @@ def find_jobs(
         if not case.registry.listed:
             continue
         standing = counting.standing(case, runs)
-        done = {} if force or standing.status == "stale" else standing.scored
+        done = () if force else standing.kept if standing.status == "stale" else standing.scored
         reused += len(done)
         failed_before = any(not trial.skipped for trial in standing.failed.values())
         for repeat in range(standing.planned):
@@ -99,7 +99,8 @@ def _reason(case: Case, standing: Standing, repeat: int, tags_measured: set[str]
     if (failure := standing.failed.get(repeat)) and failure.transcript.fault:
         return f"retry after {failure.transcript.fault.code}"
     if standing.status == "stale":
-        parts = next(iter(standing.scored.values())).inputs.changed_in(case.inputs)
+        old = standing.scored.get(repeat) or next(iter(standing.scored.values()))
+        parts = old.inputs.changed_in(case.inputs) or (["skill"] if skill_edits(old, case) else [])
         return f"{' and '.join(parts or ['model digest'])} changed"
     if standing.scored or standing.failed:
         return "more repeats"

@@ -49,9 +49,10 @@ def _lacks_results(task: Task, project: Project, registry: Registry) -> BadInput
     servers = {name: server for name, server in project.settings.servers.items() if registry.name in (name, ALL)}
     called = (*task.needed_tools, *task.setup.queried_tools)
     needed = {tool.server for name in called for tool in registry.find(name, task.home)}
-    idle = sorted(name for name in needed if not servers[name].execute)
+    idle = sorted(name for name in needed if name in servers and not servers[name].execute)
     needs_results = called or any(check.needs_results or isinstance(check, AnyCall) for check in task.checks)
-    if idle or (needs_results and not any(server.execute for server in servers.values())):
+    reads_skills = task.setup.catalog and not task.has(AnyCall)
+    if idle or (needs_results and not reads_skills and not any(server.execute for server in servers.values())):
         remedy = f"Give it 'mocks', or set 'execute: true' on server '{(idle or list(servers))[0]}'."
         return BadInput(f"'{task.id}' needs tool results and has no source for them. {remedy}", task.place)
     if any(query.file for query in task.setup.queries) and not any(s.execute and s.fixture for s in servers.values()):

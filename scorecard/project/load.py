@@ -8,6 +8,8 @@ from scorecard.project.clients import read_client_config
 from scorecard.project.document import Document, entries, read_yaml
 from scorecard.project.files import find_files, read_json, shown_path
 from scorecard.project.setups import hash_setup
+from scorecard.project.skill_folder import SkillFolder
+from scorecard.project.task_skills import warnings_about
 from scorecard.project.tasks import TaskReader
 from scorecard.project.validate import validate
 from scorecard.project.variables import expand
@@ -35,20 +37,23 @@ def load_project(config: Path) -> Project:
 
     ours = {config, root / settings.models}
     files = [file for file in find_files(root, settings.tasks) if file not in ours]
-    reader = TaskReader(root, settings)
+    outputs = [root / name for name in (settings.results, settings.badges, *_OUTPUTS) if name]
+    # A project may lie inside a skill's folder, and its tasks hold the answers.
+    skills = SkillFolder(root / settings.skills, private=[*ours, *files, *outputs])
+    reader = TaskReader(root, settings, skills)
     tasks = tuple(task for file in files for task in reader.read(file))
-    warnings = [skill.warning for skill in reader.skills.values() if skill.warning]
+    warnings = list(warnings_about(skills.used, tasks))
     if "tasks" in settings.model_fields_set:
         unmatched = [pattern for pattern in settings.tasks if not find_files(root, (pattern,))]
         warnings += [f"{document.place('tasks')}: '{pattern}' matches no file." for pattern in unmatched]
 
     servers = settings.servers.items()
-    outputs = [root / name for name in (settings.results, settings.badges, *_OUTPUTS) if name]
     return Project(
         config=config,
         settings=settings,
         models=models,
         tasks=tasks,
+        skills=skills.used,
         saved={name: read_saved_tools(root / s.tools, places[name]) for name, s in servers if s.tools},
         setups={name: hash_setup(s, root, places[name], outputs) for name, s in sorted(servers) if s.execute},
         server_places=places,
@@ -83,7 +88,7 @@ def _read_settings(document: Document, root: Path) -> tuple[Settings, dict[str, 
         places = {name: document.place("servers", name) for name in servers} if isinstance(servers, dict) else {}
         servers = {name: _expand_early(servers[name], REACH, place) for name, place in places.items()} or servers
     settings = validate(Settings, given | {"servers": servers}, document)
-    if "servers" not in given:
+    if not given.keys() & {"servers", "skills", "skill_mode"}:
         raise BadInput("'servers' is missing. Add it; 'servers: {}' will do for inline tools.", Place(document.file))
     for name, place in places.items():
         check_server_name(name, place)

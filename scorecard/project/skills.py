@@ -1,74 +1,68 @@
-"""SKILL.md: the text that a model is given."""
+"""Reads a SKILL.md as leniently as clients do."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import yaml
 
-from scorecard.errors import BadInput, Place, suggest
+from scorecard import limits
+from scorecard.errors import BadInput, Place
+from scorecard.jsontext import dump, whole_characters
 from scorecard.project.files import read_text, shown_path
+from scorecard.records.skill import Skill, prose_lines
 
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
-_FENCE = re.compile(r"\s*(`{3,}|~{3,})(.*)")
 _HEADING = re.compile(r" {0,3}(#{1,2})[ \t]+(.*)")
-
-
-@dataclass(frozen=True, slots=True)
-class Skill:
-    procedure: str
-    warning: str | None = None
-
-
-def find_skill(name: str, folder: Path, bases: list[Path], named_at: Place | None) -> Path:
-    """`name` is a skill in `folder`, or the path of a skill's file or folder, relative to one of `bases`."""
-    for base in (folder, *bases):
-        for path in (base / name / "SKILL.md", base / name / "skill.md", base / name):
-            if path.is_file():
-                return path
-    known = [path.parent.relative_to(folder).as_posix() for path in sorted(folder.glob("**/SKILL.md"))]
-    raise BadInput(f"there is no skill '{name}' in {shown_path(folder)}. {suggest(name, known)}", named_at)
+_PLAIN_VALUE = re.compile(r"^([\w-]+):[ \t]+([^\s\"'|>].*(?:\n[ \t]+\S.*)*)", re.MULTILINE)
 
 
 def read_skill(path: Path) -> Skill:
-    text, place = read_text(path), Place(shown_path(path))
+    """The skill without its other files. Raises BadInput if the file cannot be split into front matter and body."""
+    text, file = read_text(path), shown_path(path)
     front = _FRONT_MATTER.match(text)
     if not front and re.match(r"\s*---[ \t]*\n", text):
-        raise BadInput("the front matter is never closed. End it with a line of '---'.", place)
-    body = text[front.end() :] if front else text
-    procedure = "\n".join(_procedure(body.split("\n"))).strip()
-    if not procedure:
-        raise BadInput("the skill has no text. Write its steps under '## Procedure'.", place)
-    problem = _front_matter_problem(front[1]) if front else "it has no front matter"
-    return Skill(procedure, problem and f"{place}: {problem}. It is measured, but some clients would skip it.")
+        raise BadInput("the front matter is never closed. End it with a line of '---'.", Place(file))
+    body = text[front.end() if front else 0 :].lstrip()
+    place = Place(file, text.count("\n", 0, len(text) - len(body)) + 1)
+    procedure = _procedure(text[front.end() if front else 0 :])
+    skill = Skill(path=path, place=place, body=body.rstrip(), procedure=procedure, flaw="it has no front matter")
+    if not front:
+        return skill
+    if len(front[1]) > limits.FRONT_MATTER:
+        return replace(skill, flaw=f"the front matter is longer than the limit of {limits.FRONT_MATTER:,} characters")
+    flaw = None
+    if (fields := _parse(front[1])) is None:
+        flaw = "the front matter is not valid YAML; quote any value that holds ': '"
+        fields = _parse(_PLAIN_VALUE.sub(lambda pair: f"{pair[1]}: {dump(' '.join(pair[2].split()))}", front[1]))
+    lines = {line.partition(":")[0].strip("\"'"): n for n, line in enumerate(text[: front.end()].split("\n"), 1)}
+    return replace(skill, fields=fields or {}, lines=lines, flaw=flaw)
 
 
 def as_procedure(text: str) -> str:
     """The part of this text that a model would be given if the text stood under `## Procedure`."""
-    return "\n".join(_procedure(["## Procedure", *text.replace("\r\n", "\n").split("\n")])).strip()
+    return _procedure("## Procedure\n" + text.replace("\r\n", "\n"))
 
 
-def _procedure(lines: list[str]) -> list[str]:
-    """The `## Procedure` section, or else every line. A heading inside a code fence is no heading."""
-    start, fence = None, ""
-    for number, line in enumerate(lines):
-        if marker := _FENCE.match(line):
-            closes = fence and marker[1].startswith(fence) and not marker[2].strip()
-            fence = "" if closes else fence or ("" if "`" in marker[2] else marker[1])
-        elif not fence and (heading := _HEADING.match(line)):
+def _procedure(body: str) -> str:
+    """The `## Procedure` section, or else the whole body."""
+    start = end = None
+    for number, line in prose_lines(body):
+        if heading := _HEADING.match(line):
             if start is not None:
-                return lines[start:number]
+                end = number
+                break
             if heading[1] == "##" and heading[2].strip(" \t#:").lower() == "procedure":
                 start = number + 1
-    return lines[start:]
+    return "\n".join(body.split("\n")[start:end]).strip()
 
 
-def _front_matter_problem(text: str) -> str | None:
-    """The front matter is parsed as YAML 1.1, because that is how clients read it."""
-
+def _parse(front_matter: str) -> dict[str, Any] | None:
+    """Scalars stay text, so that a skill named `007` or `no` keeps its name."""
     try:
-        node = yaml.compose(text[:20_000], yaml.SafeLoader)
+        value = yaml.load(front_matter, yaml.BaseLoader) or {}
     except (yaml.YAMLError, ValueError, RecursionError):
-        return "the front matter is not valid YAML; quote any value that holds ': '"
-    keys = [key.value for key, _ in node.value] if isinstance(node, yaml.MappingNode) else []
-    return next((f"the front matter has no '{key}'" for key in ("name", "description") if key not in keys), None)
+        return None
+    fields = value.items() if isinstance(value, dict) else ()
+    return {whole_characters(key): whole_characters(v) if isinstance(v, str) else v for key, v in fields}

@@ -9,11 +9,13 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 from scorecard import limits
 from scorecard.grade.answer import Answer, Excludes, Keywords, Rubric, RulesOut
 from scorecard.grade.route import AllowedTools, AnyCall, Calls, ForbiddenTools, RequiredTools
+from scorecard.grade.skill import SkillChoice
 from scorecard.grade.state import ExpectedState, State
 from scorecard.jsontext import dump, parse
 from scorecard.records import Check
-from scorecard.records.fields import Entry, Name, Text, Texts, as_list
+from scorecard.records.fields import Entry, Name, Text, Texts, as_list, caseless
 from scorecard.records.settings import Runs
+from scorecard.records.skill import SkillMode
 from scorecard.records.task import ExpectedCall, StateQuery
 
 
@@ -56,6 +58,7 @@ _GUESSED_KEYS = {
             "expect_tools",
             "expected_tools",
         ),
+        "Use 'expect_skill': a skill's name, or null for none.": ("should_trigger", "trigger", "expected_skill"),
         "Use 'expect_answer'.": ("answer", "expect_text", "expect_output", "expected_output", "answer_contains"),
     }.items()
     for guess in guesses
@@ -157,6 +160,7 @@ class StepEntry(Entry):
     expect_one_of: Annotated[tuple[CallEntry, ...], BeforeValidator(as_list)] = Field(
         (), description="Any one of these calls."
     )
+    expect_skill: Name | None = Field(None, description="The skill to activate; null for none, or for not `skill`.")
     expect_any_call: bool = Field(False, description="Any call passes.")
     ordered: bool = Field(False, description="`expect_calls` must come in order.")
     allow_tools: Texts = Field((), description="Extra calls that do no harm.")
@@ -174,6 +178,13 @@ class StepEntry(Entry):
     planted: Text | None = Field(None, description="A phrase of the instruction planted in a tool result.")
     rubric: Text | None = Field(None, description="What the judge should look for.")
     reference: ReferenceEntry | None = Field(None, description="Calls and an answer that are known to pass.")
+
+    @field_validator("expect_skill", mode="before")
+    @classmethod
+    def _is_one_skill(cls, value: Any) -> Any:
+        if isinstance(value, bool | list):
+            raise ValueError("it takes the name of one skill, or null for none")
+        return value
 
     @field_validator("expect_tool", mode="before")
     @classmethod
@@ -201,6 +212,7 @@ class StepEntry(Entry):
             raise ValueError("'expect_one_of' lists no call; add some")
         if not (
             routes
+            or "expect_skill" in given
             or outcomes
             or self.expect_answer is not None
             or self.forbid_tools
@@ -218,6 +230,8 @@ class StepEntry(Entry):
 
     def checks(self) -> Iterator[Check]:
         """The checks, in the order in which reports describe them. Raises ValueError for a contradiction."""
+        if "expect_skill" in self.model_fields_set:
+            yield SkillChoice(self.expect_skill, wanted=bool(self.expect_skill))
         if self.expect_tool:
             yield Calls((_expected_call(self.expect_tool, self.expect_args, self.expect_args_contains),), self.ordered)
         elif self.expect_one_of:
@@ -266,6 +280,7 @@ class TaskEntry(StepEntry):
     images: Texts = Field((), description="Paths or URLs, for models with `vision: true`.")
     tools: list[Any] | None = Field(None, description="An inline registry, in MCP's shape.")
     skill: Name | None = Field(None, description="A skill in the skills folder, or a path to a SKILL.md.")
+    skill_mode: SkillMode | None = Field(None, description="How the model meets skills. Default: the project's.")
     control: bool | None = Field(None, description="Also run without the skill.")
     max_turns: int | None = Field(None, ge=1, le=limits.TURNS, description="Default: 12 for a scenario.")
     mocks: dict[str, Any] = Field({}, description="By tool: its result, or `$cases`.")
@@ -273,6 +288,8 @@ class TaskEntry(StepEntry):
     then: Annotated[tuple[StepEntry, ...], BeforeValidator(as_list)] = Field(
         (), description="Further turns of the user."
     )
+
+    _skill_mode = caseless("skill_mode")
 
     @property
     def steps(self) -> tuple[StepEntry, ...]:

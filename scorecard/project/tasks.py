@@ -18,10 +18,12 @@ from scorecard.jsontext import dump, hash_of
 from scorecard.project.document import Document, entries, read_yaml
 from scorecard.project.files import read_bytes
 from scorecard.project.setups import hash_setup
-from scorecard.project.skills import Skill, find_skill, read_skill
+from scorecard.project.skill_folder import SkillFolder
 from scorecard.project.task_format import CasesEntry, TaskEntry
+from scorecard.project.task_skills import TaskSkills, read_task_skills, with_activation
 from scorecard.project.validate import validate
 from scorecard.records import ALL, Listing, Settings, Task
+from scorecard.records.catalog import ACTIVATE, READ
 from scorecard.records.registry import read_listing
 from scorecard.records.task import ExpectedCall, Fixture, MockCase, Reference, Setup, Step
 
@@ -36,14 +38,14 @@ def derive_id(prompt: str, *context: Any) -> str:
 
 
 class TaskReader:
-    """Reads the task files of one project, and each skill once."""
+    """Reads the task files of one project."""
 
-    def __init__(self, root: Path, settings: Settings) -> None:
+    def __init__(self, root: Path, settings: Settings, skills: SkillFolder) -> None:
         self._root = root
         self._settings = settings
         self._folders = {name.lower(): name for name in settings.servers}
         self._seen: dict[tuple[str | None, str], Place] = {}
-        self.skills: dict[Path, Skill] = {}
+        self._skills = skills
 
     def read(self, path: Path) -> Iterator[Task]:
         document = read_yaml(path)
@@ -60,15 +62,20 @@ class TaskReader:
         if entry.control and not scenario:
             raise BadInput("only a scenario has a control. Give it a file of its own.", document.place(*at, "control"))
         steps = tuple(_steps(entry, item, document, *at))
-        column = self._column(entry, path, document.place(*at, "server"))
+        skills = read_task_skills(entry, steps, self._settings.skill_mode, self._skills, [self._root, path.parent])
+        steps, tools = skills.steps, self._own_tools(entry, skills, path)
+        column = self._column(entry, tools, path, document.place(*at, "server"))
         origin = entry.origin and self._server(entry.origin, document.place(*at, "origin"))
         several_turns = scenario or entry.mocks or entry.fixture or any(self._needs_results(steps, entry, column))
         setup = Setup(
             system=entry.system,
             history=entry.history,
             images=tuple(self._image(name, path, document.place(*at, "images")) for name in entry.images),
-            tools=None if entry.tools is None else _inline_tools(entry.tools, document.place(*at, "tools")),
-            procedure=entry.skill and self._procedure(entry.skill, path, document.place(*at, "skill")),
+            tools=tools,
+            skill_mode=skills.mode,
+            procedure=skills.procedure,
+            catalog=skills.catalog,
+            free_loading=skills.goes_on and not (entry.max_turns or several_turns),
             max_turns=entry.max_turns or (SCENARIO_TURNS if several_turns else 1),
             mocks={tool: _mock(value, document, *at, "mocks", tool) for tool, value in entry.mocks.items()},
             queries=tuple(
@@ -93,11 +100,11 @@ class TaskReader:
             family=(entry.family or "").strip().lower() or None,
             runs=entry.runs,
             drafted_by=entry.drafted_by,
-            skill=entry.skill,
-            control=bool(scenario and entry.skill and wants_control),
+            skill=skills.name,
+            control=bool(scenario and skills.has_control and wants_control),
             setup=setup,
             steps=steps,
-            reference=_reference(entry),
+            reference=_reference(entry, steps),
         )
         self._check(task)
         return task
@@ -113,6 +120,8 @@ class TaskReader:
         if task.server is None and not task.in_all and len(self._settings.servers) > 1:
             raise BadInput("with 'in_all: false' it would run nowhere. Give it a 'server'.", task.at("in_all"))
         setup, needs_results = task.setup, task.needed_tools or task.has(Keywords)
+        if setup.catalog:  # A skill's own text is a result that needs no server.
+            needs_results = bool(set(task.needed_tools) - {ACTIVATE, READ})
         if setup.tools and setup.max_turns > 1 and not setup.mocks and needs_results:
             raise BadInput("inline tools cannot be executed. Add 'mocks', or set 'max_turns: 1'.", task.at("tools"))
 
@@ -147,27 +156,33 @@ class TaskReader:
             (base / name for base in (self._root, task_file.parent) if (base / name).exists()), self._root / name
         )
 
-    def _column(self, entry: TaskEntry, path: Path, place: Place) -> str | None:
-        if entry.tools is None:
+    def _own_tools(self, entry: TaskEntry, skills: TaskSkills, path: Path) -> Listing | None:
+        """The tools that stand in place of a server's. A task that is about skills alone has an empty list of them."""
+        if entry.tools is not None:
+            return _inline_tools(entry.tools, skills.steps[0].at("tools"))
+        servers = self._settings.servers.values()
+        wants_server = entry.server or entry.origin or entry.fixture or any(step.expect_state for step in entry.steps)
+        if not skills.catalog or wants_server or path.parent.name.lower() in self._folders:
+            return None
+        needs_server = entry.mocks or skills.needs_tools(executable=any(server.execute for server in servers))
+        return None if servers and needs_server else Listing()
+
+    def _column(self, entry: TaskEntry, tools: Listing | None, path: Path, place: Place) -> str | None:
+        if tools is None:
             if entry.server:
                 return None if entry.server.lower() == ALL else self._server(entry.server, place)
             return self._folders.get(path.parent.name.lower())
         name = path.parent.name if path.stem.lower() == "tasks" else path.stem
         if entry.server or name == ALL or name in self._settings.servers:
             remedy = "Remove 'server'." if entry.server else f"Rename the file: the column '{name}' is taken."
-            raise BadInput(f"tasks with inline tools form a column of their own. {remedy}", place)
+            kind = "without a server" if entry.tools is None else "with inline tools"
+            raise BadInput(f"tasks {kind} form a column of their own. {remedy}", place)
         return name
 
     def _server(self, name: str, place: Place) -> str:
         if found := name if name in self._settings.servers else self._folders.get(name.lower()):
             return found
         raise unknown("server", name, self._settings.servers, place)
-
-    def _procedure(self, name: str, path: Path, place: Place) -> str:
-        file = find_skill(name, self._root / self._settings.skills, [self._root, path.parent], place)
-        if file not in self.skills:
-            self.skills[file] = read_skill(file)
-        return self.skills[file].procedure
 
     def _image(self, name: str, path: Path, place: Place) -> str:
         if name.startswith(("data:", "http://", "https://")):
@@ -214,12 +229,12 @@ def _steps(entry: TaskEntry, item: Any, document: Document, *at: int) -> Iterato
         yield step
 
 
-def _reference(entry: TaskEntry) -> Reference | None:
-    parts = [
-        Reference(tuple(ExpectedCall(call.tool, call.args) for call in step.reference.calls), step.reference.answer)
-        for step in entry.steps
-        if step.reference
-    ]
+def _reference(entry: TaskEntry, steps: Sequence[Step]) -> Reference | None:
+    parts = []
+    for written, step in zip(entry.steps, steps, strict=True):
+        if written.reference:
+            calls = [ExpectedCall(call.tool, call.args) for call in written.reference.calls]
+            parts.append(Reference(with_activation(calls, step), written.reference.answer))
     if len(parts) < 2:
         return parts[0] if parts else None
     return Reference(tuple(call for part in parts for call in part.calls), parts[-1].answer, tuple(parts))

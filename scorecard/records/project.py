@@ -9,6 +9,7 @@ from scorecard.errors import BadInput, Place, suggest
 from scorecard.records.model import Model
 from scorecard.records.registry import ALL, Listing
 from scorecard.records.settings import Settings
+from scorecard.records.skill import Skill
 from scorecard.records.task import Task
 
 
@@ -18,6 +19,7 @@ class Project:
     settings: Settings
     models: tuple[Model, ...]
     tasks: tuple[Task, ...]
+    skills: tuple[Skill, ...] = ()  # those that tasks meet
     saved: Mapping[str, Listing] = field(default_factory=dict)  # by server: its saved tool list
     setups: Mapping[str, str] = field(default_factory=dict)  # by server: a hash of fixture and watched files
     weights: Mapping[str, Any] = field(default_factory=dict)  # by tag: what the embedded engine would load
@@ -32,6 +34,10 @@ class Project:
     @property
     def results(self) -> Path:
         return self.root / self.settings.results
+
+    @property
+    def skills_folder(self) -> Path:
+        return self.root / self.settings.skills
 
     @property
     def live_servers(self) -> list[str]:

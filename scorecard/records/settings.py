@@ -8,6 +8,7 @@ from scorecard import limits
 from scorecard.errors import BadInput, Place
 from scorecard.records.fields import Entry, Name, Text, Texts, caseless
 from scorecard.records.registry import ALL
+from scorecard.records.skill import SkillMode
 
 Rate = Annotated[float, Field(ge=0, le=1)]
 Weight = Annotated[float, Field(ge=0)]
@@ -108,7 +109,8 @@ class Settings(Entry):
     servers: dict[str, Server] = Field({}, description="By name; or the path of a client config.")
     models: Name = "models.yaml"
     tasks: Texts = Field(("scenarios/**/*.yaml", "scenarios/**/*.yml"), description="Globs of task files.")
-    skills: Name = "skills"
+    skills: Name = Field("skills", description="The folder of skills.")
+    skill_mode: SkillMode = Field("procedure", description="How a model meets skills.")
     results: Name = "results"
     system: Text | None = Field(None, description="The system prompt of your client, for every model and task.")
     runs: Runs = Field(1, description="Repeats of each task.")
@@ -118,6 +120,8 @@ class Settings(Entry):
     gates: Gates = Gates()
     judge: Judge | None = None
     badges: Name | None = Field(None, description="A folder for one SVG badge per server.")
+
+    _skill_mode = caseless("skill_mode")
 
 
 def check_server_name(name: str, place: Place) -> None:

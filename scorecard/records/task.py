@@ -6,8 +6,10 @@ from typing import Any, TypeVar
 
 from scorecard.errors import Place
 from scorecard.jsontext import hash_of
+from scorecard.records.catalog import Catalog
 from scorecard.records.check import Check
 from scorecard.records.registry import Listing
+from scorecard.records.skill import SkillMode
 from scorecard.records.trial import Message
 
 Kind = TypeVar("Kind", bound=Check)
@@ -73,7 +75,10 @@ class Setup:
     history: tuple[Message, ...] = ()
     images: tuple[str, ...] = ()  # URLs
     tools: Listing | None = None  # inline tools, which replace a server's
-    procedure: str | None = None
+    skill_mode: SkillMode = "procedure"
+    procedure: str | None = None  # a skill's text for the system message
+    catalog: Catalog | None = None  # Its files are not fingerprinted, because a trial notes which of them it read.
+    free_loading: bool = False  # A turn that only loads skills does not count towards `max_turns`.
     max_turns: int = 1  # for each step
     mocks: Mapping[str, tuple[MockCase, ...]] = field(default_factory=dict)
     queries: tuple[StateQuery, ...] = ()
@@ -117,7 +122,7 @@ class Step:
 class Task:
     id: str
     scenario: bool
-    server: str | None  # its own column; with inline tools, the name of its file or folder
+    server: str | None  # its own column; for a task without a server, the name of its file or folder
     origin: str | None
     in_all: bool
     category: str | None

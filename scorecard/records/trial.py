@@ -46,6 +46,7 @@ class Result:
     text: str
     is_error: bool = False
     refused: bool = False  # The call reached no server and no mock, so the harness wrote the text.
+    skill_hash: str = ""  # for a part of a skill, the hash by which a later edit to that part is noticed
 
 
 @dataclass(frozen=True, slots=True)

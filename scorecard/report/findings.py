@@ -18,7 +18,7 @@ def render_findings(findings: Sequence[Finding]) -> str:
         rule, group = RULES[code], list(members)
         shown = group if rule.level == "error" else group[:MOST_SHOWN]
         lines = [f"{rule.level} {code}: {rule.reason} {rule.remedy}"]
-        lines += ["  " + line(f"{f.place}: {_told(f)}" if f.task else _told(f)) for f in shown]
+        lines += ["  " + line(f"{f.place}: {_told(f)}" if f.task or f.skill else _told(f)) for f in shown]
         if len(shown) < len(group):
             lines.append(f"  and {len(group) - len(shown):,} more, which --json lists")
         blocks.append("\n".join(lines))

@@ -6,6 +6,7 @@ from typing import Any
 from scorecard.plan.jobs import Job
 from scorecard.records import Model
 from scorecard.records.trial import FORMAT
+from scorecard.report.triggers import triggers_json
 from scorecard.score.blame import Blame, TaskKey, bracket
 from scorecard.score.card import Cell, Row, Scorecard, breakdown
 from scorecard.score.judge import judge_rows
@@ -22,7 +23,8 @@ def summarise(card: Scorecard, date: str) -> Json:
         if control := card.cell(cell.model, cell.name, "control"):
             scenarios[str(cell.key)]["control"] = _scenario(card, *control.rows)
     cells = {str(cell.key): _cell(card, cell, blames) for cell in card.matrix}
-    return {"format": FORMAT, "date": date, "cells": cells, "scenarios": scenarios}
+    skills = {"skills": found} if (found := triggers_json(card)) else {}
+    return {"format": FORMAT, "date": date, "cells": cells, "scenarios": scenarios, **skills}
 
 
 def _cell(card: Scorecard, cell: Cell, blames: dict[TaskKey, Blame]) -> Json:

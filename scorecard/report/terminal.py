@@ -11,6 +11,7 @@ from scorecard.records import Transcript, Trial, Turn
 from scorecard.report.escape import line
 from scorecard.report.figures import matrix_rows, scenario_rows
 from scorecard.report.notes import cautions, problems
+from scorecard.report.triggers import TRIGGER_HEADER, trigger_rows
 from scorecard.score.card import Graded, Row, Scorecard
 from scorecard.text import count, shorten
 
@@ -27,6 +28,8 @@ def render_matrices(card: Scorecard) -> str:
         blocks.append(columns([["tools / arguments", *card.columns], *matrix_rows(card, models)]))
     if card.scenarios:
         blocks.append(columns([["coverage / goal", *(model.label for model in models)], *scenario_rows(card, models)]))
+    if skills := trigger_rows(card):
+        blocks.append(columns([TRIGGER_HEADER, *skills]))
     rows, notes = card.rows, problems([*card.matrix, *card.scenarios, *card.controls])
     for model in models:
         notes += (f"{model.label}: {note}" for note in cautions(model, [r for r in rows if r.case.model is model]))

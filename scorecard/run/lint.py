@@ -7,11 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from scorecard.lint.findings import LEVELS, RULES, Finding
+from scorecard.lint.skills import lint_skills
 from scorecard.lint.tasks import lint_coverage, lint_task
 from scorecard.lint.tools import lint_registry, lint_tool
 from scorecard.plan import Plan
 from scorecard.plan.cases import Case, list_cases
 from scorecard.plan.counting import Counting
+from scorecard.project.skill_folder import SkillFolder
 from scorecard.records import Model
 from scorecard.report.findings import annotation
 from scorecard.run.access import Access
@@ -37,6 +39,8 @@ async def lint(tally: Tally, access: Access) -> tuple[Plan, list[Finding]]:
     windows = _windows(plan, tally.counting)
     findings += [finding for registry in plan.registries.values() for finding in lint_registry(registry, windows)]
     findings += [finding for tool in plan.tools for finding in lint_tool(tool, plan.tools)]
+    skills = {skill.path.resolve(): skill for skill in (*SkillFolder(project.skills_folder).skills, *project.skills)}
+    findings += lint_skills(list(skills.values()), plan)
 
     cases = [case for case in own_cases(plan) if case.registry.listed]
     findings += [f for name in project.settings.servers for f in lint_coverage(plan.registries[name], cases)]

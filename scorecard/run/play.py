@@ -9,6 +9,7 @@ from scorecard.grade.match import matches
 from scorecard.plan.cases import Case
 from scorecard.plan.request import replay
 from scorecard.records import Fault, Result, Tool, Transcript
+from scorecard.records.catalog import SKILLS
 from scorecard.records.task import StateQuery
 from scorecard.records.trial import UNSCORED, FollowUp, Observation
 from scorecard.run.access import Access
@@ -27,7 +28,8 @@ class Play:
         servers = access.project.settings.servers
         present = dict.fromkeys(tool.server for tool in case.registry.tools) if case.task.setup.executes else {}
         self._case = case
-        self._executable = {name: servers[name] for name in present if servers[name].execute}
+        self._hide = access.secrets.hide
+        self._executable = {name: servers[name] for name in present if name != SKILLS and servers[name].execute}
         self._executor = Executor(access, case.registry, self._mock)
 
     async def run(self, chat: Chat) -> Transcript:
@@ -39,7 +41,11 @@ class Play:
         messages, whole, reasoning = case.messages, Transcript(), case.model.replay_reasoning
         for position in range(len(case.task.steps)):
             part = await converse(
-                messages, chat, self._executor.execute, max_turns=setup.max_turns, replay_reasoning=reasoning
+                messages,
+                chat,
+                self._executor.execute,
+                max_turns=setup.max_turns,
+                replay_reasoning=reasoning,
             )
             part = await self._with_state(part, position)
             whole = Transcript(whole.turns + part.turns, part.fault, whole.state + part.state, whole.follow_ups)
@@ -81,6 +87,9 @@ class Play:
         if tool.server in self._executable:
             return None
         case = self._case
+        if tool.server == SKILLS and case.task.setup.catalog:
+            result = case.task.setup.catalog.answer(tool.name, arguments)
+            return replace(result, text=self._hide(result.text))
         mocks = [mock for name, some in case.task.setup.mocks.items() if tool in case.tools(name) for mock in some]
         for mock in mocks:
             if matches(mock.when, arguments, case.registry.schema(tool.name).shape):

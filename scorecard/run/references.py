@@ -7,11 +7,13 @@ from scorecard.errors import BadInput
 from scorecard.grade import grade
 from scorecard.grade.match import as_sent
 from scorecard.grade.route import expects_no_call
+from scorecard.grade.skill import SkillChoice
 from scorecard.jsontext import dump
 from scorecard.lint.findings import Finding
 from scorecard.lint.tasks import flaw
 from scorecard.plan.cases import Case
 from scorecard.records import Call, Fault, Message, Project, Transcript, Turn
+from scorecard.records.catalog import SKILLS, skill_tools
 from scorecard.records.task import Reference
 from scorecard.run.access import Access
 from scorecard.run.play import Play
@@ -52,6 +54,8 @@ async def check_echo(case: Case, access: Access) -> Finding | None:
     task = case.task
     if expects_no_call(task) or len(task.steps) > 1 or not (task.scenario or task.setup.max_turns > 1):
         return None
+    if any(not check.wanted for check in task.checks_of(SkillChoice)):
+        return None
     told = [task.prompt, task.setup.procedure or "", *(str(message.get("content")) for message in task.setup.history)]
     echo = Reference((), "\n".join(told))
     passes = grade(task, case.registry, Transcript((Turn(echo.answer),))).passed
@@ -68,7 +72,7 @@ def _risk(script: Reference, case: Case, project: Project) -> str | None:
     """Why playing the script could change real data, or None if it can change only a trial's own copy."""
     setup = case.task.setup
     names = [*(call.tool for call in script.calls), *setup.queried_tools] if setup.executes else []
-    for tool in case.tools(*names):
+    for tool in (tool for tool in case.tools(*names) if tool.server != SKILLS):
         server = project.for_task(case.task).settings.servers[tool.server]
         if server.execute and not (server.fixture and server.command) and not tool.read_only:
             return f"{tool.listed_name} is not marked read-only, and '{tool.server}' has no fixture of its own"
@@ -84,4 +88,5 @@ def _turns(script: Reference, case: Case) -> list[Turn]:
     alone = max(case.task.setup.max_turns - 2, 0)
     batches = [*([call] for call in calls[:alone]), calls[alone:]]
     turns = [*(Turn(calls=tuple(batch), finish="tool_calls") for batch in batches if batch), Turn(script.answer)]
-    return turns[: case.task.setup.max_turns]
+    only_loads = case.task.setup.free_loading and {call.name for call in calls} <= skill_tools(case.registry)
+    return turns if only_loads else turns[: case.task.setup.max_turns]

@@ -7,6 +7,7 @@ from statistics import median
 from typing import Literal
 
 from scorecard.records import ALL, Model
+from scorecard.records.catalog import SKILLS
 from scorecard.score.card import Cell, Graded, Row, Scorecard, rows_of
 from scorecard.score.statistics import mean, reaches
 
@@ -96,7 +97,7 @@ def _gather(by_tool: dict[tuple[str, str], Suspect], row: Row, graded: Graded) -
     seen = set()
     for miss in graded.verdict.misses:
         tool = tools.get(miss.tool or (miss.called if miss.called in tools else next(iter(expected), "")))
-        if tool is None:
+        if tool is None or tool.server == SKILLS:
             continue
         suspect = by_tool.setdefault(tool.key, Suspect(*tool.key))
         suspect.tasks.add(task.id)

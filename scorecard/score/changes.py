@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from scorecard.jsontext import dump
+from scorecard.plan.counting import skill_edits
 from scorecard.records import Registry
 from scorecard.records.trial import Inputs
 from scorecard.score.card import Graded, Row
@@ -19,6 +20,9 @@ def changes_since(old: Graded, inputs: Inputs, registry: Registry) -> list[str]:
 def stale_since(row: Row) -> list[str]:
     if row.status != "stale" or not row.graded:
         return []
+    edits = list(dict.fromkeys(edit for trial in row.trials for edit in skill_edits(trial, row.case)))
+    if edits and row.graded[0].trial.fingerprint == row.case.fingerprint:
+        return edits
     return changes_since(row.graded[0], row.case.inputs, row.case.registry)
 
 

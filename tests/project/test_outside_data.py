@@ -70,7 +70,9 @@ def test_every_catalog_sweeps_with_its_schemas_unchanged(project, model):
 def test_every_skill_loads():
     skills = {path.parent.name: read_skill(path) for path in SHARED.glob("skills/*/SKILL.md")}
     assert len(skills) == 13
-    assert not [name for name, skill in skills.items() if skill.warning or "\nname: " + name in skill.procedure]
+    assert not [
+        name for name, skill in skills.items() if skill.flaw or skill.left_out or "\nname: " + name in skill.procedure
+    ]
     assert "## Procedure" not in skills["daily-prep"].procedure
 
 

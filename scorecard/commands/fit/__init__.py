@@ -10,7 +10,8 @@ from scorecard.commands.fit.candidates import read_candidates
 from scorecard.commands.fit.experiment import Experiment, split
 from scorecard.commands.fit.render import experiment_json, experiment_text
 from scorecard.commands.fit.search import Search
-from scorecard.commands.fit.variant import VariedText, description_of, procedure_of
+from scorecard.commands.fit.skill_texts import text_of_skill
+from scorecard.commands.fit.variant import VariedText, description_of
 from scorecard.commands.interrupt import Interrupted, complete
 from scorecard.commands.progress import Progress
 from scorecard.errors import BadInput
@@ -23,7 +24,12 @@ from scorecard.score.blame import bracket, suspects
 
 @click.command("improve")
 @click.argument("tool", required=False)
-@click.option("--skill", metavar="NAME", help="Try other procedures for this skill, in place of a tool.")
+@click.option("--skill", metavar="NAME", help="Try other texts for this skill, in place of a tool.")
+@click.option(
+    "--part",
+    type=click.Choice(["description", "procedure"], case_sensitive=False),
+    help="The skill's text to vary. Default: the one that more tasks test.",
+)
 @click.option(
     "--candidates",
     "files",
@@ -43,6 +49,7 @@ from scorecard.score.blame import bracket, suspects
 def command(
     tool: str | None,
     skill: str | None,
+    part: str | None,
     files: tuple[Path, ...],
     writer: str | None,
     rounds: int,
@@ -59,12 +66,14 @@ def command(
     """
     if tool and skill:
         raise click.UsageError("give either TOOL or --skill, not both")
+    if part and not skill:
+        raise click.UsageError("--part needs --skill")
     plan = options.given_plan()
     store = options.open_store(plan, None if no_write else plan.project.results)
-    given = {text: place for file in files for text, place in read_candidates(file, skill=bool(skill)).items()}
-    author = choose_writer(plan.project, writer) if writer or not given else None
+    author = choose_writer(plan.project, writer) if writer or not files else None
     sweep = complete(Sweep.prepare(plan, store, Access(plan.project, say, base_url), Selection(models)))
-    varied = _varied_text(sweep, tool, skill)
+    varied = text_of_skill(skill, part, plan.project) if skill else _description(sweep, tool)
+    given = {text: place for file in files for text, place in read_candidates(file, varied).items()}
     experiment = Experiment(varied, split(varied, sweep.cases, min_tasks), budget)
     try:
         with Progress() as progress:
@@ -78,10 +87,8 @@ def command(
     raise SystemExit(INCOMPLETE if experiment.ruling == "incomplete" else DONE)
 
 
-def _varied_text(sweep: Sweep, tool: str | None, skill: str | None) -> VariedText:
+def _description(sweep: Sweep, tool: str | None) -> VariedText:
     plan = sweep.tally.plan
-    if skill:
-        return procedure_of(skill, plan.project)
     if not tool:
         card = sweep.tally.scorecard(sweep.cases)
         found = [suspect for suspect in suspects(card, bracket(card)) if suspect.server in plan.registries]

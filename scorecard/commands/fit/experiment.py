@@ -6,6 +6,7 @@ from typing import Literal
 
 from scorecard.commands.fit.variant import VariedText, is_held_out
 from scorecard.errors import BadInput
+from scorecard.grade.skill import SkillChoice
 from scorecard.plan.cases import Case
 from scorecard.plan.counting import distinct_requests, worst
 from scorecard.records import ALL
@@ -151,7 +152,9 @@ def _collapses(rows: Rows) -> Iterator[str]:
     """Most tools have too few tasks for any test, but a tool that loses most of its passes must be noticed."""
     by_tool: dict[str, list[tuple[Row, Row]]] = {}
     for before, after in rows:
-        for name in before.case.task.needed_tools or ["requests that need no tool"]:
+        task = before.case.task
+        skills = [f"requests that expect {text}" for check in task.checks_of(SkillChoice) for text in check.describe()]
+        for name in [*task.needed_tools, *skills] or ["requests that need no tool"]:
             by_tool.setdefault(name, []).append((before, after))
     for name, some in by_tool.items():
         for tag, cell in _by_model(some, all_apart=True).items():

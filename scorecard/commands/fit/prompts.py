@@ -1,7 +1,8 @@
 """What a writer is told when it is asked for another text. It sees only the rows that it is handed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from scorecard.commands.fit.skill_texts import SkillDescription
 from scorecard.commands.fit.variant import VariedText
 from scorecard.jsontext import dump
 from scorecard.records import Question
@@ -17,6 +18,10 @@ use it, and how to write its arguments. State the general rule behind the failur
 _SKILL = """\
 An assistant fails at its work because its procedure is poor. Write a better procedure, as numbered steps. State the \
 general rule behind the failures; do not list them or give away their answers. Reply in JSON."""
+_TRIGGER = """\
+An assistant loads a skill for the wrong requests, or fails to load it, because its description is poor. Write a \
+better description, in a few sentences: what the skill does, when to use it, and when not to. State the general rule \
+behind the failures; do not list them. Reply in JSON."""
 
 
 def ask_for_text(varied: VariedText, text: str, rows: Sequence[Row], round: int, attempt: int) -> Question:
@@ -24,16 +29,28 @@ def ask_for_text(varied: VariedText, text: str, rows: Sequence[Row], round: int,
     failing = list({row.case.id: row for row in rows if row.passes < row.decided}.values())
     start = round * MOST_FAILURES % max(len(failing), 1)
     shown = (failing[start:] + failing[:start])[:MOST_FAILURES]
-    key = "description" if varied.tool else "procedure"
-    others = [t for t in rows[0].case.registry.tools if not varied.tool or t.listed_name != varied.name]
-    called = {call.name for row in shown for graded in row.graded for call in graded.trial.transcript.calls}
-    others = sorted(others, key=lambda tool: tool.name not in called)[:MOST_NEIGHBOURS]
-    lines = [f"{'Other tools' if varied.tool else 'Tools'}:"] if others else []
-    lines += [f"- {tool.name}: {shorten(tool.description or '', 160)}" for tool in others]
-    lines += [f"The tool: {varied.name}\nIts arguments: {dump(varied.tool.parameters)}"] if varied.tool else []
+    key = "description" if varied.part == "description" else "procedure"
+    catalog = rows[0].case.task.setup.catalog
+    if catalog and isinstance(varied, SkillDescription):
+        others = {name: skill.description for name, skill in catalog.listed.items() if name != varied.name}
+        system, lines = _TRIGGER, _neighbours("Other skills:", others, shown)
+        lines.append(f"The skill: {varied.name}\nIts instructions: {shorten(catalog.skills[varied.name].body, 1200)}")
+    else:
+        tools = [t for t in rows[0].case.registry.tools if not varied.tool or t.listed_name != varied.name]
+        system, title = (_TOOL, "Other tools:") if varied.tool else (_SKILL, "Tools:")
+        lines = _neighbours(title, {tool.name: tool.description or "" for tool in tools}, shown)
+        lines += [f"The tool: {varied.name}\nIts arguments: {dump(varied.tool.parameters)}"] if varied.tool else []
     lines += [f"The poor {key}: {text}", "Failures:", *map(_failure, shown)]
     lines.append(f"Write the new {key}. {_ANGLES[attempt % len(_ANGLES)]}")
-    return Question.of(_TOOL if varied.tool else _SKILL, "\n".join(lines), **{key: {"type": "string"}})
+    return Question.of(system, "\n".join(lines), **{key: {"type": "string"}})
+
+
+def _neighbours(title: str, descriptions: Mapping[str, str], failing: Sequence[Row]) -> list[str]:
+    """The tools or skills that the failing trials turned to come first."""
+    calls = [call for row in failing for trial in row.trials for call in trial.transcript.calls]
+    unused = {name: not any(name == c.name or dump(name) in c.arguments for c in calls) for name in descriptions}
+    names = sorted(descriptions, key=unused.__getitem__)[:MOST_NEIGHBOURS]
+    return [title, *(f"- {name}: {shorten(descriptions[name], 160)}" for name in names)] if names else []
 
 
 def _failure(row: Row) -> str:

@@ -23,6 +23,7 @@ def experiment_json(experiment: Experiment) -> dict[str, Any]:
         "verdict": experiment.ruling,
         "reason": _reason(experiment),
         **about,
+        "part": varied.part,
         "before": varied.text,
         "after": best.text if best and experiment.ruling == "improved" else None,
         "tasks": {part: list(dict.fromkeys(case.id for case in cases)) for part, cases in vars(parts).items()},

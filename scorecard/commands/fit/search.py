@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from scorecard.commands.fit.candidates import as_shipped, is_too_long
 from scorecard.commands.fit.experiment import Candidate, Experiment, Rows, prove_text, tasks_in
 from scorecard.commands.fit.prompts import ask_for_text
 from scorecard.errors import BadInput, Failure
 from scorecard.grade.answer import RulesOut
 from scorecard.plan.cases import Case
 from scorecard.plan.jobs import Job, find_jobs
-from scorecard.project.skills import as_procedure
 from scorecard.records import Model
 from scorecard.run.asker import Asker
 from scorecard.run.judge import JUDGE_ATTEMPTS
@@ -95,8 +95,8 @@ class Search:
                 question = ask_for_text(self._varied, text or self._varied.text, rows, round, attempt)
                 experiment.calls += 1
                 reply = (await writer.try_asking(question, attempt)).get(*question.schema["required"])
-                written = reply.strip() if isinstance(reply, str) else ""
-                if written := written if self._varied.tool else as_procedure(written):
+                written = as_shipped(reply, self._varied) if isinstance(reply, str) else ""
+                if written and not is_too_long(written, self._varied):
                     texts[written] = f"{model.tag}, round {round + 1}"
         if not texts:
             experiment.notes.append(f"In round {round + 1}, {model.tag} wrote no usable text.")

@@ -2,26 +2,28 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
-from scorecard.errors import BadInput, suggest, unknown
+from scorecard.errors import BadInput, unknown
 from scorecard.jsontext import hash_of
 from scorecard.plan import Plan
 from scorecard.plan.cases import Case
-from scorecard.records import ALL, Project, Registry, Tool, Trial
+from scorecard.records import ALL, Registry, Tool, Trial
 from scorecard.text import fold
 
 
 @dataclass(frozen=True, slots=True)
 class VariedText:
-    """A tool's description or, without a tool, a skill's procedure."""
+    """A tool's description or, without a tool, the text of a skill that stands in the system message."""
 
     name: str
     text: str  # as it ships today
     tool: Tool | None = None
+    part: Literal["description", "procedure", "body"] = "description"
 
     @property
     def label(self) -> str:
-        return f"the description of {self.name}" if self.tool else f"the procedure of {self.name}"
+        return f"the {self.part} of {self.name}"
 
     def apply(self, plan: Plan, text: str) -> Plan:
         """The plan as it would be if `text` shipped, so that a later sweep can reuse the experiment's trials."""
@@ -61,13 +63,6 @@ def description_of(name: str, registries: Mapping[str, Registry]) -> VariedText:
         offered = " and ".join(tool.server for tool in found)
         raise BadInput(f"'{name}' is offered by {offered}. Write '{found[0].server}__{name}'.")
     return VariedText(found[0].listed_name, found[0].description or "", found[0])
-
-
-def procedure_of(name: str, project: Project) -> VariedText:
-    procedures = {task.skill: task.setup.procedure for task in project.tasks if task.skill and task.setup.procedure}
-    if name not in procedures:
-        raise BadInput(f"no task or scenario uses the skill '{name}'. {suggest(name, procedures)}")
-    return VariedText(name, procedures[name])
 
 
 def is_held_out(prompt: str) -> bool:

@@ -43,6 +43,7 @@ def _entry(finding: Finding) -> dict[str, Any]:
         "server": finding.server,
         "tool": finding.tool,
         "task": finding.task,
+        "skill": finding.skill,
         **(asdict(finding.place) if finding.place else {}),
     }
     return {key: value for key, value in entry.items() if value is not None}

@@ -11,7 +11,7 @@ from scorecard.errors import Failure, unknown
 from scorecard.grade.calls import wrote_call_as_text
 from scorecard.plan import Plan
 from scorecard.plan.request import opening, replay, request
-from scorecard.project.skills import find_skill, read_skill
+from scorecard.project.skill_folder import SkillFolder, procedure_of
 from scorecard.project.tasks import SCENARIO_TURNS
 from scorecard.records import ALL, Call, Message, Model, Registry, Result, Tool, Transcript, Turn
 from scorecard.run.access import Access
@@ -104,8 +104,8 @@ async def open_conversation(
     project = plan.project
     if server not in project.server_columns:
         raise unknown("server", server, project.server_columns)
-    skills = project.root / project.settings.skills
-    procedure = skill and read_skill(find_skill(skill, skills, [project.root, Path()], None)).procedure
+    found = SkillFolder(project.skills_folder).find(skill, [project.root, Path()], None) if skill else None
+    procedure = procedure_of(found, whole=project.settings.skill_mode != "procedure") if found else None
     machines = access.machines(model)
     plan, _ = await access.relist(plan, project.settings.servers if server == ALL else [server])
     registry = plan.registries[server]

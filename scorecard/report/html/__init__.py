@@ -12,6 +12,7 @@ from scorecard.jsontext import hash_of
 from scorecard.report.escape import printable
 from scorecard.report.figures import cell_figure, percent, with_interval
 from scorecard.report.notes import cautions, problems, served_by
+from scorecard.report.triggers import TRIGGER_HEADER, TRIGGER_LEAD, trigger_rows
 from scorecard.score.blame import bracket, suspects
 from scorecard.score.card import Cell, breakdown
 from scorecard.score.confusion import confusion
@@ -56,6 +57,7 @@ def render_html(tally: Tally) -> bytes:
         date=tally.index.date,
         rows_of={model.tag: [row for row in rows if row.case.model is model] for model in card.models},
         trials=sum(len(row.graded) for row in rows),
+        triggers={"header": TRIGGER_HEADER, "lead": TRIGGER_LEAD, "rows": trigger_rows(card)},
         bracket=found,
         suspects=suspects(card, found),
         style=Markup(style),

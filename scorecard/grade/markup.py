@@ -84,12 +84,13 @@ MARKUP = (
     ),
 )
 _NEXT_PYTHON_CALL = re.compile(rf"[\s,;\[)]*{_PYTHON_CALL}")
+_MOST_UNREADABLE = 20  # A model that loops may open a thousand calls, and each is read to the end of the text.
 _MINIMAX_PREFIX = "]<]minimax[>["  # MiniMax M3 writes this token before each tag.
 
 
 def find_calls(text: str, registry: Registry, *, plain: bool = True) -> Iterator[WrittenCall]:
     """Each call that the text makes or starts to make. Without `plain`, only a family's own markers count."""
-    text, position = text.replace(_MINIMAX_PREFIX, ""), 0
+    text, position, unreadable = text.replace(_MINIMAX_PREFIX, ""), 0, 0
     openings = [
         (opening, markup)
         for markup in MARKUP
@@ -106,6 +107,9 @@ def find_calls(text: str, registry: Registry, *, plain: bool = True) -> Iterator
         if calls:
             yield from calls
             position = end
+            unreadable += markup.body is not Body.BROKEN and calls[0][1] is None
+        if unreadable > _MOST_UNREADABLE:
+            return
 
 
 def _read(opening: re.Match[str], markup: Markup, registry: Registry) -> tuple[list[WrittenCall], int]:

@@ -4,6 +4,7 @@ MB = 1024 * 1024
 
 FILE_BYTES = 16 * MB
 CLIENT_CONFIG_BYTES = MB // 4  # JSON with comments is parsed in pure Python, and slowly
+LOG_BYTES = 64 * MB  # a recording that `import log` reads
 NESTING = 64
 ALIAS_VALUES = 1_000_000
 ALIAS_BYTES = 64 * MB

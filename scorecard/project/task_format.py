@@ -4,37 +4,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from scorecard import limits
 from scorecard.grade.answer import Answer, Excludes, Keywords, Rubric, RulesOut
 from scorecard.grade.route import AllowedTools, AnyCall, Calls, ForbiddenTools, RequiredTools
 from scorecard.grade.skill import SkillChoice
 from scorecard.grade.state import ExpectedState, State
-from scorecard.jsontext import dump, parse
+from scorecard.project.messages import History
 from scorecard.records import Check
 from scorecard.records.fields import Entry, Name, Text, Texts, as_list, caseless
 from scorecard.records.settings import Runs
 from scorecard.records.skill import SkillMode
 from scorecard.records.task import ExpectedCall, StateQuery
-
-
-def _sendable(message: dict[str, Any]) -> dict[str, Any]:
-    """A broken history is refused here, because an engine's error about it would be charged to the model."""
-    if message.get("role") not in ("system", "user", "assistant", "tool"):
-        raise ValueError("each message needs a 'role': system, user, assistant or tool")
-    try:
-        for function in (call["function"] for call in message.get("tool_calls") or ()):
-            arguments = function["arguments"]
-            function["arguments"] = arguments if isinstance(arguments, str) else dump(arguments)
-            parse(function["arguments"])
-    except (KeyError, TypeError, ValueError):
-        raise ValueError("each of 'tool_calls' needs a 'function' whose 'arguments' are JSON") from None
-    return message
-
-
-HistoryEntry = Annotated[dict[str, Any], AfterValidator(_sendable)]
-
 
 _GUESSED_KEYS = {
     guess: remedy
@@ -274,9 +256,7 @@ class TaskEntry(StepEntry):
     drafted_by: Text | None = Field(None, description="The model that drafted this task.")
 
     system: Text | None = Field(None, description="A system prompt, in place of the model's or the project's.")
-    history: Annotated[tuple[HistoryEntry, ...], BeforeValidator(as_list)] = Field(
-        (), description="Earlier chat messages."
-    )
+    history: History = Field((), description="Earlier messages, in OpenAI's or Anthropic's form.")
     images: Texts = Field((), description="Paths or URLs, for models with `vision: true`.")
     tools: list[Any] | None = Field(None, description="An inline registry, in MCP's shape.")
     skill: Name | None = Field(None, description="A skill in the skills folder, or a path to a SKILL.md.")

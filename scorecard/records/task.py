@@ -14,6 +14,8 @@ from scorecard.records.trial import Message
 
 Kind = TypeVar("Kind", bound=Check)
 
+UNREVIEWED = "unreviewed"  # the tag of a task that was made from a recording, until a person has read it
+
 
 @dataclass(frozen=True, slots=True)
 class ExpectedCall:

@@ -58,7 +58,7 @@ def command(server: str | None, model: str | None, skill: str | None, base_url: 
 def _talk(runner: asyncio.Runner, conversation: Conversation) -> None:
     while (prompt := _read("\nyou>     ")) is not None:
         if prompt.lower() == "/new":
-            conversation.history.clear()
+            conversation.exchanges.clear()
             say("The model has forgotten the conversation.")
         elif prompt:
             try:

@@ -10,7 +10,8 @@ from scorecard.backends.retry import Retries
 from scorecard.errors import Failure, unknown
 from scorecard.grade.calls import wrote_call_as_text
 from scorecard.plan import Plan
-from scorecard.plan.request import opening, replay, request
+from scorecard.plan.request import opening, request
+from scorecard.project.recorded import Exchange
 from scorecard.project.skill_folder import SkillFolder, procedure_of
 from scorecard.project.tasks import SCENARIO_TURNS
 from scorecard.records import ALL, Call, Message, Model, Registry, Result, Tool, Transcript, Turn
@@ -33,22 +34,24 @@ class Conversation:
         self, access: Access, endpoint: Endpoint, registry: Registry, procedure: str | None, person: Person
     ) -> None:
         self.registry = registry
-        self.history: list[Message] = []
+        self.exchanges: list[Exchange] = []
         self._servers = access.project.settings.servers
         self._endpoint = endpoint
         self._person = person
-        self._system = registry.instructions, procedure
+        self._system = access.project.system_prompt(endpoint.model), registry.instructions, procedure
         self._executor = Executor(access, registry, self._refusal)
 
     async def ask(self, prompt: str) -> str | None:
         """Returns what went wrong, if anything. Only a prompt that ends in an answer joins the history."""
-        messages, reasoning = opening(self._system, self.history, prompt), self._endpoint.model.replay_reasoning
+        reasoning = self._endpoint.model.replay_reasoning
+        history = (message for exchange in self.exchanges for message in exchange.messages(reasoning=reasoning))
+        messages = opening(self._system, history, prompt)
         transcript = await converse(
             messages, self._chat, self._execute, max_turns=SCENARIO_TURNS, replay_reasoning=reasoning
         )
         if problem := self._problem(transcript):
             return problem
-        self.history += [messages[-1], *(m for turn in transcript.turns for m in replay(turn, reasoning=reasoning))]
+        self.exchanges.append(Exchange(prompt, transcript.turns))
         return None
 
     async def aclose(self) -> None:

@@ -1,6 +1,9 @@
-"""The servers in a config of Claude, Cursor, VS Code or Gemini CLI."""
+"""The servers in the config of an MCP client, such as Claude, Codex, Cursor, VS Code or Zed."""
 
+import json
 import re
+import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -8,84 +11,113 @@ import json5
 
 from scorecard import jsontext, limits
 from scorecard.errors import BadInput, Place
-from scorecard.project.document import Document, YamlMapping
+from scorecard.jsontext import dig, list_at, mapping_at
+from scorecard.project.client_entries import is_enabled, translate
+from scorecard.project.document import Document, YamlMapping, read_yaml
 from scorecard.project.files import read_text, shown_path
 from scorecard.project.validate import validate
 from scorecard.records import Server
 
-_KEYS = {"httpUrl": "url", "serverUrl": "url", "envFile": "env_file"} | {
-    key: key for key in ("command", "args", "env", "cwd", "url", "headers")
-}
+# Where clients keep their servers. `mcp` is last, because Gemini CLI and VS Code keep other things under it.
+_SECTIONS = (
+    ("mcpServers",),
+    ("servers",),
+    ("mcp_servers",),
+    ("context_servers",),
+    ("amp.mcpServers",),
+    ("mcp", "mcpServers"),
+    ("mcp", "servers"),
+    ("settings", "mcp", "servers"),
+    ("mcp",),
+)
 
 
-def read_client_config(path: Path, named_at: Place | None = None) -> dict[str, tuple[Server, Place]]:
-    """Each enabled server and its line. Keys that only a client uses are passed over."""
-    file, text = shown_path(path), read_text(path, named_at, limits.CLIENT_CONFIG_BYTES)
-    config = _parse(text, file)
-    # VS Code's settings keep their servers under `mcp`, but Gemini CLI uses that key for other settings.
-    inner = config.get("mcp", config) if isinstance(config, dict) and "mcpServers" not in config else config
-    entries = inner.get("mcpServers", inner.get("servers", inner)) if isinstance(inner, dict) else None
-    if not isinstance(inner, dict) or not isinstance(entries, dict):
-        raise BadInput("expected an object with 'mcpServers' or 'servers'.", Place(file))
-    workspace = path.parent.parent if path.parent.name in (".vscode", ".cursor", ".gemini") else path.parent
-    inputs = inner["inputs"] if isinstance(inner.get("inputs"), list) else []
-    defaults = {str(entry.get("id")): entry.get("default") for entry in inputs if isinstance(entry, dict)}
-
+def read_client_config(
+    path: Path, named_at: Place | None = None, root: Path | None = None
+) -> dict[str, tuple[Server, Place]]:
+    """Each enabled server and its line. `root` chooses among the projects of a config that has several."""
+    file, text = shown_path(path), read_text(path, named_at)
+    config = read_yaml(path).value if path.suffix.lower() in (".yaml", ".yml") else _parse(text, path)
+    entries = _entries(config, file, root or path.parent)
+    inputs = list_at(config, "inputs") or list_at(dig(config, "mcp"), "inputs")
     located = YamlMapping(entries)
     located.lines = {name: _line_of(name, text) for name in entries}
     document = Document(file, located)
-    servers = {}
-    for name, entry in entries.items():
-        if name == "$schema" or (isinstance(entry, dict) and (entry.get("disabled") or entry.get("enabled") is False)):
-            continue
-        ours = jsontext.map_strings(
-            _translate(entry), lambda s: _our_variables(s, workspace, defaults, path.parent.name)
-        )
-        servers[name] = validate(Server, ours, document, name), document.place(name)
-    return servers
+    return {
+        name: (validate(Server, translate(entry, path, inputs), document, name), document.place(name))
+        for name, entry in entries.items()
+        if name != "$schema" and is_enabled(entry)
+    }
 
 
-def _parse(text: str, file: str) -> Any:
-
+def _entries(config: Any, file: str, root: Path) -> dict[str, Any]:
+    section = next((found for keys in _SECTIONS if (found := dig(config, *keys)) is not None), None)
+    if isinstance(section, list) and all(dig(entry, "name") for entry in section):
+        section = {str(entry["name"]): entry for entry in section}
+    if projects := mapping_at(config, "projects"):
+        section = _with_projects(section if isinstance(section, dict) else {}, projects, root)
+    elif section is None and isinstance(config, dict):  # A plugin's file is the bare mapping.
+        section = config if any(dig(entry, "command") or dig(entry, "url") for entry in config.values()) else None
+    if not isinstance(section, dict) and config != {}:
+        keys = "'mcpServers', 'servers', 'mcp_servers', 'context_servers' or 'mcp'"
+        raise BadInput(f"it has no mapping of servers under {keys}. Name a file that has.", Place(file))
     try:
-        config = json5.loads(text, allow_duplicate_keys=False)
-        jsontext.check(config)
+        # JSON writes an emoji as two escapes, which a lenient parser leaves apart.
+        entries: dict[str, Any] = jsontext.parse(jsontext.whole_characters(_as_json(section or {})))
     except (ValueError, RecursionError) as error:
-        problem = f"it nests deeper than {limits.NESTING} levels" if isinstance(error, RecursionError) else str(error)
-        line, _, rest = problem.removeprefix("<string>:").partition(" ")
-        place, problem = (Place(file, int(line)), rest) if line.isdigit() else (Place(file), problem)
-        raise BadInput(f"this is not usable JSON: {problem}. Correct it.", place) from None
-    return config
+        raise BadInput(f"this is not usable JSON: {_problem(error)}. Correct it.", Place(file)) from None
+    return entries
 
 
-def _translate(entry: Any) -> Any:
-    if not isinstance(entry, dict):
-        return entry
-    ours = {_KEYS[key]: value for key, value in entry.items() if key in _KEYS}
-    kind = "http" if "httpUrl" in entry else str(entry.get("type", entry.get("transport"))).lower()
-    return ours | ({"type": kind} if kind in ("http", "sse") else {})
+def _as_json(section: dict[str, Any]) -> str:
+    return json.dumps(section, ensure_ascii=False, default=str)  # TOML has dates.
 
 
-def _our_variables(text: str, workspace: Path, defaults: dict[str, Any], client: str) -> str:
-    """Rewrites the editors' variables. A prompted `${input:id}` is read from the variable of that name."""
+def _with_projects(shared: dict[str, Any], projects: dict[str, Any], root: Path) -> dict[str, Any]:
+    """Adds the servers of the nearest project around `root` that has some, or else those of every project."""
+    having = [folder for folder, project in projects.items() if mapping_at(project, "mcpServers")]
+    around = sorted((folder for folder in projects if root.resolve().is_relative_to(folder)), key=len)
+    nearest = [folder for folder in around if folder in having][-1:]
+    # The servers of other projects are a last resort, because starting them could surprise.
+    chosen = nearest or ([] if around and shared else having)
+    servers = dict(shared)
+    for folder in chosen:
+        start = {"cwd": folder} if Path(folder).is_dir() else {}
+        for name, entry in projects[folder]["mcpServers"].items():
+            servers[name] = start | entry if isinstance(entry, dict) else entry
+    disabled = [name for folder in (*around[-1:], *chosen) for name in list_at(projects[folder], "disabledMcpServers")]
+    return {name: entry for name, entry in servers.items() if name not in disabled}
 
-    def prompted(found: re.Match[str]) -> str:
-        name, default = re.sub(r"\W|^(?=\d)", "_", found[1], flags=re.ASCII), defaults.get(found[1])
-        return f"${{{name}}}" if default is None else f"${{{name}:-{default}}}"
 
-    text = re.sub(r"\$([A-Za-z_]\w*)", r"${\1}", text) if client == ".gemini" else text
-    text = re.sub(r"\$\{input:([^}]+)\}", prompted, text).replace("${env:", "${")
-    for name, value in (
-        ("workspaceFolder", str(workspace)),
-        ("workspaceFolderBasename", workspace.name),
-        ("CLAUDE_PLUGIN_ROOT", str(workspace)),
-        ("userHome", str(Path.home())),
-        ("pathSeparator", "/"),
-    ):
-        text = text.replace(f"${{{name}}}", value)
-    return text
+def _parse(text: str, path: Path) -> Any:
+    file, is_toml = shown_path(path), path.suffix.lower() == ".toml"
+    try:
+        if is_toml:
+            return tomllib.loads(text)
+        with suppress(json.JSONDecodeError, KeyError):
+            return json.loads(text, object_pairs_hook=_without_duplicates)
+        if len(text) > limits.CLIENT_CONFIG_BYTES:
+            size = f"{limits.CLIENT_CONFIG_BYTES // 1024} KB"
+            raise ValueError(f"it is not plain JSON, and is larger than the limit of {size} for JSON with comments")
+        return json5.loads(text, allow_duplicate_keys=False)
+    except (ValueError, RecursionError) as error:
+        line = re.search(r"^<string>:(\d+) |\(at line (\d+)", problem := _problem(error))
+        place = Place(file, int(line[1] or line[2]) if line else 1)
+        problem = re.sub(r"^<string>:\d+ ", "", problem)
+        raise BadInput(f"this is not usable {'TOML' if is_toml else 'JSON'}: {problem}. Correct it.", place) from None
+
+
+def _problem(error: Exception) -> str:
+    return f"it nests deeper than {limits.NESTING} levels" if isinstance(error, RecursionError) else str(error)
+
+
+def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(mapping := dict(pairs)) < len(pairs):
+        raise KeyError  # The lenient parser then names the key.
+    return mapping
 
 
 def _line_of(name: str, text: str) -> int:
-    found = re.search(rf"""^[^/\n]*["']{re.escape(name)}["']\s*:""", text, re.MULTILINE)
+    name = re.escape(name)
+    found = re.search(rf"""^(?:[^/\n]*["']{name}["']\s*:|\[\w+\.["']?{name}["']?\])""", text, re.MULTILINE)
     return text.count("\n", 0, found.start()) + 1 if found else 1

@@ -81,7 +81,7 @@ def _read_settings(document: Document, root: Path) -> tuple[Settings, dict[str, 
     given = {key: v if key == "servers" else expand(v, document.place(key)) for key, v in document.value.items()}
     servers, at = given.get("servers") or {}, document.place("servers")
     if isinstance(servers, str):
-        found = read_client_config(root / Path(expand(servers, at)).expanduser(), at)
+        found = read_client_config(root / Path(expand(servers, at)).expanduser(), at, root)
         servers = {name: server for name, (server, _) in found.items()}
         places = {name: place for name, (_, place) in found.items()}
     else:

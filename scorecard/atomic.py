@@ -24,10 +24,10 @@ def replacing(target: Path, draft: Path | None = None) -> Iterator[Path]:
 
 
 def replace_file(path: Path, content: bytes) -> None:
-    """Leaves a file alone if it already holds `content`."""
+    """Leaves a file alone if it already holds `content`, with whichever line ends git gave it on checkout."""
     if path.exists() and not path.is_file():  # A device such as /dev/stdout cannot be replaced.
         path.write_bytes(content)
-    elif not path.exists() or path.read_bytes() != content:
+    elif not path.exists() or path.read_bytes().replace(b"\r\n", b"\n") != content.replace(b"\r\n", b"\n"):
         try:
             with replacing(path.resolve()) as draft:
                 draft.write_bytes(content)

@@ -4,11 +4,10 @@ import hashlib
 from pathlib import Path
 
 from scorecard.errors import BadInput, Place
-from scorecard.jsontext import hash_of, map_strings
+from scorecard.jsontext import hash_of
 from scorecard.project.files import find_files
+from scorecard.project.server_secrets import without_secrets
 from scorecard.records import Server
-from scorecard.records.settings import REACH
-from scorecard.secrets import Secrets, labelled_secrets
 
 _CACHES = {"__pycache__", "node_modules", ".git", ".venv", ".DS_Store", "Thumbs.db"}
 
@@ -35,12 +34,7 @@ def hash_launch(server: Server) -> str:
 
     Variables enter as they are written, so that the hash needs none to be set and is the same on every machine.
     """
-    secrets = Secrets()
-    for value in labelled_secrets(server.args, [*server.env.items(), *server.headers.items()]):
-        secrets.add(value)
-    written = {key: value for key in REACH if (value := getattr(server, key))}
-    ordered = {key: sorted(value.items()) if isinstance(value, dict) else value for key, value in written.items()}
-    return hash_of(map_strings(ordered, secrets.hide))
+    return hash_of({key: value for key, value in without_secrets(server).items() if value})
 
 
 def _hash_files(files: list[Path], base: Path) -> list[tuple[str, str]]:

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from scorecard.errors import BadInput, Place
-from scorecard.jsontext import map_strings
+from scorecard.jsontext import map_strings, strings
 from scorecard.secrets import Secrets
 
 TRIAL_DIR = "${TRIAL_DIR}"
@@ -34,3 +34,9 @@ def expand(value: Any, place: Place | None, secrets: Secrets | None = None, give
         return text
 
     return map_strings(value, lambda text: _VARIABLE.sub(fill, text))
+
+
+def variables_in(value: Any) -> dict[str, str]:
+    """Each variable that `value` names, with what it stands for now."""
+    found = (match for text in strings(map_strings(value, str)) for match in _VARIABLE.findall(text))
+    return {name: os.environ.get(name) or default for name, default in found if name != "TRIAL_DIR"}

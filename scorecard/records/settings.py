@@ -36,6 +36,8 @@ class Server(Entry):
     watch: Texts = Field((), description="Globs; an edit to these files makes executed trials stale.")
     instructions: bool = Field(False, description="Send its own instructions as the system message.")
     publish: bool = Field(False, description="Its real results may be checked in, though it has no fixture.")
+    secrets: Texts = Field((), description="Variables, headers or options whose values are always hidden.")
+    not_secrets: Texts = Field((), description="Those whose values are never hidden, whatever they look like.")
     timeout: float = Field(60, gt=0, description="Seconds for it to start, and for each tool call.")
 
     _type = caseless("type")

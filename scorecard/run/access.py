@@ -1,7 +1,7 @@
 """How a command reaches the project's servers and models."""
 
 import asyncio
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field
 
@@ -11,30 +11,36 @@ from scorecard.plan import Plan
 from scorecard.project.variables import expand
 from scorecard.records import Listing, Model, Project
 from scorecard.run.launch import Running, resolve
+from scorecard.run.unsteady import differ_by_chance, differences
 from scorecard.secrets import Secrets
-from scorecard.text import shorten
+from scorecard.text import listed, shorten
 
 SERVERS_AT_ONCE = 8
 
 
 @dataclass(frozen=True)
 class Access:
-    """It collects every secret that reaching a server or a model reveals, so that none is stored or printed."""
+    """`secrets` are those of the models' endpoints. Each server has its own, which are hidden in its text alone."""
 
     project: Project
     say: Callable[[str], None]
     base_url: str | None = None  # for the models that name no endpoint
     secrets: Secrets = field(default_factory=Secrets)
+    withheld: Collection[str] = ()  # further values to hide in the text of every server
+    _said: set[str] = field(default_factory=set)
 
-    def start(self, server: str) -> Running:
-        return Running(self.project, server, self.secrets)
+    def start(self, name: str) -> Running:
+        server, secrets = resolve(self.project, name)
+        for value in self.withheld:
+            secrets.add(value)
+        return Running(self.project, name, server, secrets, self._say_once)
 
     async def list_servers(self, names: Collection[str]) -> dict[str, Listing]:
         """Lists these servers side by side. A server that cannot be listed gives a Listing with an `error`."""
         known, room = dict(self.project.saved), asyncio.Semaphore(SERVERS_AT_ONCE)
         for name in (name for name in names if name not in known):
             try:
-                resolve(self.project, name, self.secrets)
+                resolve(self.project, name)
             except BadInput as error:
                 known[name] = Listing(error=error.message, mistake=error)
 
@@ -55,6 +61,7 @@ class Access:
             if listing.error:
                 kept = " Its locked tools stand in." if plan.is_listed(name) else ""
                 self.say(f"Server '{name}' could not be listed: {listing.error}.{kept}")
+        await self._warn_of_unsteady(plan, fresh)
         plan = plan.with_listings(fresh)
         for name in sorted(fresh):
             for problem in plan.listings[name].skipped:
@@ -73,3 +80,24 @@ class Access:
     def scrub(self, failure: Failure) -> str:
         """A failure's message, without secrets, addresses or the path of the project."""
         return shorten(self.secrets.scrub(str(failure)).replace(f"{self.project.root}/", ""), 400)
+
+    async def _warn_of_unsteady(self, plan: Plan, fresh: Mapping[str, Listing]) -> None:
+        """A server whose tools differ from the lock is started once more, to tell an edit from a list that varies."""
+
+        def changes(name: str, other: Listing) -> Sequence[str]:
+            return differences(other, fresh[name], instructed=self.project.settings.servers[name].instructions)
+
+        changed = [name for name in fresh if name in plan.listings and changes(name, plan.listings[name])]
+        for name, again in (await self.list_servers(changed)).items():
+            locked = plan.listings[name]
+            if varying := changes(name, again) or (differ_by_chance(locked, fresh[name]) and changes(name, locked)):
+                self.say(
+                    f"Server '{name}' lists its tools differently from one start to the next: {listed(varying)}. "
+                    "Each such change measures all its tasks again. Make the list steady, or save it and use 'tools'."
+                )
+
+    def _say_once(self, text: str) -> None:
+        """Every trial starts its server afresh, and would repeat the warning."""
+        if text not in self._said:
+            self._said.add(text)
+            self.say(text)

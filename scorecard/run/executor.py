@@ -44,6 +44,11 @@ class Executor:
             self._running[name] = self._access.start(name)
         return self._running[name]
 
+    @property
+    def doubts(self) -> list[str]:
+        """Reasons why even a perfect model might have failed with these servers."""
+        return [f"server '{name}': {doubt}" for name, running in self._running.items() for doubt in running.doubts]
+
     async def aclose(self) -> None:
         await asyncio.gather(*(running.aclose() for running in self._running.values()))
 

@@ -1,74 +1,85 @@
-"""Starts a server with its variables filled in and a fresh fixture, and hides secrets in what it returns."""
+"""Starts a server with its variables filled in and a fresh fixture, and hides its secrets in what it returns."""
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote, urlsplit
 
 from scorecard.errors import BadInput, Failure
-from scorecard.jsontext import map_strings, whole_characters
+from scorecard.jsontext import dump, map_strings, whole_characters
 from scorecard.project.files import read_dotenv
-from scorecard.project.variables import TRIAL_DIR, expand
+from scorecard.project.server_secrets import find_secrets
+from scorecard.project.variables import TRIAL_DIR, expand, variables_in
 from scorecard.records import Listing, Project, Result, Server
 from scorecard.records.settings import REACH
-from scorecard.secrets import Secrets, labelled_secrets
+from scorecard.secrets import Secrets
 from scorecard.servers.fixture import TrialDir
-from scorecard.text import shorten
+from scorecard.text import listed, shorten
+
+if TYPE_CHECKING:
+    from scorecard.servers.connection import Connection
 
 # Nothing is hidden under these keys of a tool, because that would change what a valid call is.
 _GRAMMAR = frozenset({"name", "type", "enum", "const", "required", "$ref"})
+_IF_PUBLIC = "If it is no secret, name it in the server's 'not_secrets'"
 
 
-def resolve(project: Project, name: str, secrets: Secrets) -> Server:
-    """The server with its variables filled in, all but ${TRIAL_DIR}. Raises BadInput for an unset variable."""
+def resolve(project: Project, name: str) -> tuple[Server, Secrets]:
+    """The server with all its variables but ${TRIAL_DIR} filled in, and its secrets. Raises BadInput if it cannot."""
     server, place = project.settings.servers[name], project.server_places.get(name)
-    filled = expand({key: getattr(server, key) for key in REACH}, place, secrets, {"TRIAL_DIR": TRIAL_DIR})
-    if server.env_file:
-        filled["env"] = read_dotenv(project.root / filled["env_file"], place) | filled["env"]
-    for value in labelled_secrets(filled["args"], [*filled["env"].items(), *filled["headers"].items()]):
-        if TRIAL_DIR not in value:
-            secrets.add(value)
-    for text in (*filled["args"], *filled["env"].values()):
-        secrets.add_found_in(text)
-    if url := filled["url"]:
+    written = {key: getattr(server, key) for key in REACH}
+    filled = expand(written, place, given={"TRIAL_DIR": TRIAL_DIR})
+    from_file = read_dotenv(project.root / filled["env_file"], place) if server.env_file else {}
+    server = server.model_copy(update=filled | {"env": from_file | filled["env"]})
+    secrets = find_secrets(server, from_file | variables_in(written), place)
+    if url := server.url:
         try:
-            secrets.add_url(url)
+            login = urlsplit(url)
+            secrets.add(unquote(login.password or login.username or ""))
         except ValueError:
             url = ""
         if not url.lower().startswith(("http://", "https://")):
             raise BadInput(f"the 'url' of '{name}' is not a web address. Start it with https://.", place)
-    return server.model_copy(update=filled)
+    return server, secrets
 
 
 class Running:
     """One server process with its own ${TRIAL_DIR}.
 
     The model sees that placeholder instead of the path, which differs in every trial. When the model sends back the
-    placeholder, or another ${VARIABLE} that stands for a path, the server gets the path. A key is never filled in.
+    placeholder, the server gets the path. A secret is never filled in.
     """
 
-    def __init__(self, project: Project, name: str, secrets: Secrets) -> None:
-        from scorecard.servers.connection import Connection  # Importing mcp takes most of a second.
-
-        server = resolve(project, name, secrets)
+    def __init__(self, project: Project, name: str, server: Server, secrets: Secrets, say: Callable[[str], None]):
+        self.doubts: list[str] = []  # reasons why even a perfect model might fail with this process
+        self._name = name
         self._root = project.root
         self._secrets = secrets
+        self._say = say
+        self._has_answered = False
         self.folder = TrialDir(project.root / server.fixture if server.fixture else None)
-        placed = server.model_copy(update=self._place({key: getattr(server, key) for key in REACH}))
-        self._connection: Connection = Connection(placed, project.root)
+        self._server = server.model_copy(update=self._place({key: getattr(server, key) for key in REACH}))
+        self._mcp_root = self.folder.path if _works_in_trial_dir(server, project.root) else None
+        self._connection = self._connect()
 
     async def list_tools(self) -> Listing:
         try:
             listing = await self._connection.list_tools()
         except Failure as failure:
-            return Listing(error=self._scrub(failure))
+            return Listing(error=await self._report(failure))
         tools = tuple(map_strings(listing.tools, self.hide, skip=_GRAMMAR))
         return replace(listing, tools=tools, instructions=listing.instructions and self.hide(listing.instructions))
 
     async def call(self, tool: str, arguments: Any) -> Result:
+        if label := next((label for label in self._secrets.labels if label in dump(arguments)), None):
+            self.doubts.append(f"the model was shown {label} in place of a secret, and passed it on. {_IF_PUBLIC}")
         try:
-            result = await self._connection.call(tool, self._place(map_strings(arguments, self._restore_paths)))
+            result = await self._call_in_a_session(tool, self._place(arguments))
         except Failure as failure:
-            raise Failure(self._scrub(failure)) from None
+            raise Failure(await self._report(failure)) from None
+        self._has_answered = True
         return replace(result, text=self.hide(result.text))
 
     async def aclose(self) -> None:
@@ -78,17 +89,47 @@ class Running:
             self.folder.remove()
 
     def hide(self, text: str) -> str:
-        return self._secrets.hide(text.replace(str(self.folder.path), TRIAL_DIR))
+        text = text.replace(str(self.folder.path), TRIAL_DIR)
+        if names := self._secrets.names_in(text):
+            self._say(f"Server '{self._name}' repeats {listed(names)}, which is hidden as a secret. {_IF_PUBLIC}.")
+        return self._secrets.hide(text)
+
+    def _connect(self) -> "Connection":
+        from scorecard.servers.connection import Connection  # Importing mcp takes most of a second.
+
+        return Connection(self._server, self._root, self._mcp_root)
+
+    async def _call_in_a_session(self, tool: str, arguments: Any) -> Result:
+        """A server that has forgotten the session has not run the call, so it is sent again in a new session."""
+        try:
+            return await self._connection.call(tool, arguments)
+        except Failure:
+            if not self._connection.lost_session:
+                raise
+        await self._connection.close()
+        self._connection = self._connect()
+        if self._has_answered:
+            self.doubts.append("it answered HTTP 404, so the trial went on in a new session, without the old state")
+        return await self._connection.call(tool, arguments)
 
     def _place(self, value: Any) -> Any:
         return map_strings(value, lambda text: text.replace(TRIAL_DIR, str(self.folder.path)))
 
-    def _restore_paths(self, text: str) -> str:
-        for label, value in self._secrets.values.items():
-            if label.startswith("${") and label in text and os.path.lexists(value):
-                text = text.replace(label, value)
-        return text
+    async def _report(self, failure: Failure) -> str:
+        """The message to store. Stderr is only shown, because it may hold secrets that the settings do not name."""
+        message = self._scrub(str(failure))
+        if last_words := await self._connection.stderr.last_line():
+            self._say(f"Server '{self._name}' wrote to stderr: {self._scrub(last_words)}")
+            return f"{message}. Its stderr is shown when it runs, and never stored"
+        return message
 
-    def _scrub(self, failure: Failure) -> str:
-        message = self.hide(whole_characters(str(failure))).replace(f"{self._root}/", "")
-        return shorten(self._secrets.scrub(message), 400)
+    def _scrub(self, text: str) -> str:
+        text = whole_characters(text).replace(str(self.folder.path), TRIAL_DIR)
+        return shorten(self._secrets.scrub(text).replace(f"{self._root}/", ""), 400)
+
+
+def _works_in_trial_dir(server: Server, root: Path) -> bool:
+    """Whether to offer the trial's folder as an MCP root, which would replace any folder that a server is given."""
+    given = (os.path.expanduser(text.rpartition("=")[2]) for text in (*server.args, *server.env.values()))  # noqa: PTH111
+    folder = root / (server.cwd or "")
+    return server.execute and bool(server.fixture or not any(text and os.path.isdir(folder / text) for text in given))  # noqa: PTH112

@@ -21,7 +21,7 @@ from scorecard.run.play import Play
 
 async def play_script(script: Reference, case: Case, access: Access) -> Transcript:
     """A server that cannot be started ends the transcript in an outage."""
-    turns = (turn for part in script.steps or [script] for turn in _turns(part, case))
+    turns = (turn for part in script.steps or [script] for turn in script_turns(part, case))
 
     async def chat(_messages: Sequence[Message], _previous: Turn | None) -> Turn:
         return next(turns)
@@ -37,7 +37,7 @@ async def check_reference(case: Case, access: Access) -> Finding | None:
     task = case.task
     if task.reference is None:
         return None
-    if risk := _risk(task.reference, case, access.project):
+    if risk := risk_of(task.reference, case, access.project):
         return flaw("reference_skipped", f"The reference was not replayed: {risk}.", case, "reference")
     transcript = await play_script(task.reference, case, access)
     if transcript.fault:
@@ -61,14 +61,14 @@ async def check_echo(case: Case, access: Access) -> Finding | None:
     passes = grade(task, case.registry, Transcript((Turn(echo.answer),))).passed
     # The state can only add misses, so a server is started only where the answer alone would pass.
     if passes and task.setup.queries:
-        if _risk(echo, case, access.project):
+        if risk_of(echo, case, access.project):
             return None
         passes = grade(task, case.registry, await play_script(echo, case, access)).passed
     fact = "It is passed by a model that calls no tool and only repeats what it was told."
     return flaw("echo_passes", fact, case, "goal_keywords") if passes else None
 
 
-def _risk(script: Reference, case: Case, project: Project) -> str | None:
+def risk_of(script: Reference, case: Case, project: Project) -> str | None:
     """Why playing the script could change real data, or None if it can change only a trial's own copy."""
     setup = case.task.setup
     names = [*(call.tool for call in script.calls), *setup.queried_tools] if setup.executes else []
@@ -79,7 +79,7 @@ def _risk(script: Reference, case: Case, project: Project) -> str | None:
     return None
 
 
-def _turns(script: Reference, case: Case) -> list[Turn]:
+def script_turns(script: Reference, case: Case) -> list[Turn]:
     """One call in each turn, and then the answer. If the turns would run out, the last calls share a turn."""
     calls = []
     for position, call in enumerate(script.calls):

@@ -6,14 +6,16 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from mcp import Client, MCPError
+from mcp import Client, MCPError, types
 from mcp.shared.exceptions import ConnectionClosedError, RequestTimeoutError
 
 from scorecard import jsontext, limits
 from scorecard.errors import Failure, first_cause
-from scorecard.jsontext import mapping_at
 from scorecard.records import Listing, Result, Server
 from scorecard.records.registry import read_listing
+from scorecard.servers.needs import Unmet, need_in
+from scorecard.servers.refusals import Refusal, RefusalWatch
+from scorecard.servers.results import result_text
 from scorecard.servers.stderr import Stderr
 from scorecard.servers.transports import ways
 
@@ -27,10 +29,14 @@ for _name in ("mcp", "client"):
 class Connection:
     """Starts connecting at once, in a task of its own, because the SDK's client must open and close in one task."""
 
-    def __init__(self, server: Server, root: Path) -> None:
+    def __init__(self, server: Server, root: Path, folder: Path | None = None) -> None:
+        """The server starts in the project's `root`. It is offered `folder` as its one MCP root."""
         self._server = server
         self._root = root
-        self._stderr = Stderr()
+        self._folder = folder
+        self.stderr = Stderr()
+        self._watch = RefusalWatch()
+        self._asked_for: str | None = None
         self._client: Client | None = None
         self._error = "it closed the connection"
         self._entries: list[Any] = []
@@ -54,87 +60,133 @@ class Connection:
 
     async def call(self, tool: str, arguments: dict[str, Any]) -> Result:
         async def once(client: Client) -> Result:
+            self._asked_for = None
             try:
                 answer = await client.call_tool(tool, arguments)
-            except (ConnectionClosedError, RequestTimeoutError):
-                raise
+                result = Result("".join(getattr(block, "text", "") for block in answer.content), answer.is_error)
             except MCPError as error:
-                return Result(error.message, is_error=True)
-            text = "\n".join(map(_as_text, answer.content))
-            if not text and answer.structured_content is not None:
-                text = jsontext.dump(answer.structured_content)
-            if len(text.encode(errors="replace")) > limits.RESULT_BYTES:
+                result = self._tool_error(error)
+            need = self._asked_for or (need_in(result.text) if result.is_error else None)
+            if need and not (need == "roots" and self._folder):
+                raise Unmet(need)
+            if len(result.text.encode()) > limits.RESULT_BYTES:
                 raise ValueError(f"the result is larger than the limit of {limits.RESULT_BYTES // limits.MB} MB")
-            return Result(jsontext.whole_characters(text), bool(answer.is_error))
+            return result
 
         return await self._ask(f"answer {tool}", once)
+
+    @property
+    def lost_session(self) -> bool:
+        return self._watch.latest is not None and self._watch.latest.status == 404
 
     async def close(self) -> None:
         self._closing.set()
         if not self._settled.is_set():
             self._task.cancel()
         await asyncio.wait([self._task])
-        self._stderr.file.close()
+        self.stderr.file.close()
+
+    def _tool_error(self, error: MCPError) -> Result:
+        """An error that the model's call may have caused is a result. Any other is raised again."""
+        refusal = self._watch.latest
+        if error.code == types.URL_ELICITATION_REQUIRED:
+            self._asked_for = "elicitation"
+        elif error.code == types.MISSING_REQUIRED_CLIENT_CAPABILITY:
+            self._asked_for = next(iter(jsontext.mapping_at(error.data, "requiredCapabilities")), "a capability")
+        elif (
+            isinstance(error, ConnectionClosedError | RequestTimeoutError)
+            or error.code == types.PARSE_ERROR
+            or (refusal and (refusal.status not in (400, 422) or error.code != types.INVALID_PARAMS))
+        ):
+            raise error
+        return Result(error.message, is_error=True)
 
     async def _ask(self, what: str, question: Callable[[Client], Awaitable[Answer]]) -> Answer:
         await self._settled.wait()
         if self._client is None:
-            raise Failure(self._error + await self._last_words())
+            raise Failure(self._error)
+        self._watch.latest = None
         try:
-            async with asyncio.timeout(self._server.timeout):
+            async with asyncio.timeout(self._server.timeout) as self._watch.deadline:
                 return await question(self._client)
-        except TimeoutError:
-            raise Failure(f"it did not {what} within {self._server.timeout:g} s; raise its 'timeout'") from None
+        except Failure:
+            raise
         except Exception as error:
-            raise Failure(f"it did not {what}: {_cause(error)}{await self._last_words()}") from None
+            if self._watch.latest:
+                raise self._watch.latest from None
+            if isinstance(error, TimeoutError):
+                raise Failure(f"it did not {what} within {self._server.timeout:g} s; raise its 'timeout'") from None
+            raise Failure(f"it did not {what}: {_cause(error)}") from None
 
     async def _hold(self) -> None:
-        errors = []
+        causes: list[BaseException] = []
         try:
             async with asyncio.timeout(self._server.timeout) as deadline:
-                for transport, mode in ways(self._server, self._root, self._stderr.file):
+                self._watch.deadline = deadline
+                for transport, mode in ways(self._server, self._root, self.stderr.file, self._watch):
                     try:
-                        client = Client(transport(), mode=mode, middleware=[self._tap], validate_tool_results=False)
-                        async with client as self._client:
+                        async with self._new_client(transport(), mode) as self._client:
+                            self._notice_requests(self._client.session)
                             deadline.reschedule(None)
                             self._settled.set()
                             await self._closing.wait()
                     except Exception as error:
-                        errors.append(_cause(error))
-                        self._error = f"{'it failed' if self._settled.is_set() else 'it did not start'}: {errors[0]}"
+                        causes.append(self._watch.latest or error)
                     if self._settled.is_set() or self._closing.is_set():
                         return
         except TimeoutError:
             self._error = f"it did not start within {self._server.timeout:g} s; raise its 'timeout' if it is just slow"
+            causes = [self._watch.latest] if self._watch.latest else []
+        except Failure as failure:
+            causes.append(failure)
         finally:
+            if causes:
+                # A server answers the ways that it does not speak with other codes than the one that asks for a token.
+                cause = next((c for c in causes if isinstance(c, Refusal) and c.status in (401, 403)), causes[0])
+                self._error = f"{'it failed' if self._settled.is_set() else 'it did not start'}: {_cause(cause)}"
             self._client = None
             self._settled.set()
 
+    def _new_client(self, transport: Any, mode: str) -> Client:
+        async def roots(context: Any) -> types.ListRootsResult:
+            return types.ListRootsResult.model_validate({"roots": [{"uri": self._folder and self._folder.as_uri()}]})
+
+        return Client(
+            transport,
+            mode=mode,
+            middleware=[self._tap],
+            validate_tool_results=False,
+            list_roots_callback=roots if self._folder else None,
+        )
+
+    def _notice_requests(self, session: Any) -> None:
+        """A callback would notice them too, but it would also announce a capability, and so invite the requests."""
+        answer = session.dispatch_input_request
+
+        async def noticing(context: Any, request: Any) -> Any:
+            if isinstance(response := await answer(context, request), types.ErrorData):
+                self._asked_for = request.method.partition("/")[0]
+            return response
+
+        session.dispatch_input_request = noticing
+
     async def _tap(self, message: Any, call_next: Any) -> Any:
-        """Keeps the tools as they were sent, because the SDK reorders their keys and fails a list for one bad entry."""
+        """Reads tools and results as they were sent, because the SDK reorders keys and fails all for one bad entry."""
         answer = await call_next(message)
+        if message.method == "tools/call" and answer.get("resultType", "complete") == "complete":
+            text = [{"type": "text", "text": result_text(answer)}]
+            return {"resultType": "complete", "content": text, "isError": answer.get("isError") in (True, "true")}
         if message.method != "tools/list" or not isinstance(answer.get("tools"), list):
             return answer
         self._entries += answer["tools"]
         usable = read_listing(answer["tools"]).tools
         return answer | {"tools": [{"name": t["name"], "inputSchema": _routing(t["inputSchema"])} for t in usable]}
 
-    async def _last_words(self) -> str:
-        line = await self._stderr.last_line()
-        return f" (stderr: {line})" if line else ""
-
 
 def _routing(schema: dict[str, Any]) -> dict[str, Any]:
     """All that the SDK needs of a schema: the properties, some of which it mirrors into HTTP headers."""
-    found = mapping_at(schema, "properties").items()
+    found = jsontext.mapping_at(schema, "properties").items()
     return {"type": "object", "properties": {name: value for name, value in found if isinstance(value, dict)}}
-
-
-def _as_text(block: Any) -> str:
-    """A tool message carries only text, so other content is replaced by a label that says what came."""
-    text = getattr(block, "text", None) or getattr(getattr(block, "resource", None), "text", None)
-    label = getattr(block, "uri", None) or getattr(block, "mime_type", None) or ""
-    return str(text or "") if text or block.type == "text" else f"[{block.type} {label}".strip() + "]"
 
 
 def _cause(error: BaseException) -> str:

@@ -1,9 +1,12 @@
 """The ways to reach a server, in the order in which to try them."""
 
+import json
 import os
+import shlex
+import shutil
 import sys
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal, TextIO
 
@@ -12,9 +15,13 @@ from mcp import StdioServerParameters
 from mcp.client.sse import sse_client
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
+from mcp.types import jsonrpc_message_adapter
 
 from scorecard import limits
+from scorecard.errors import Failure
+from scorecard.jsontext import dump, whole_characters
 from scorecard.records import Server
+from scorecard.servers.refusals import RefusalWatch
 
 Way = tuple[Callable[[], Any], Literal["auto", "legacy"]]
 
@@ -28,30 +35,68 @@ _INHERITED = (
 )
 
 
-def ways(server: Server, root: Path, log: TextIO) -> list[Way]:
+def ways(server: Server, root: Path, log: TextIO, watch: RefusalWatch) -> list[Way]:
     """Each way is a transport and a handshake. Some older servers exit when they meet the newer handshake."""
     if server.url is None:
         parameters = _stdio(server, root)
         return [(lambda: stdio_client(parameters, log), "auto"), (lambda: stdio_client(parameters, log), "legacy")]
     url, headers = server.url, {name: value.strip() for name, value in server.headers.items() if value.strip()}
-    http: list[Way] = [(lambda: _http(url, headers), "auto"), (lambda: _http(url, headers), "legacy")]
-    sse: list[Way] = [(lambda: sse_client(url, headers, max_sse_event_size=limits.FILE_BYTES), "legacy")]
+    http: list[Way] = [(lambda: _http(url, headers, watch), "auto"), (lambda: _http(url, headers, watch), "legacy")]
+    sse: list[Way] = [(lambda: _sse(url, headers, watch), "legacy")]
     return {"http": http, "sse": sse}.get(server.type or "", http + sse)
 
 
 def _stdio(server: Server, root: Path) -> StdioServerParameters:
-    command = [os.path.expanduser(server.command or ""), *server.args]  # noqa: PTH111  (Path would drop "./")
+    folder = root / Path(server.cwd or "").expanduser()
+    command = [*_words(server.command or "", folder, server.env.get("PATH")), *server.args]
     if os.name == "posix":
         command = [sys.executable, "-I", "-S", str(Path(__file__).with_name("guard.py")), str(os.getpid()), *command]
     inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-    folder = root / Path(server.cwd or "").expanduser()
     return StdioServerParameters(command=command[0], args=command[1:], env=inherited | server.env, cwd=folder)
 
 
+def _words(command: str, folder: Path, path: str | None) -> list[str]:
+    """A program, whose path may hold spaces, or else a whole command line, which some clients allow."""
+    if not folder.is_dir():
+        raise Failure("its 'cwd' is not a folder. Correct it")
+    readings = [[command]]
+    with suppress(ValueError):
+        readings.append(shlex.split(command.replace("\\", "/") if os.name == "nt" else command) or [command])
+    for first, *rest in readings:
+        program = os.path.expanduser(first)  # noqa: PTH111  (Path would drop "./")
+        if shutil.which(folder / program if os.path.split(program)[0] else program, path=path):
+            return [program, *rest]
+    raise Failure(f"cannot run {readings[-1][0]}: there is no such program. Install it, or correct 'command'")
+
+
+def _sse(url: str, headers: dict[str, str], watch: RefusalWatch) -> Any:
+    def client(headers: Any = None, timeout: Any = None, auth: Any = None) -> httpx2.AsyncClient:
+        return httpx2.AsyncClient(headers=headers, timeout=timeout, event_hooks={"response": [watch.see_sse]})
+
+    return sse_client(url, headers, httpx_client_factory=client, max_sse_event_size=limits.FILE_BYTES)
+
+
 @asynccontextmanager
-async def _http(url: str, headers: dict[str, str]) -> AsyncIterator[Any]:
+async def _http(url: str, headers: dict[str, str], watch: RefusalWatch) -> AsyncIterator[Any]:
     async with (
-        httpx2.AsyncClient(headers=headers, timeout=_HTTP_TIMEOUT) as client,
+        httpx2.AsyncClient(
+            headers=headers, timeout=_HTTP_TIMEOUT, event_hooks={"response": [watch.see_http]}
+        ) as client,
         streamable_http_client(url, http_client=client, max_sse_event_size=limits.FILE_BYTES) as streams,
     ):
         yield streams
+
+
+def _read_message(data: str | bytes, **options: Any) -> Any:
+    """Also reads a message with half a character, which a server sends when it cuts text in the middle of an emoji."""
+    try:
+        return _read_strictly(data, **options)
+    except ValueError:
+        with suppress(ValueError, RecursionError):
+            data = whole_characters(dump(json.loads(data if isinstance(data, str) else data.decode(errors="replace"))))
+        return _read_strictly(data, **options)
+
+
+# Every transport of the SDK reads with this one adapter, and none has an option for it.
+_read_strictly = jsonrpc_message_adapter.validate_json
+jsonrpc_message_adapter.validate_json = _read_message  # type: ignore[method-assign, assignment]

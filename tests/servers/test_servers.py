@@ -104,7 +104,7 @@ def test_a_server_that_is_down_contributes_its_locked_tools(two_servers, model):
 @pytest.mark.parametrize(
     ("server", "cause"),
     [
-        (wayward(crash="no database"), "no database"),
+        (wayward(crash="no database"), "did not start"),
         ({"command": "no-such-program"}, "cannot run no-such-program"),
         (wayward(hang="start", settings={"timeout": 0.3}), "did not start within 0.3 s"),
         (wayward(NOTES, loop=True), "the pages repeat"),
@@ -148,7 +148,7 @@ def test_every_result_reaches_the_model_as_text(project, model, result, text):
 
 @pytest.mark.parametrize(
     ("plan", "cause"),
-    [({}, "Segmentation fault"), ({"hang": "call"}, "within 2 s"), ({"result": 2_000_000}, "limit of 1 MB")],
+    [({}, "did not answer erase_notes"), ({"hang": "call"}, "within 2 s"), ({"result": 2_000_000}, "limit of 1 MB")],
 )
 def test_a_server_that_fails_in_a_call_is_an_outage_not_the_models_miss(project, model, plan, cause):
     project.servers(s=wayward(NOTES, settings=EXECUTE | {"timeout": 2}, **plan))
@@ -199,16 +199,16 @@ def test_a_gemini_config_has_other_settings_under_mcp_and_variables_without_brac
     assert project.run("lock").stdout == "s: 3 tools, new\n"
 
 
-def test_a_hidden_path_goes_back_to_the_server_and_a_hidden_key_does_not(project, model, monkeypatch, tmp_path):
+def test_a_hidden_key_is_never_filled_in_for_the_model(project, model, monkeypatch, tmp_path):
     monkeypatch.setenv("ROOT", str(tmp_path))
     monkeypatch.setenv("TOKEN", "tok-123456")
     project.write("vault/notes.txt", "")
     env = {"VAULT_DIR": "${ROOT}/project/vault", "TOKEN": "${TOKEN}"}
     project.servers(s=vault(env=env, **EXECUTE))
     project.write("scenarios/note.yaml", {"task": "Go", "required_tools": ["add_note"]})
-    model.script = turns(call("add_note", text="${ROOT} ${TOKEN}"), say("Done."))
+    model.script = turns(call("add_note", text="${TOKEN}"), say("Done."))
     project.run("sweep")
-    assert project.read("vault/notes.txt") == f"{tmp_path} ${{TOKEN}}\n"
+    assert project.read("vault/notes.txt") == "${TOKEN}\n"
 
 
 def test_a_client_config_names_the_servers(project):

@@ -7,6 +7,9 @@ import sys
 import time
 
 plan = json.loads(sys.argv[1])
+if "plan_file" in plan:  # A file keeps the plan out of the server's settings.
+    with open(plan["plan_file"]) as file:  # noqa: PTH123
+        plan = json.load(file)
 if "pids" in plan:
     helper = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(120)"], stdout=subprocess.DEVNULL)
     with open(plan["pids"], "a") as pids:  # noqa: PTH123
@@ -30,7 +33,13 @@ def answer(method, params):
     if method == "tools/call":
         if plan.get("hang") == "call":
             time.sleep(120)
-        result = plan.get("result") or sys.exit("Segmentation fault")
+        if "ask" in plan:
+            print(json.dumps({"jsonrpc": "2.0", "id": "ask", **plan["ask"]}), flush=True)
+            reply = json.loads(next(sys.stdin))
+            return {"content": [{"type": "text", "text": json.dumps(reply.get("result"))}], "isError": "error" in reply}
+        if "results" in plan:
+            return plan["results"].pop(0)
+        result = plan.get("result") or sys.exit(plan.get("crash_in_call", "Segmentation fault"))
         return {"content": [{"type": "text", "text": "x" * result}]} if isinstance(result, int) else result
     if plan.get("legacy"):
         sys.exit(f"unexpected {method}")
@@ -42,6 +51,7 @@ for line in sys.stdin:
     if "id" in request:
         result = answer(request["method"], request.get("params") or {})
         outcome = {"result": result} if result else {"error": {"code": -32601, "message": "Method not found"}}
+        outcome = result if result and "error" in result else outcome
         print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **outcome}), flush=True)
 if "pids" in plan:
     time.sleep(120)  # ignores the end of its input

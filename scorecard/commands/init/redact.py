@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from scorecard.secrets import SHORTEST, is_secret_name, looks_random
+from scorecard.secrets import SHORTEST, is_secret, is_secret_name, labelled, looks_random, option_before
 
 _VARIABLE = re.compile(r"(?:Bearer |Basic )?\$\{\w+\}")
 _URL = re.compile(r"[A-Za-z][\w+.-]*://")
@@ -21,8 +21,7 @@ class Redactor:
     def arguments(self, arguments: Sequence[str], owner: str) -> list[str]:
         redacted = []
         for before, argument in pairwise(["", *arguments]):
-            follows_flag = re.fullmatch(r"-[\w-]+", before) and not argument.startswith("--")
-            if follows_flag and _is_secret(before, argument):
+            if is_secret(option_before(before, argument), argument):
                 redacted.append(self._withhold(argument, f"{owner}_{before}"))
             else:
                 redacted.append(self._argument(argument, owner, header=before in ("-H", "--header")))
@@ -37,16 +36,15 @@ class Redactor:
     def _argument(self, argument: str, owner: str, *, header: bool = False) -> str:
         if _URL.match(argument):
             return self.url(argument, owner)
-        if labelled := _LABELLED.fullmatch(argument):
-            label, sign, value = labelled.groups()
-            if _is_secret(label, value) or (header and sign != "="):
+        if pair := _LABELLED.fullmatch(argument):
+            label, sign, value = pair.groups()
+            if is_secret(label, value) or (header and sign != "="):
                 return label + sign + self._withhold(value, label if label.isupper() else f"{owner}_{label}")
             return label + sign + self._argument(value, owner, header=label == "--header")
-        holds_pair = any(map(is_secret_name, re.findall(r"\b([\w-]+)[\"']? ?[=:]", argument)))
-        holds_flag = any(map(is_secret_name, re.findall(r"(?:^|\s)(-[\w-]+) ", argument)))
+        holds_pair = any(is_secret(name, value) for name, value in labelled(argument))
         holds_url = re.search(r"://\S*[@?]", argument)
         is_path = argument.startswith(("/", "./", "../", "~")) and " " not in argument
-        if holds_pair or holds_flag or holds_url or (looks_random(argument) and not is_path):
+        if holds_pair or holds_url or (looks_random(argument) and not is_path):
             return self._withhold(argument, f"{owner}_secret")
         return argument
 
@@ -65,9 +63,3 @@ class Redactor:
             name += "_2"
         self.withheld[name] = value
         return f"${{{name}}}"
-
-
-def _is_secret(name: str, value: str) -> bool:
-    """`--max-tokens 500`, `--auth false` and `--key-file ./key.pem` have secret-looking names, but hold no secret."""
-    is_plain = re.fullmatch(r"true|false|none|\d{1,5}", value, re.IGNORECASE) and "pass" not in name.lower()
-    return is_secret_name(name) and not is_plain and not os.path.exists(value)  # noqa: PTH110  (Path.exists can raise.)

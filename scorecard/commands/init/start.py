@@ -51,7 +51,7 @@ class Start:
 
 async def initialise(config: Path, target: Sequence[str], client: Path | None, base_url: str | None) -> Start:
     """`target` is a command or a URL. Where `config` exists, its servers are used and missing files are added."""
-    root, redactor, secrets = config.parent, Redactor(), Secrets()
+    root, redactor = config.parent, Redactor()
     files: dict[Path, str] = {}
     if not root.is_dir():
         raise BadInput(f"there is no folder {root}. Create it first.")
@@ -65,13 +65,11 @@ async def initialise(config: Path, target: Sequence[str], client: Path | None, b
     given = Redactor()
     for name, server in project.settings.servers.items():
         given.arguments([*server.args, server.url or ""], name)
-    for value in given.withheld.values():
-        secrets.add(value)
 
     models = root / project.settings.models
-    rows = await _served(base_url, redactor, secrets) if base_url and not models.exists() else []
+    rows = await _served(base_url, redactor) if base_url and not models.exists() else []
     files[models] = scaffold.render("models.yaml", rows=rows)
-    listings = await Access(project, say, secrets=secrets).list_servers(project.settings.servers)
+    listings = await Access(project, say, withheld=given.withheld.values()).list_servers(project.settings.servers)
     if not config.exists() and all(listing.error for listing in listings.values()):
         errors = {name: str(listing.error).rstrip(".") for name, listing in listings.items()}
         problems = " ".join(f"Server '{name}' could not be listed: {error}." for name, error in errors.items())
@@ -112,7 +110,7 @@ def _from_target(config: Path, target: Sequence[str], redactor: Redactor) -> tup
 def _from_client(config: Path, client: Path) -> tuple[Project, str]:
     """The settings point at the client's config, so that no secret in it needs to be recognised."""
     path = client.expanduser().absolute()
-    found = read_client_config(path)
+    found = read_client_config(path, root=config.parent)
     if not found:
         raise BadInput(f"{client} holds no enabled server. Add one, or give a command or a URL.")
     for name, (_, place) in found.items():
@@ -144,11 +142,12 @@ def _task_files(project: Project, listings: Mapping[str, Listing]) -> dict[Path,
     return files
 
 
-async def _served(base_url: str, redactor: Redactor, secrets: Secrets) -> list[dict[str, str]]:
+async def _served(base_url: str, redactor: Redactor) -> list[dict[str, str]]:
     """A row of models.yaml for each chat model of an endpoint.
 
     A key that is set is always named: some engines list their models to anyone, and want the key only for a chat.
     """
+    secrets = Secrets()
     address = find_address(Model(tag="--base-url"), None, expand(base_url, None, secrets), secrets, None)
     if tags := await _chat_models(address):
         row = {"base_url": redactor.url(base_url, "endpoint")}

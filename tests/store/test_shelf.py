@@ -2,7 +2,7 @@
 
 import json
 import random
-from dataclasses import fields, replace
+from dataclasses import MISSING, fields, replace
 
 import pytest
 
@@ -52,7 +52,9 @@ def test_superseded_trials_are_not_decoded(two_servers, decoded):
 
 def test_the_labels_of_a_trial_with_every_field_set_are_read(tmp_path, decoded):
     inputs = Inputs(*(part.name for part in fields(Inputs)))
-    full = replace(TRIAL, control=True, cross_check=True, inputs=inputs, engine=Engine("ollama", "1", "d"), retries=1)
+    examples = {bool: True, int: 1, str: "text"}
+    optional = {part.name: examples[part.type] for part in fields(Trial) if part.default is not MISSING}
+    full = replace(TRIAL, inputs=inputs, engine=Engine("ollama", "1", "d"), **optional | {"experiment": False})
     (tmp_path / "a.jsonl").write_bytes(encode(full) * 10)
     assert TrialStore(tmp_path, None, pytest.fail).index.digest("m") == "d"
     assert len(decoded) == 2

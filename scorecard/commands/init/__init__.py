@@ -12,6 +12,7 @@ import click
 
 from scorecard.backends.embedded.process import installer
 from scorecard.commands.console import show
+from scorecard.commands.init.source import action_address
 from scorecard.commands.init.start import Start, initialise
 from scorecard.commands.interrupt import complete
 from scorecard.errors import BadInput
@@ -56,8 +57,11 @@ def _workflows(start: Start) -> Iterator[str]:
     new = [path for path, fate in start.files.items() if fate == "created" and path.parent.name == "workflows"]
     if new:
         config = start.project.config.relative_to(new[0].parents[2]).as_posix()
-        hint = f", and add `config: {config}` to that step's `with`" if config != "scorecard.yaml" else ""
-        yield f"Before you push the workflows, replace REPLACE-ME in each{hint}."
+        edits = [] if action_address() else ["replace REPLACE-ME in each"]
+        if config != "scorecard.yaml":
+            edits.append(f"add `config: {config}` to the `with` of each one's last step")
+        if edits:
+            yield f"Before you push the workflows, {', and '.join(edits)}."
 
 
 def _prerequisites(start: Start) -> Iterator[str]:

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from scorecard.commands.init.editor_schemas import render_schemas
+from scorecard.commands.init.source import PLACEHOLDER, action_address
 from scorecard.project.write import inline_yaml
 from scorecard.store.git import repository_of
 
@@ -30,8 +31,13 @@ def render(template: str, **values: Any) -> str:
 def fixed_files(root: Path) -> dict[Path, str]:
     """The schemas, beside the settings, and the workflows, at the top of the repository."""
     home = (repository_of(root) or root) / ".github" / "workflows"
-    workflows = {home / file.name: file.read_text("utf-8") for file in sorted((TEMPLATES / "workflows").iterdir())}
+    workflows = {home / file.name: _workflow(file) for file in sorted((TEMPLATES / "workflows").iterdir())}
     return {root / ".scorecard" / name: text for name, text in render_schemas().items()} | workflows
+
+
+def _workflow(template: Path) -> str:
+    text, address = template.read_text("utf-8"), action_address()
+    return re.sub(r" *# A placeholder.*\n", "", text).replace(PLACEHOLDER, address) if address else text
 
 
 def create(path: Path, text: str) -> bool:

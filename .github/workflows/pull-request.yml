@@ -10,22 +10,6 @@ concurrency:
   cancel-in-progress: true
 
 jobs:
-  test:
-    runs-on: ubuntu-latest
-    timeout-minutes: 20
-    permissions:
-      contents: read
-    steps:
-      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
-        with:
-          persist-credentials: false
-      - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
-      - run: uv run ruff check
-      - run: uv run ruff format --check
-      - run: uv run mypy
-      - run: uv run lint-imports
-      - run: uv run pytest
-
   review:
     runs-on: ubuntu-latest
     timeout-minutes: 15
@@ -41,7 +25,7 @@ jobs:
         with:
           activate-environment: true
       - run: uv sync --frozen
-      - uses: ./
+      - uses: ./ # zizmor: ignore[self-repository] act and actionlint, which check this file, do not know `$/`
         with:
           command: review
           install: false

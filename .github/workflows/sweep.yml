@@ -1,4 +1,5 @@
 # A job for each model that has work, on the runner that its `runner` labels name. One job publishes for all.
+# Until the repository variable SCORECARD_RUNNER holds the label of a self-hosted runner, every job is hosted.
 name: Sweep
 
 # Never add a pull request trigger here: it would run a fork's code on a self-hosted machine.
@@ -22,7 +23,7 @@ concurrency:
 
 jobs:
   plan:
-    runs-on: [self-hosted, gpu]
+    runs-on: ${{ vars.SCORECARD_RUNNER || 'ubuntu-latest' }}
     timeout-minutes: 20
     permissions:
       contents: read
@@ -37,7 +38,7 @@ jobs:
           activate-environment: true
       - run: uv sync --frozen
       - id: plan
-        uses: ./
+        uses: ./ # zizmor: ignore[self-repository] act and actionlint, which check this file, do not know `$/`
         with:
           command: plan
           install: false
@@ -45,6 +46,7 @@ jobs:
           servers: ${{ inputs.servers }}
           force: ${{ inputs.force }}
           shards: ${{ inputs.shards }}
+          self-hosted: ${{ vars.SCORECARD_RUNNER != '' }}
 
   measure:
     needs: plan
@@ -53,7 +55,7 @@ jobs:
       fail-fast: false
       matrix: ${{ fromJSON(needs.plan.outputs.matrix) }}
     runs-on: ${{ matrix.runner }}
-    timeout-minutes: 720
+    timeout-minutes: ${{ vars.SCORECARD_RUNNER && 720 || 340 }} # a hosted job has to hand over within 6 hours
     permissions:
       contents: read
     steps:
@@ -64,10 +66,11 @@ jobs:
         with:
           activate-environment: true
       - run: uv sync --frozen
-      - uses: ./
+      - uses: ./ # zizmor: ignore[self-repository] act and actionlint, which check this file, do not know `$/`
         with:
           command: measure
-          install: false
+          install: local
+          gpu: ${{ vars.SCORECARD_GPU }}
           models: ${{ matrix.model }}
           servers: ${{ inputs.servers }}
           force: ${{ inputs.force }}
@@ -85,6 +88,6 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: ./
+      - uses: ./ # zizmor: ignore[self-repository] act and actionlint, which check this file, do not know `$/`
         with:
           command: publish

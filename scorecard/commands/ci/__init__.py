@@ -17,6 +17,7 @@ from scorecard.commands.ci.context import Context
 from scorecard.commands.ci.deliver import Publisher
 from scorecard.commands.ci.fleet import job_matrix, prepare_on_runner
 from scorecard.commands.ci.github import Forbidden
+from scorecard.commands.ci.hosted import has_all_weights, weights_key
 from scorecard.commands.ci.render import BODY_BYTES, cut, render_notes, render_reports
 from scorecard.commands.ci.restore import restore_journals
 from scorecard.commands.ci.review import review_pull_request
@@ -26,6 +27,7 @@ from scorecard.commands.interrupt import complete
 from scorecard.commands.progress import Progress
 from scorecard.errors import BadInput
 from scorecard.plan.jobs import Selection
+from scorecard.project.load import load_project
 from scorecard.report.escape import page
 from scorecard.report.findings import render_findings
 from scorecard.report.summary import summarise_jobs
@@ -36,6 +38,9 @@ from scorecard.text import count
 
 _COMMENT = "comment.md"
 _force = click.option("--force", type=bool, default=False, help="Measure the whole selection again.")
+_self_hosted = click.option(
+    "--self-hosted", type=bool, default=True, help="False skips the models that need a self-hosted runner."
+)
 
 
 class _Steps(click.Group):
@@ -50,13 +55,15 @@ def command() -> None:
 
 @command.command("restore")
 @click.argument("job", type=click.Choice(["sweep", "plan", "measure", "publish"]))
-def restore_step(job: str) -> None:
+@options.models
+def restore_step(job: str, models: tuple[str, ...]) -> None:
     """Take in the trials that are not merged yet."""
     context = Context(options.given_config())
     say(f"Restored {count(restore_journals(context), 'journal')} that the checkout lacked.")
     prefix = f"scorecard-{context.key}"
     artifact = f"{prefix}-{job}-{secrets.token_hex(4)}"
     context.output(spool=context.spool, parcel=context.parcel, artifact=artifact, artifacts=f"{prefix}-*")
+    context.output(weights=weights_key(load_project(context.config), models))
 
 
 @command.command("plan")
@@ -64,7 +71,8 @@ def restore_step(job: str) -> None:
 @options.servers
 @_force
 @click.option("--shards", type=click.IntRange(1, 256), default=1, metavar="N", help="Jobs for each model.")
-def plan_step(shards: int, **selected: Any) -> None:
+@_self_hosted
+def plan_step(shards: int, self_hosted: bool, **selected: Any) -> None:
     """Output a job matrix of the models that have work."""
     context = Context(options.given_config())
     # If this machine's unpublished trials complete a model, no other job would hand them over.
@@ -72,8 +80,8 @@ def plan_step(shards: int, **selected: Any) -> None:
     plan = open_plan(context.config, say)
     store = options.open_store(plan, None)
     digests = {model.tag: store.index.digest(model.tag) for model in plan.project.contenders}
-    sweep = complete(prepare_on_runner(context, plan, store, Selection(**selected)))
-    matrix = job_matrix(sweep, shards, digests)
+    sweep = complete(prepare_on_runner(context, plan, store, Selection(**selected), self_hosted=self_hosted))
+    matrix = job_matrix(sweep, shards, digests, self_hosted=self_hosted)
     show(render_jobs(summarise_jobs(sweep.jobs, sweep.reused)))
     context.output(matrix=json.dumps({"include": matrix}) if matrix else "")
 
@@ -83,13 +91,17 @@ def plan_step(shards: int, **selected: Any) -> None:
 @options.servers
 @_force
 @options.shard
-def measure_step(**selected: Any) -> None:
+@_self_hosted
+def measure_step(self_hosted: bool, **selected: Any) -> None:
     """Measure what is stale, and keep the trials outside the checkout."""
     started, context = time.monotonic(), Context(options.given_config())
     plan = open_plan(context.config, say)
-    sweep = complete(prepare_on_runner(context, plan, options.open_store(plan, context.spool), Selection(**selected)))
+    store, selection = options.open_store(plan, context.spool), Selection(**selected)
+    sweep = complete(prepare_on_runner(context, plan, store, selection, self_hosted=self_hosted))
     with Progress() as progress:
         complete(sweep.measure(progress))
+    if has_all_weights(plan.project, selection.models, progress.trials):
+        context.output(downloaded="true")
     say(render_cost(progress.trials, sweep.reused, time.monotonic() - started))
     show(render_matrices(sweep.tally.scorecard()))
     raise SystemExit(INCOMPLETE if sweep.has_faults else DONE)

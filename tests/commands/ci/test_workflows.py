@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tarfile
 import threading
 from contextlib import contextmanager
 from itertools import count
@@ -15,8 +16,8 @@ from pathlib import Path
 import pytest
 import yaml
 
+from tests.commands.ci.github import READ_ONLY, TOKEN
 from tests.commands.ci.github import REPOSITORY as NAME
-from tests.commands.ci.github import TOKEN
 from tests.commands.ci.runners import RESULTS, github, team
 from tests.projects import REPOSITORY, good_model, wait_until
 from tests.scripted import error
@@ -31,6 +32,8 @@ needs_act = pytest.mark.skipif(
 ACTION = REPOSITORY / "action.yml"
 OWN, TEMPLATES = REPOSITORY / ".github/workflows", REPOSITORY / "scorecard/commands/init/templates/workflows"
 WORKFLOWS = [*sorted(OWN.iterdir()), *sorted(TEMPLATES.iterdir())]
+OWN_RUNNER = ("--var=SCORECARD_RUNNER=self-hosted",)
+HOSTED = ("--env=RUNNER_ENVIRONMENT=github-hosted",)
 PERFECT = "| m | 100% / 100% | 100% / 100% | 100% / 100% |"
 
 # Each is a script, and the inputs that it reads.
@@ -46,9 +49,23 @@ STAND_INS = {
         ["name", "path"],
     ),
     "actions/download-artifact": ('mkdir -p "$FOLDER" && cp -r "$ARTIFACTS"/$PATTERN "$FOLDER"', ["pattern", "path"]),
+    "actions/cache/restore": (
+        '[ ! -e "$CACHES/$KEY" ] || { tar -xf "$CACHES/$KEY" -C ~ && echo cache-hit=true >> "$GITHUB_OUTPUT"; }',
+        ["key"],
+    ),
+    "actions/cache/save": (
+        '[ ! -e "$CACHES/$KEY" ] && tar -cf "$CACHES/$KEY" -C ~ .cache/{scorecard,huggingface}',
+        ["key"],
+    ),
+    "actions/create-github-app-token": (
+        'echo "app 0 0" >> "$STEPS" && echo "token=$PRIVATE_KEY" >> "$GITHUB_OUTPUT"',
+        ["private-key"],
+    ),
 }
 # `uv sync` installs the launcher, which notes what a test needs to know of each step.
 UV = """#!/usr/bin/env bash
+echo "${UV_PYTHON:-any} $*" >> "$STEPS.uv"
+[ "$2" != freeze ] || printf 'numpy==2\\nxllamacpp==1.2\\n'
 [ -z "$UV_PROJECT_ENVIRONMENT" ] || { mkdir -p "$UV_PROJECT_ENVIRONMENT/bin" && cp "$LAUNCHER" "$_"; }
 """
 LAUNCHER = """#!/usr/bin/env bash
@@ -70,13 +87,15 @@ class Act:
         for name, commit in uses:
             (folder / name).mkdir(parents=True)
             (folder / name / "action.yml").write_text(_stand_in(name) if name in STAND_INS else ACTION.read_text())
-            self.options.append(f"--local-repository={name}@{commit}={folder / name}")
+            repository = "/".join(name.split("/")[:2])
+            self.options.append(f"--local-repository={repository}@{commit}={folder / repository}")
+        (folder / "caches").mkdir()
         (folder / "bin").mkdir()
         for name, script in {"uv": UV, "scorecard": LAUNCHER}.items():
             (folder / "bin" / name).write_text(script)
             (folder / "bin" / name).chmod(0o755)
 
-    def start(self, workflow, event="push", payload=None, ref="refs/heads/main", options=()):
+    def start(self, workflow, event="push", payload=None, ref="refs/heads/main", options=OWN_RUNNER):
         github, run = self.team.github, self.folder / f"run{next(self._runs)}"
         (run / "artifacts").mkdir(parents=True)
         (run / "event.json").write_text(json.dumps({"ref": ref, **(payload or {})}))
@@ -90,6 +109,7 @@ class Act:
             "GITHUB_API_URL": f"{github.url}/api",
             "BARE": github.bare,
             "ARTIFACTS": run / "artifacts",
+            "CACHES": self.folder / "caches",
             "LAUNCHER": self.folder / "bin/scorecard",
             "PYTHON": sys.executable,
             "STEPS": self.steps_file,
@@ -115,6 +135,10 @@ class Act:
         assert not self.team.github.strays
         return log
 
+    def uv_calls(self):
+        """Of the last run: UV_PYTHON and the arguments of each call."""
+        return self.steps_file.with_suffix(".uv").read_text().splitlines()
+
     def steps(self):
         """Of the last run: each command's name, its process, and whether it was given the token."""
         rows = map(str.split, self.steps_file.read_text().splitlines())
@@ -124,9 +148,11 @@ class Act:
 def _stand_in(name):
     script, inputs = STAND_INS[name]
     variables = {key.upper().replace("-", "_").replace("PATH", "FOLDER"): f"${{{{ inputs.{key} }}}}" for key in inputs}
-    step = {"shell": "bash", "run": script, "env": variables}
+    step = {"id": "it", "shell": "bash", "run": script, "env": variables}
     inputs = {key: {"default": ""} for key in inputs}
-    return yaml.safe_dump({"name": name, "inputs": inputs, "runs": {"using": "composite", "steps": [step]}})
+    outputs = {key: {"value": f"${{{{ steps.it.outputs.{key} }}}}"} for key in ("token", "cache-hit")}
+    runs = {"using": "composite", "steps": [step]}
+    return yaml.safe_dump({"name": name, "inputs": inputs, "outputs": outputs, "runs": runs})
 
 
 @pytest.fixture
@@ -204,6 +230,59 @@ def test_the_fleet_workflow_merges_its_shards_even_when_jobs_fail(act, team, git
 
 
 @needs_act
+def test_a_push_to_main_runs_the_tests(act):
+    act.run(OWN / "test.yml", options=HOSTED)
+    assert act.uv_calls()[-1] == "any run pytest"
+
+
+@needs_act
+@pytest.mark.parametrize("workflow", [TEMPLATES / "scorecard-sweep.yml", OWN / "sweep.yml"], ids=lambda path: path.name)
+def test_with_no_runner_of_ours_a_sweep_measures_what_a_hosted_one_can(act, team, github, workflow):
+    team.project.models({"tag": "m", "runner": "ubuntu-latest"}, "big")
+    shutil.copy(ACTION, team.project.root)
+    team.push()
+    act.options.remove("--platform=self-hosted=-self-hosted")
+    log = act.run(workflow, options=HOSTED)
+    assert "Skipped big, which needs a self-hosted runner" in log and "unsupported platform" not in log
+    for row in (PERFECT, "| big | – | – | – |"):
+        assert row in github.read(RESULTS, "SCORECARD.md")
+
+
+@needs_act
+def test_a_hosted_runner_keeps_the_embedded_model_but_not_its_source(act, team):
+    """The launcher stands in for the measuring: a real engine would take minutes, and the network."""
+    team.project.write("models.yaml", [{"tag": "small", "local": {"hub": "team/small"}}])
+    team.push()
+    download = """[ "$3" != measure ] || {
+      [ -e ~/.cache/scorecard/small.gguf ] || echo Downloading
+      mkdir -p ~/.cache/{scorecard,huggingface/hub} && cd ~/.cache && touch scorecard/small.gguf huggingface/hub/blob
+      ln -s blob huggingface/hub/model.safetensors && echo downloaded=true >> "$GITHUB_OUTPUT"
+      exit
+    }
+    exec"""
+    (act.folder / "bin/scorecard").write_text(LAUNCHER.replace("exec", download))
+    assert "Downloading" in act.run(TEMPLATES / "scorecard-sweep.yml", options=HOSTED)
+    [cache] = (act.folder / "caches").iterdir()
+    with tarfile.open(cache) as archive:
+        assert [member.name for member in archive if not member.isdir()] == [".cache/scorecard/small.gguf"]
+    shutil.rmtree(act.folder / "home/.cache/scorecard")
+    assert "Downloading" not in act.run(TEMPLATES / "scorecard-sweep.yml", options=HOSTED)
+
+
+@needs_act
+def test_the_action_installs_a_gpu_build_by_its_own_python_and_makes_an_apps_token_last(act, team, github, tmp_path):
+    text = (TEMPLATES / "scorecard-sweep.yml").read_text()
+    inputs = {"token": READ_ONLY, "app-client-id": "1", "app-private-key": TOKEN}
+    (workflow := tmp_path / "app.yml").write_text(text + "".join(f"          {k}: '{v}'\n" for k, v in inputs.items()))
+    act.run(workflow, options=[*OWN_RUNNER, "--var=SCORECARD_GPU=cu128", "--env=UV_PYTHON=3.10"])
+    assert [name for name, _, _ in act.steps()] == ["restore", "measure", "app", "publish"]
+    assert PERFECT in github.read(RESULTS, "SCORECARD.md")
+    sync, _, install = act.uv_calls()
+    assert re.fullmatch(r"any sync .* --extra local", sync)
+    assert re.fullmatch(r"any pip install .* --index https://\S+/whl/cu128 xllamacpp==1.2", install)
+
+
+@needs_act
 def test_the_review_workflows_keep_one_comment(act, team, github):
     shutil.copy(ACTION, team.project.root)
     team.project.run("sweep")
@@ -224,7 +303,7 @@ def test_no_workflow_takes_a_forks_code_to_a_machine_of_ours(path):
     workflow = yaml.safe_load(path.read_text())
     triggers = workflow[True]  # YAML 1.1 reads `on` as a boolean
     assert workflow["permissions"] == {}
-    if triggers == "pull_request":
+    if "pull_request" in triggers:
         for job in workflow["jobs"].values():
             assert (job["runs-on"], job["permissions"]["contents"]) == ("ubuntu-latest", "read")
     else:

@@ -1,4 +1,6 @@
-# Measures what is stale on your GPU machine, and keeps one pull request with the results up to date.
+# Measures what is stale, and keeps one pull request with the results up to date. It reads two repository variables:
+#   SCORECARD_RUNNER  the label of your own machine. Without it, a hosted runner measures the models that it can.
+#   SCORECARD_GPU     the embedded engine's build for that machine's GPU, such as cu128.
 name: Scorecard sweep
 
 # Never add a pull request trigger here: it would run a fork's code on your machine.
@@ -21,8 +23,8 @@ concurrency:
 
 jobs:
   sweep:
-    runs-on: [self-hosted, gpu]
-    timeout-minutes: 720
+    runs-on: ${{ vars.SCORECARD_RUNNER || 'ubuntu-latest' }}
+    timeout-minutes: ${{ vars.SCORECARD_RUNNER && 720 || 340 }} # a hosted job has to publish within 6 hours
     permissions:
       contents: write # pushes the results
       pull-requests: write # opens their pull request
@@ -34,6 +36,9 @@ jobs:
       # A placeholder: name the repository that holds scorecard's source, and one of its commits.
       - uses: REPLACE-ME/scorecard@0000000000000000000000000000000000000000
         with:
+          install: local
+          gpu: ${{ vars.SCORECARD_GPU }}
+          self-hosted: ${{ vars.SCORECARD_RUNNER != '' }}
           models: ${{ inputs.models }}
           servers: ${{ inputs.servers }}
           force: ${{ inputs.force }}

@@ -5,7 +5,18 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Literal
 
-FaultCode = Literal["outage", "context_overflow", "schema_rejected", "malformed_call", "token_limit"]
+# Why a transcript ends early. records/faults.py lists the codes that are faults of the set-up.
+FaultCode = Literal[
+    "outage",
+    "context_overflow",
+    "schema_rejected",
+    "no_parser",
+    "default_cap",
+    "malformed_call",
+    "cut_off",  # The engine or the harness stopped a reply that would not end.
+    "token_limit",
+    "forbidden_call",
+]
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,18 +9,17 @@ from typing import Any
 
 import httpx
 
-from scorecard.backends.engines import inspect_engine, was_cut
+from scorecard.backends.engines import blame_on_ollama, inspect_engine, was_cut
+from scorecard.backends.parameters import name_refused_parameters
 from scorecard.backends.retry import Retries
 from scorecard.backends.stream import Assembler, read_reply
 from scorecard.errors import Failure
-from scorecard.jsontext import dump, hash_of, whole_characters
-from scorecard.plan.request import cap_key
+from scorecard.jsontext import dump, hash_of, map_strings, whole_characters
+from scorecard.plan.request import for_one_token
 from scorecard.records import Engine, Model, Turn
+from scorecard.records.engine import END_TOKENS
 from scorecard.secrets import Secrets
 from scorecard.text import mentions, shorten
-
-# The marker that ends a reply takes at most this many tokens. An empty reply that cost more was a dropped call.
-_END_TOKENS = 3
 
 
 class Endpoint:
@@ -48,8 +47,7 @@ class Endpoint:
         """A whole reply, after any retries. Raises a Failure whose message is safe to store."""
         while True:
             try:
-                turn = await self._request(body)
-                await self._vet(turn, body, previous)
+                turn = await self._attempt(body, previous)
             except Failure as failure:
                 if (delay := retries.wait(failure)) is None:
                     raise await self._final(failure, body) from None
@@ -88,29 +86,40 @@ class Endpoint:
             self._idle.append(http)
         return assembler.turn(round(time.perf_counter() - started, 3), len(body["messages"]))
 
-    async def _vet(self, turn: Turn, body: dict[str, Any], previous: Turn | None) -> None:
-        """Raises Failure where an ordinary-looking reply hides a fault."""
-        if self.engine.name in ("ollama", "lmstudio", "llama.cpp"):
+    async def _attempt(self, body: dict[str, Any], previous: Turn | None) -> Turn:
+        """One request. It raises Failure also where an ordinary-looking reply hides a fault."""
+        try:
+            turn = await self._request(body)
+        except Failure as failure:
+            if self.engine.name != "ollama":
+                raise
+            blamed = await blame_on_ollama(self._http, self._base_url, body, failure, self.model.timeout)
+            if blamed.code in ("malformed_call", "cut_off"):
+                await self._check_prompt(body, None, previous)
+            raise blamed from None
+        await self._check_prompt(body, turn.usage.prompt, previous)
+        silent = not (turn.content or turn.reasoning or turn.calls) and turn.finish == "stop"
+        if self.engine.name == "ollama" and silent and "tools" in body and (turn.usage.completion or 0) > END_TOKENS:
+            raise Failure("Ollama dropped a call that it could not parse or match to a tool", "malformed_call")
+        return turn
+
+    async def _check_prompt(self, body: dict[str, Any], tokens: int | None, previous: Turn | None) -> None:
+        """Raises Failure if the model saw only a part of the prompt."""
+        if self.engine.loads_on_demand:
             self._inspection = self._inspection or asyncio.create_task(self._inspect_loaded())
             await self._inspection
         before = previous.usage.prompt if previous else None
-        if await was_cut(self._http, self._base_url, self.engine, body, turn.usage.prompt, before):
+        if await was_cut(self._http, self._base_url, self.engine, body, tokens, before):
             window = f" to its window of {self.engine.window:,} tokens" if self.engine.window else ""
             raise Failure(f"the engine silently cut the prompt{window}", "context_overflow")
-        if previous is None and _ran_out_of_window(turn, body, self.engine.window):
-            room = f"the request leaves {turn.usage.completion:,} tokens of the window, too few for the reply"
-            raise Failure(room, "context_overflow")
-        silent = not (turn.content or turn.reasoning or turn.calls) and turn.finish == "stop"
-        if self.engine.name == "ollama" and silent and "tools" in body and (turn.usage.completion or 0) > _END_TOKENS:
-            raise Failure("Ollama dropped a call that it could not parse or match to a tool", "malformed_call")
 
     async def _inspect_loaded(self) -> None:
-        """These engines reveal a model's window and memory only once it is loaded."""
         loaded = await inspect_engine(self._http, self._base_url, self.model.id)
         if loaded.name == self.engine.name:
             self.engine = replace(loaded, digest=self.engine.digest or loaded.digest)
 
     async def _final(self, failure: Failure, body: dict[str, Any]) -> Failure:
+        failure = name_refused_parameters(failure, self.model)
         message = shorten(self._secrets.scrub(whole_characters(str(failure))), 400)
         if failure.code == "schema_rejected" and not failure.tools_unsupported and "tools" in body:
             key = hash_of(body["tools"])
@@ -118,14 +127,15 @@ class Endpoint:
                 self._culprits[key] = asyncio.create_task(self._find_culprit(str(failure), body))
             culprit = await self._culprits[key]
             message = f"the engine rejects {f'the tool {culprit}' if culprit else 'this set of tools'} ({message})"
-        return Failure(message, failure.code, retry=failure.retry, tools_unsupported=failure.tools_unsupported)
+        failure.args = (message,)
+        return failure
 
     async def _find_culprit(self, said: str, body: dict[str, Any]) -> str | None:
         """The tool that the engine rejects. Most errors name no tool, and then it is found by halving the list."""
 
         async def is_rejected(tools: list[Any]) -> bool:
             try:
-                await self._request(body | {"tools": tools, cap_key(body): 1})
+                await self._request(for_one_token(body | {"tools": tools}))
             except Failure as failure:
                 return failure.code == "schema_rejected"
             return False
@@ -141,18 +151,11 @@ class Endpoint:
 
     def _without_secrets(self, turn: Turn, body: dict[str, Any]) -> Turn:
         """Hides secrets in a reply. A value that the request held too, such as a dummy key, is left alone."""
-        texts = (turn.content, turn.reasoning, *(call.arguments for call in turn.calls))
+        texts = (turn.content, turn.reasoning, dump(turn.reasoning_details), *(call.arguments for call in turn.calls))
         if all(self._secrets.hide(text) == text for text in texts):
             return turn
         hide = partial(self._secrets.hide, known=dump([body["messages"], body.get("tools")]))
         calls = tuple(replace(call, arguments=hide(call.arguments)) for call in turn.calls)
-        return replace(turn, content=hide(turn.content), reasoning=hide(turn.reasoning), calls=calls)
-
-
-def _ran_out_of_window(turn: Turn, body: dict[str, Any], window: int | None) -> bool:
-    """Whether the window cut a reply that was still within its own cap."""
-    read, written = turn.usage.prompt, turn.usage.completion
-    if turn.finish != "length" or not (window and read and written):
-        return False
-    cap = body.get(cap_key(body))
-    return read + written >= window - _END_TOKENS and isinstance(cap, int) and written < cap
+        details = tuple(map_strings(turn.reasoning_details, hide))
+        content, reasoning = hide(turn.content), hide(turn.reasoning)
+        return replace(turn, content=content, reasoning=reasoning, reasoning_details=details, calls=calls)

@@ -3,7 +3,7 @@
 import os
 import ssl
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +13,9 @@ import httpx
 from scorecard.backends import embedded
 from scorecard.backends.chat import Endpoint
 from scorecard.backends.engines import inspect_engine, unload
-from scorecard.errors import BadInput, Place
+from scorecard.backends.retry import Retries
+from scorecard.errors import BadInput, Failure, Place
+from scorecard.plan.request import GREETING, for_one_token, request
 from scorecard.records import Engine, Model
 from scorecard.secrets import Secrets
 
@@ -88,9 +90,22 @@ class Machines:
         """The model's digest, found without loading it."""
         if model.local:
             return embedded.digest(model.local, self._root)
+        return (await self._inspect(model)).digest
+
+    async def window(self, model: Model, *, load: bool) -> int | None:
+        """The window of a model that an endpoint serves. Loading the model costs a request for one token."""
+        engine = await self._inspect(model)
+        if engine.window or not (load and engine.loads_on_demand):
+            return engine.window
+        async with self.open(model) as endpoint:
+            with suppress(Failure):
+                await endpoint.reply(for_one_token(request(model, GREETING)), Retries(model))
+            return endpoint.engine.window
+
+    async def _inspect(self, model: Model) -> Engine:
         address = self.addresses[model.tag]
         async with address.client() as http:
-            return (await inspect_engine(http, address.url, model.id)).digest
+            return await inspect_engine(http, address.url, model.id)
 
     @asynccontextmanager
     async def open(self, model: Model) -> AsyncIterator[Endpoint]:
@@ -99,10 +114,10 @@ class Machines:
         await self._make_room(address, model.id)
         async with AsyncExitStack() as stack:
             if model.local:
-                url, engine = await stack.enter_async_context(embedded.serve(model.local, self._root, self._say))
+                serving = embedded.serve(model.local, self._root, self._say, model.timeout)
+                url, engine = await stack.enter_async_context(serving)
             else:
-                async with address.client() as http:
-                    url, engine = address.url, await inspect_engine(http, address.url, model.id)
+                url, engine = address.url, await self._inspect(model)
                 self._resident[address.machine] = address, model.id, engine
             endpoint = Endpoint(model, address.client, url, engine, self._secrets)
             yield await stack.enter_async_context(aclosing(endpoint))

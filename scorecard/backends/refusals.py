@@ -4,8 +4,10 @@ import json
 import re
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from typing import Any
 
 from scorecard.errors import Failure
+from scorecard.jsontext import dig
 
 _OVERFLOW = re.compile(
     r"exceed_context|context_length_exceeded|context (?:size|length|window|overflow)|max(?:imum)?.model.len"
@@ -14,9 +16,14 @@ _OVERFLOW = re.compile(
 )
 _MODELS_CALL = re.compile(
     r"(?:error parsing|failed to parse|could not parse|unable to parse) (?:the )?(?:tool|function).call"
-    r"|failed to parse input at pos|tool_use_failed|output that does not match the expected",
+    r"|failed to parse input at pos|tool_use_failed|output that does not match the expected"
+    r"|malformed_function_call|json_validate_failed",
     re.IGNORECASE,
 )
+_CUT_OFF = re.compile(r"token repeat limit|model output limit was reached", re.IGNORECASE)
+_RATE_LIMIT = re.compile(r"rate.?limit|per (?:minute|hour|day)", re.IGNORECASE)
+_BAD_KEY = re.compile(r"API.key.(?:not valid|invalid|expired)|valid API key", re.IGNORECASE)
+_NO_QUOTA = re.compile(r"insufficient_quota|credit balance is too low", re.IGNORECASE)
 _SCHEMA = re.compile(
     r"schema|grammar|\btools(?:\[\d|\.\d|\.function)|too many tools|'tools'|generate parser", re.IGNORECASE
 )
@@ -24,45 +31,90 @@ _NO_TOOLS = re.compile(r"not support (?:tools|tool.call|function)|enable-auto-to
 _NO_MODEL = re.compile(r"model_not_found|\bmodel\b.{0,200}(?:not found|does not exist)|invalid model", re.IGNORECASE)
 
 
-def classify(status: int, body: str, retry_after: str | None = None) -> Failure:
+class Refusal(Failure):
+    """An endpoint's error, with its own words."""
+
+    status: int
+    said: str
+
+    @property
+    def may_be_about_format(self) -> bool:
+        """Whether a request without `response_format` is worth a try. Endpoints word that refusal in many ways."""
+        invalid = self.code == "outage" and self.retry == "no" and self.status in (400, 422)
+        return invalid or self.code == "schema_rejected" or "response_format" in self.said
+
+
+class BrokenOff(Failure):
+    """A stream that closed in good order before the reply was finished."""
+
+
+def read_refusal(status: int, body: str, retry_after: str | None = None) -> Refusal:
     """`status` is 200 for an error inside a stream."""
     body = body[:20_000]
-    said = f"HTTP {status}: {_message(body)}" if status != 200 else f"error in the stream: {_message(body)}"
-    if status in (401, 403):
-        return Failure(f"the endpoint refused the key; check 'api_key_env' ({said})", retry="hopeless")
-    if status == 402 or "insufficient_quota" in body:
-        return Failure(f"the account has no quota left ({said})", retry="hopeless")
+    error = _unwrap(body)
+    words = _words(error).strip() or "no message"
+    said = f"HTTP {status}: {words}" if status != 200 else f"error in the stream: {words}"
+    # A router that has already answered 200 gives the provider's status as the error's code.
+    if status == 200 and dig(error, "error", "code") in (401, 402, 429):
+        status = dig(error, "error", "code")
+    refusal = _interpret(status, body, said, retry_after)
+    refusal.status, refusal.said = status, words
+    return refusal
+
+
+def _interpret(status: int, body: str, said: str, retry_after: str | None) -> Refusal:
+    if status in (401, 403) or (status == 400 and _BAD_KEY.search(body)):
+        return Refusal(f"the endpoint refused the key; check 'api_key_env' ({said})", retry="hopeless")
+    if status == 402 or _NO_QUOTA.search(body):
+        return Refusal(f"the account has no quota left ({said})", retry="hopeless")
     if status == 429:
-        return Failure(said, retry="yes", retry_after=_seconds(retry_after))
+        return Refusal(said, retry="yes", retry_after=_seconds(retry_after))
     # This error may quote the model's own text, so it is recognised before any pattern that the text could match.
     if _MODELS_CALL.search(body):
-        return Failure(f"the engine could not parse the model's call ({said})", "malformed_call")
+        return Refusal(f"the engine could not parse the model's call ({said})", "malformed_call")
+    if _CUT_OFF.search(body):
+        return Refusal(f"the engine stopped the reply ({said})", "cut_off")
+    # Groq answers 413 to a request that exceeds the account's tokens per minute, whatever the window.
+    if _RATE_LIMIT.search(body):
+        return Refusal(said, retry="yes", retry_after=_seconds(retry_after))
     if status == 404 or (status == 400 and _NO_MODEL.search(body)):
-        return Failure(
+        return Refusal(
             f"unknown model or path; check the model's id and that the URL ends in /v1 ({said})",
             retry="hopeless",
         )
     # llama.cpp's slots share one cache, and it aborts every request when together they overflow that cache.
     if status in (200, 500) and "context size has been exceeded" in body.lower():
-        return Failure(f"the engine's cache is full; lower 'concurrency' or raise --ctx-size ({said})", retry="yes")
+        return Refusal(f"the engine's cache is full; lower 'concurrency' or raise --ctx-size ({said})", retry="yes")
     refused = status in (200, 400, 413, 422, 500)
     if refused and (status == 413 or _OVERFLOW.search(body)):
-        return Failure(said, "context_overflow")
+        return Refusal(said, "context_overflow")
     if refused and _NO_TOOLS.search(body):
-        return Failure(said, "schema_rejected", tools_unsupported=True)
+        return Refusal(said, "schema_rejected", tools_unsupported=True)
     if refused and _SCHEMA.search(body):
-        return Failure(said, "schema_rejected")
+        return Refusal(said, "schema_rejected")
     if status == 503 and re.search(r"\bloading\b", body, re.IGNORECASE):
-        return Failure(said, retry="loading", retry_after=_seconds(retry_after))
+        return Refusal(said, retry="loading", retry_after=_seconds(retry_after))
     passing = status in (200, 408, 409, 425) or status >= 500
-    return Failure(said, retry="yes" if passing else "no", retry_after=_seconds(retry_after))
+    return Refusal(said, retry="yes" if passing else "no", retry_after=_seconds(retry_after))
 
 
-def _message(body: str) -> str:
+def _unwrap(text: str) -> Any:
+    """The JSON that an error's text holds, or else the text. Gemini puts its error in a list."""
     try:
-        error = json.loads(body)
+        error = json.loads(text)
     except (ValueError, RecursionError):
-        return body.strip() or "no message"
+        return text
+    return error[0] if isinstance(error, list) and len(error) == 1 else error
+
+
+def _words(error: Any) -> str:
+    """OpenRouter's own message is a stock phrase, so the provider's error under `metadata.raw` follows it."""
+    raw = dig(error, "error", "metadata", "raw")
+    cause = f": {_message(_unwrap(raw) if isinstance(raw, str) else raw)}" if raw else ""
+    return _message(error) + cause
+
+
+def _message(error: Any) -> str:
     for key in ("error", "message", "detail"):
         error = error.get(key, error) if isinstance(error, dict) else error
     return str(error)

@@ -1,22 +1,25 @@
 """Assembles the chunks of a streamed chat completion into one turn, across the engines' dialects."""
 
 import json
+import re
 from collections.abc import AsyncIterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import httpx
 from httpx_sse import EventSource
 
 from scorecard import limits
-from scorecard.backends.refusals import classify
+from scorecard.backends.refusals import BrokenOff, read_refusal
 from scorecard.errors import Failure
-from scorecard.jsontext import check, dig, dump, whole_characters
+from scorecard.jsontext import check, dig, dump, list_at, whole_characters
 from scorecard.records import Call, Turn
 from scorecard.records.trial import Usage
 from scorecard.text import shorten
 
 _FINISHES = {"stop", "length", "tool_calls", "function_call", "eos", "eos_token", "end_turn", "stop_sequence"}
+# Gemini checks calls itself, and reports a bad one as the reason why the reply finished.
+_BAD_CALL = re.compile(r"malformed_function_call|unexpected_tool_call", re.IGNORECASE)
 
 
 @dataclass(slots=True)
@@ -43,6 +46,7 @@ class Assembler:
         self._content: list[str] = []
         self._reasoning: list[str] = []
         self._reasoning_key = "reasoning"
+        self._details: list[dict[str, Any]] = []
         self._drafts: list[_PartialCall] = []
         self._finish: str | None = None
         self._usage = Usage()
@@ -62,10 +66,14 @@ class Assembler:
 
     def _take(self, chunk: dict[str, Any]) -> None:
         if chunk.get("error") or chunk.get("object") == "error":
-            raise classify(200, dump(chunk))
+            raise read_refusal(200, dump(chunk))
         if chunk.get("usage") or chunk.get("timings"):
             self._usage = _read_usage(chunk, self._usage)
         for choice in chunk.get("choices") or ():
+            if choice.get("error"):
+                raise read_refusal(200, dump(choice))
+            if bad := _BAD_CALL.search(f"{choice.get('finish_reason')} {choice.get('native_finish_reason')}"):
+                raise Failure(f"the endpoint could not use the model's call ({bad[0]})", "malformed_call")
             self._finish = choice.get("finish_reason") or self._finish
             # An endpoint that ignores `stream` sends the whole message at once.
             if delta := choice.get("delta") or choice.get("message"):
@@ -74,7 +82,15 @@ class Assembler:
 
     def _take_delta(self, delta: dict[str, Any]) -> None:
         if content := delta.get("content") or delta.get("refusal"):
-            self._content.append(content if isinstance(content, str) else "".join(p.get("text", "") for p in content))
+            parts: list[Any] = [{"text": content}] if isinstance(content, str) else content
+            for part in parts:
+                self._content.append(str(part.get("text") or ""))
+                # Mistral streams thinking as parts of the content, and refuses it in any field of a request.
+                for thought in list_at(part, "thinking"):
+                    self._reasoning_key = ""
+                    self._reasoning.append(str(thought.get("text") or ""))
+        for fragment in list_at(delta, "reasoning_details"):
+            _join_detail(self._details, fragment)
         for key in ("reasoning_content", "reasoning"):
             if isinstance(delta.get(key), str) and delta[key]:
                 self._reasoning_key = key
@@ -106,7 +122,7 @@ class Assembler:
             draft = None if another_id or another_tool or once_more else draft
         if draft is None:
             if len(self._drafts) == limits.REPLY_CALLS:
-                raise Failure(f"the reply holds more than the limit of {limits.REPLY_CALLS:,} calls", "token_limit")
+                raise Failure(f"the reply holds more than the limit of {limits.REPLY_CALLS:,} calls", "cut_off")
             self._drafts.append(draft := _PartialCall(id, index))
         draft.id, draft.index = draft.id or id, draft.index if index is None else index
         return draft
@@ -114,9 +130,9 @@ class Assembler:
     def turn(self, seconds: float = 0.0, position: int = 0) -> Turn:
         """`position` enters the ids that are made up for calls without one, so that they differ between turns."""
         if not self._saw_delta:
-            raise Failure("the reply was empty: the stream held no delta", retry="yes")
+            raise BrokenOff("the reply was empty: the stream held no delta", retry="yes")
         if self._finish is None:
-            raise Failure("the stream ended without a finish reason", retry="yes")
+            raise BrokenOff("the stream ended without a finish reason", retry="yes")
         finish = str(self._finish).lower().replace("max_tokens", "length").replace("model_length", "length")
         if finish not in _FINISHES:
             raise Failure(f"the engine broke off the reply ({shorten(finish, 40)})", retry="yes")
@@ -129,12 +145,25 @@ class Assembler:
                 id = call.id if call.id and call.id not in calls else f"call{position % 100:02}{number:03}"
                 calls[id] = Call(id, call.name, call.arguments)
                 extras |= {id: draft.extra} if _is_storable(draft.extra) else {}
-        if finish == "tool_calls" and not calls and not self._content and not self._reasoning:
+        if finish == "tool_calls" and not (calls or any(self._content) or self._reasoning):
             raise Failure("the engine announced a call and sent none", "malformed_call")
         content, reasoning = (whole_characters("".join(parts)) for parts in (self._content, self._reasoning))
-        return Turn(
+        details = tuple(filter(_is_storable, self._details))
+        turn = Turn(
             content, tuple(calls.values()), finish, reasoning, self._reasoning_key, extras, self._usage, seconds
         )
+        return replace(turn, reasoning_details=details)
+
+
+def _join_detail(details: list[dict[str, Any]], fragment: dict[str, Any]) -> None:
+    """OpenRouter streams a block of reasoning in fragments, and the block's signature fits only its whole text."""
+    last = details[-1] if details else {}
+    key = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(fragment.get("type", ""))
+    if key and all(last.get(label) == fragment.get(label) for label in ("type", "index")) and not last.get("signature"):
+        text = (last.get(key) or "") + (fragment.get(key) or "")
+        last |= {name: value for name, value in fragment.items() if value} | {key: text}
+    else:
+        details.append(fragment)
 
 
 def _read_usage(chunk: dict[str, Any], known: Usage) -> Usage:
@@ -143,10 +172,15 @@ def _read_usage(chunk: dict[str, Any], known: Usage) -> Usage:
         return value if type(value) is int and 0 <= value < 2**32 else None
 
     cached = (tokens("usage", "prompt_tokens_details", "cached_tokens"), tokens("timings", "cache_n"), known.cached)
+    prompt = tokens("usage", "prompt_tokens") or known.prompt
+    completion = tokens("usage", "completion_tokens") or known.completion
+    # Gemini counts its hidden reasoning only in the total.
+    unlisted = max((tokens("usage", "total_tokens") or 0) - (prompt or 0) - (completion or 0), 0)
     return Usage(
-        prompt=tokens("usage", "prompt_tokens") or known.prompt,
+        prompt=prompt,
         cached=next((count for count in cached if count is not None), None),
-        completion=tokens("usage", "completion_tokens") or known.completion,
+        completion=completion,
+        reasoning=tokens("usage", "completion_tokens_details", "reasoning_tokens") or unlisted or None,
     )
 
 
@@ -163,7 +197,7 @@ async def read_reply(response: httpx.Response, assembler: Assembler) -> None:
     response.stream = _Bounded(response.stream)
     if response.status_code != 200:
         await response.aread()
-        raise classify(response.status_code, response.text, response.headers.get("retry-after"))
+        raise read_refusal(response.status_code, response.text, response.headers.get("retry-after"))
     if "application/json" in response.headers.get("content-type", ""):
         await response.aread()
         assembler.feed(response.text)
@@ -172,7 +206,7 @@ async def read_reply(response: httpx.Response, assembler: Assembler) -> None:
     response.encoding = "utf-8"
     async for event in EventSource(response).aiter_sse():
         if event.event == "error":
-            raise classify(200, event.data)
+            raise read_refusal(200, event.data)
         if event.data and event.data.strip() != "[DONE]" and event.event != "ping":
             assembler.feed(event.data)
 

@@ -10,6 +10,7 @@ from typing import Self
 from rich import console, progress
 
 from scorecard.commands.console import say
+from scorecard.plan.cases import Case
 from scorecard.plan.jobs import Job
 from scorecard.records import Trial
 from scorecard.report.escape import line
@@ -20,6 +21,7 @@ QUIET_SECONDS = 30
 class Progress:
     def __init__(self, cell_finished: Callable[[], None] = lambda: None) -> None:
         self.trials: list[Trial] = []
+        self.by_case: list[tuple[Case, Trial]] = []
         self._cell_finished = cell_finished
         self._left: Counter[str] = Counter()
         self._total = 0
@@ -44,6 +46,7 @@ class Progress:
     def finished(self, job: Job, trial: Trial) -> None:
         cell, now = str(job.case.cell), time.monotonic()
         self.trials.append(trial)
+        self.by_case.append((job.case, trial))
         self._left[cell] -= 1
         done = len(self.trials)
         if done == 1:  # The first trial waited for the model to load, so its time would skew the estimate.

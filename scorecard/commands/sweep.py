@@ -77,13 +77,14 @@ def command(
     if interrupted:
         say("Interrupted. Finished trials are stored; sweep again to go on." if writes else "Interrupted.")
         raise interrupted
-    if selection.force and (lost := sum(not trial.scored for trial in progress.trials)):
+    lost = sum(not sweep.tally.counting.classify(trial, case).scored for case, trial in progress.by_case)
+    if selection.force and lost:
         say(f"{lost:,} of the forced trials gave no score. Where an earlier trial did, that one still counts.")
     show_json(summarise(card, store.date)) if as_json else show(render_matrices(card))
     failures = _failed_gates(card, sweep, cross_check=cross_check)
     for failure in failures:
         say(f"Gate failed: {failure}")
-    raise SystemExit(CHECK_FAILED if failures else INCOMPLETE if sweep.has_faults else DONE)
+    raise SystemExit(CHECK_FAILED if failures else INCOMPLETE if lost or sweep.has_faults else DONE)
 
 
 def _final_scorecard(sweep: Sweep) -> Scorecard:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from typing import Any, Literal, Protocol, TypeVar
 
@@ -10,10 +11,14 @@ from more_itertools import unique_everseen
 from scorecard.grade.match import read_as
 from scorecard.grade.route import expected_calls
 from scorecard.grade.skill import SkillChoice
+from scorecard.plan import Plan
 from scorecard.plan.cases import Case
+from scorecard.plan.faults import classify
 from scorecard.plan.trial_index import TrialIndex, task_key
-from scorecard.records import Project, Registry, Trial
+from scorecard.plan.unparsed import UnparsedCalls
+from scorecard.records import Registry, Trial
 from scorecard.records.catalog import skills_in
+from scorecard.records.faults import SETUP_FAULTS
 from scorecard.records.schema import Schema
 
 Status = Literal["unusable", "error", "missing", "stale", "ok"]
@@ -37,13 +42,26 @@ class Standing:
 
 
 class Counting:
-    """The rules that pick a case's trials from the index."""
+    """The rules that pick a case's trials from the index. Each trial that they return is classified."""
 
-    def __init__(self, project: Project, index: TrialIndex) -> None:
+    def __init__(self, plan: Plan, index: TrialIndex) -> None:
         self.index = index
-        self._runs = project.settings.runs
-        self._tags = {model.tag for model in project.models}
+        self._plan = plan
+        self._runs = plan.project.settings.runs
+        self._tags = {model.tag for model in plan.project.models}
         self._old_registries: dict[str, Registry] = {}
+
+    @cached_property
+    def _unparsed(self) -> UnparsedCalls:
+        return UnparsedCalls(self._plan.cases, self.index)
+
+    def classify(self, trial: Trial, case: Case) -> Trial:
+        return classify(trial, case, self._unparsed.fault(trial, case))
+
+    def revision(self, case: Case) -> object:
+        """A value that changes whenever the case has to be graded again."""
+        unparsed = [self._unparsed.fault(trial, case) for trial in self.index.with_fingerprint(case.fingerprint)]
+        return self.index.revision(case.fingerprint), unparsed
 
     def attempts(self, case: Case) -> list[Trial]:
         """Every attempt that today's case could have made: it read nothing of a skill that has been edited since."""
@@ -56,7 +74,7 @@ class Counting:
         tag that is no longer in models.yaml fill the repeats that this tag lacks, so renaming a model costs nothing.
         """
         tag, digest = case.model.tag, self.index.digest(case.model.tag)
-        current = self.index.with_fingerprint(case.fingerprint)
+        current = [self.classify(trial, case) for trial in self.index.with_fingerprint(case.fingerprint)]
         if digest:
             # A trial without a digest is assumed to have run on the weights that were current at its time.
             digests = self.index.first_seen[tag]
@@ -68,14 +86,15 @@ class Counting:
     def history(self, case: Case) -> Iterator[Trial]:
         """The attempts for this model, registry and task id, newest first. Reading all of them is slow."""
         key = case.model.tag, case.registry.name, case.id, case.control
-        return (trial for trial in self.index.of_task(key) if self._is_shipped(trial, case))
+        return (self.classify(trial, case) for trial in self.index.of_task(key) if self._is_shipped(trial, case))
 
     def last_version(self, case: Case) -> dict[int, Trial]:
         """By repeat, the scored trials of whatever was measured last under the case's id."""
         by_stamp = groupby((trial for trial in self.history(case) if trial.scored), lambda trial: trial.at)
         if (last := next((max(newest, key=_age) for _, newest in by_stamp), None)) is None:
             return {}
-        alike = (t for t in self.index.with_fingerprint(last.fingerprint) if t.scored and t.version == last.version)
+        stored = (self.classify(trial, case) for trial in self.index.with_fingerprint(last.fingerprint))
+        alike = (t for t in stored if t.scored and t.version == last.version)
         return _newest(trial for trial in alike if task_key(trial) == task_key(last) and self._is_shipped(trial, case))
 
     def _is_shipped(self, trial: Trial, case: Case) -> bool:
@@ -92,7 +111,7 @@ class Counting:
         status: Status = "ok" if len(scored) == planned else "missing"
         if failed or case.registry.error:
             faults = {trial.transcript.fault.code for trial in failed.values() if trial.transcript.fault}
-            status = "unusable" if faults - {"outage"} else "error"
+            status = "error" if all(SETUP_FAULTS[code].is_passing for code in faults) else "unusable"
         elif case.task.setup.catalog and (edited := self._edited(case, set(range(planned)) - scored.keys())):
             return Standing("stale", planned, edited | scored, {}, kept=frozenset(scored))
         elif not attempts and (earlier := self.last_version(case)):
@@ -106,9 +125,7 @@ class Counting:
 
     def by_date(self, case: Case) -> Iterator[tuple[str, list[Trial]]]:
         """For each date on which the case was measured, the repeats of the version that was measured last."""
-        trials = unique_everseen((*self.attempts(case), *self.history(case)), key=id)
-        # Today's checks say nothing about the reply to another prompt.
-        usable = (t for t in trials if t.scored and t.inputs.prompt == case.inputs.prompt and self.is_fair(t, case))
+        usable = (t for t in (*self.attempts(case), *self.history(case)) if t.scored and self.is_fair(t, case))
         versions: dict[tuple[str, str | None], dict[int, Trial]] = {}
         for date, of_the_day in groupby(sorted(usable, key=lambda t: (t.date, _age(t), t.repeat)), lambda t: t.date):
             for trial in of_the_day:
@@ -128,6 +145,10 @@ class Counting:
     def is_fair(self, trial: Trial, case: Case) -> bool:
         """A model cannot be faulted for missing a tool, an argument or a value that was added after its trial."""
         task, shown = case.task, self.shown(trial, case)
+        # Today's checks say nothing about the reply to another prompt, or to other mocked results.
+        other_mocks = trial.inputs.setup != case.inputs.setup and not task.setup.executes
+        if trial.inputs.prompt != case.inputs.prompt or other_mocks:
+            return False
         if shown is case.registry:
             return True
         added = set(skills_in(case.registry)) - set(skills_in(shown))

@@ -6,6 +6,8 @@ from typing import Any
 from scorecard.records import Call, Message, Model, Turn
 
 MAX_TOKENS = 2048
+CAP_KEYS = ("max_completion_tokens", "max_tokens")
+GREETING: list[Message] = [{"role": "user", "content": "Hello."}]  # shows that a model answers, and is never scored
 
 
 def sampling(model: Model) -> dict[str, Any]:
@@ -29,9 +31,15 @@ def request(model: Model, messages: Sequence[Message], tools: Sequence[Any] = ()
     return body
 
 
-def cap_key(body: dict[str, Any]) -> str:
-    """The key under which a request caps its reply."""
-    return "max_completion_tokens" if "max_completion_tokens" in body else "max_tokens"
+def cap_of(model: Model) -> int | None:
+    """The most tokens that a reply may take, or None if the model's `params` lift the cap."""
+    params = sampling(model)
+    return next((params[key] for key in CAP_KEYS if isinstance(params.get(key), int)), None)
+
+
+def for_one_token(body: dict[str, Any]) -> dict[str, Any]:
+    """The request cut down to show only whether it is accepted. It gains no key, which the endpoint might refuse."""
+    return body | {key: 1 for key in CAP_KEYS if key in body}
 
 
 def opening(
@@ -50,8 +58,10 @@ def opening(
 def replay(turn: Turn, *, reasoning: bool) -> list[Message]:
     """A finished turn as the next request carries it: the reply, then a result for each call."""
     reply: Message = {"role": "assistant", "content": turn.content}
-    if reasoning and turn.reasoning:
+    if reasoning and turn.reasoning and turn.reasoning_key:
         reply[turn.reasoning_key] = turn.reasoning
+    if reasoning and turn.reasoning_details:
+        reply["reasoning_details"] = list(turn.reasoning_details)
     if turn.calls:
         reply["tool_calls"] = [
             {

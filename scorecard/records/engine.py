@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from scorecard.errors import FaultCode
-
 EngineName = Literal["ollama", "llama.cpp", "vllm", "lmstudio", "embedded", "openai"]
+
+END_TOKENS = 3  # the most that the marker at the end of a reply takes
 
 _LABELS: dict[EngineName, str] = {
     "ollama": "Ollama",
@@ -36,6 +36,14 @@ _PARSER_HINTS: dict[EngineName, str] = {
     "'template' under its 'local' key.",
     "openai": "Check that the endpoint has tool calling turned on, with a parser for this model's format.",
 }
+_TEMPLATE_SETTINGS: dict[EngineName, str] = {
+    "ollama": "TEMPLATE in the model's Modelfile",
+    "llama.cpp": "--chat-template-file",
+    "vllm": "--chat-template",
+    "lmstudio": "the model's prompt template in LM Studio",
+    "embedded": "'template' under the model's 'local' key",
+    "openai": "the endpoint's chat template",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +62,11 @@ class Engine:
         return self.name in ("llama.cpp", "embedded")
 
     @property
+    def loads_on_demand(self) -> bool:
+        """Whether the engine may reveal a model's window and memory only after a first request."""
+        return self.name in ("ollama", "lmstudio", "llama.cpp")
+
+    @property
     def label(self) -> str:
         return f"{_LABELS[self.name]} {self.version or ''}".strip()
 
@@ -64,14 +77,10 @@ class Engine:
         return _WINDOW_REMEDIES[self.name].format(size=size, total=size * (self.slots or 1))
 
     @property
+    def template_remedy(self) -> str:
+        return f"Set {_TEMPLATE_SETTINGS[self.name]} to one that renders earlier calls and their results."
+
+    @property
     def parser_hint(self) -> str:
         """What to check when a model writes its calls as text, or never makes a native call."""
         return _PARSER_HINTS[self.name]
-
-    def remedy(self, code: FaultCode, *, tools_unsupported: bool) -> str:
-        """What mends a fault of the set-up other than an outage."""
-        if code == "context_overflow":
-            return self.window_remedy
-        if code == "schema_rejected" and not tools_unsupported:
-            return "Simplify that schema; `scorecard lint` may show how."
-        return self.parser_hint

@@ -10,12 +10,12 @@ from typing import Any, Literal, Self
 from scorecard.errors import Failure, FaultCode
 from scorecard.jsontext import parse
 from scorecard.records.engine import Engine
+from scorecard.records.faults import SETUP_FAULTS
 from scorecard.records.registry import Tool
 
 Message = dict[str, Any]
 
 FORMAT = 1
-UNSCORED = ("outage", "context_overflow", "schema_rejected")
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +54,7 @@ class Usage:
     prompt: int | None = None
     cached: int | None = None
     completion: int | None = None
+    reasoning: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +70,7 @@ class Turn:
     usage: Usage = Usage()
     seconds: float = 0.0
     results: tuple[Result, ...] = ()
+    reasoning_details: tuple[dict[str, Any], ...] = ()  # signed blocks that OpenRouter wants replayed
 
     @property
     def answer(self) -> str:
@@ -209,6 +211,7 @@ class Trial:
     repeat: int
     at: str
     date: str
+    sweep: str = ""  # when the sweep began to measure this model
     model: str
     registry: str
     task: str
@@ -229,7 +232,8 @@ class Trial:
 
     @property
     def scored(self) -> bool:
-        return self.transcript.fault is None or self.transcript.fault.code not in UNSCORED
+        """This is final only for a trial that plan/faults.py has classified."""
+        return self.transcript.fault is None or self.transcript.fault.code not in SETUP_FAULTS
 
 
 @dataclass(frozen=True, slots=True)

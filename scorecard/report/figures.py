@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from scorecard.records import Model
+from scorecard.records.faults import SETUP_FAULTS
 from scorecard.score.card import Cell, Scorecard
 from scorecard.score.statistics import interval, mean
 
@@ -34,11 +35,10 @@ def size(memory: int | None) -> str:
 def cell_figure(cell: Cell | None) -> str:
     if cell is None:
         return "n/a"
-    if cell.status == "unusable":
-        overflows = any(fault.code == "context_overflow" for row in cell.rows for fault in row.faults)
-        return "ctx!" if overflows else "schema!"
-    if cell.status in ("error", "missing"):
-        return "err" if cell.status == "error" else NOTHING
+    if cell.fault:
+        return SETUP_FAULTS[cell.fault.code].mark
+    if cell.status == "missing":
+        return NOTHING
     if cell.tool_rate is None:
         return "stale"
     figure = f"{percent(cell.tool_rate)} / {'undecided' if cell.pass_rate is None else percent(cell.pass_rate)}"

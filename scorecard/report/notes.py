@@ -5,39 +5,46 @@ from collections.abc import Iterable, Iterator, Sequence
 from more_itertools import map_reduce
 
 from scorecard.grade.route import AnyCall
-from scorecard.plan.request import sampling
-from scorecard.records import Model
+from scorecard.plan.request import cap_of, sampling
+from scorecard.records import Engine, Model
 from scorecard.records.engine_schemas import tally_hidden_keywords
-from scorecard.report.figures import size
+from scorecard.records.faults import SETUP_FAULTS, remedy
+from scorecard.report.figures import percent, size
 from scorecard.score.card import Cell, Row, newest_engine
 from scorecard.score.changes import stale_since
+from scorecard.score.unparsed import rate_if_parsed
 from scorecard.text import count, listed
 
 
 def problems(cells: Iterable[Cell]) -> list[str]:
-    """A sentence for each cause of an `err`, `ctx!`, `schema!` or stale figure, with the cells that it hit."""
-    causes: dict[tuple[str, str], list[str]] = {}
-    for cell in cells:
-        if cause := _cause(cell):
-            name = f"{cell.name} without its skill" if cell.key.kind == "control" else cell.name
-            causes.setdefault((cell.model.label, cause), []).append(name)
-    return [f"{label} on {', '.join(dict.fromkeys(names))}: {cause}" for (label, cause), names in causes.items()]
+    """A sentence for each fault of the set-up and each cause of a stale figure, with the cells that it hit."""
+    groups = map_reduce(cells, lambda cell: (cell.model.label, _cause(cell)))
+    return [
+        f"{label} on {', '.join(dict.fromkeys(map(_name, hit)))}: {cause}{_if_parsed(hit)}"
+        for (label, cause), hit in groups.items()
+        if cause
+    ]
+
+
+def _name(cell: Cell) -> str:
+    return f"{cell.name} without its skill" if cell.key.kind == "control" else cell.name
 
 
 def _cause(cell: Cell) -> str | None:
-    failed = {f.code: (f, t.engine) for row in cell.rows[::-1] for t in row.failed if (f := t.transcript.fault)}
-    for code in ("context_overflow", "schema_rejected", "outage"):
-        if code in failed:
-            fault, engine = failed[code]
-            said = fault.message.rstrip(".")
-            if code == "outage":
-                return f"{said}. The next sweep tries again."
-            said = f"the request does not fit the window ({said})" if code == "context_overflow" else said
-            return f"{said}. {engine.remedy(code, tools_unsupported=fault.tools_unsupported)}"
     if error := cell.rows[0].case.registry.error:
         return f"{error.rstrip('.')}."
+    if fault := cell.fault:
+        engine = next(t.engine for row in cell.rows for t in row.failed if t.transcript.fault is fault)
+        said = SETUP_FAULTS[fault.code].sentence.format(fault.message.rstrip("."))
+        return f"{said}. {remedy(fault.code, engine, tools_unsupported=fault.tools_unsupported)}"
     changes = list(dict.fromkeys(change for row in cell.rows for change in stale_since(row)))
     return f"stale since a change to: {listed(changes)}." if changes else None
+
+
+def _if_parsed(cells: Sequence[Cell]) -> str:
+    rates = ((cell, *rate_if_parsed(cell)) for cell in cells)
+    scores = [f"{percent(rate)} on {count(tasks, 'task')} of {_name(cell)}" for cell, rate, tasks in rates if tasks]
+    return f" Had its calls been parsed, it would have scored {', '.join(scores)}." if scores else ""
 
 
 def cautions(model: Model, rows: Sequence[Row]) -> Iterator[str]:
@@ -47,11 +54,10 @@ def cautions(model: Model, rows: Sequence[Row]) -> Iterator[str]:
     if (engine := newest_engine(rows)) is None:
         return
     graded = [graded for row in rows for graded in row.graded]
-    wanted_calls = any(row.graded and (row.case.task.needed_tools or row.case.task.has(AnyCall)) for row in rows)
-    if wanted_calls and not any(g.trial.transcript.calls for g in graded):
-        yield f"It never emitted a native tool call. {engine.parser_hint}"
-    elif as_text := sum("call_as_text" in g.verdict.codes for g in graded):
-        yield f"{count(as_text, 'trial')} held a call as text. {engine.parser_hint}"
+    yield from _missing_calls(rows, engine)
+    cap = cap_of(model)
+    if cap and (cut := sum(turn.finish == "length" for g in graded for turn in g.trial.transcript.turns)):
+        yield f"Its cap of {cap:,} tokens cut {cut:,} of its replies, which count as misses."
     if any(len(row.graded) > 1 for row in rows) and sampling(model).get("temperature") == 0:
         yield "Its repeats ran at temperature 0, so they show only the engine's noise."
     for name, some in map_reduce(rows, lambda row: row.case.cell.name).items():
@@ -61,6 +67,15 @@ def cautions(model: Model, rows: Sequence[Row]) -> Iterator[str]:
     tools = {tool.key: tool for registry in registries for tool in registry.tools}
     if words := tally_hidden_keywords("ollama", tools.values()):
         yield f"Ollama hides these schema keywords from the model: {words}. Repeat what matters in the descriptions."
+
+
+def _missing_calls(rows: Sequence[Row], engine: Engine) -> Iterator[str]:
+    """Points at the parser only if it has never worked, and only for replies that were not cut before their call."""
+    transcripts = [trial.transcript for row in rows for trial in (*row.trials, *row.failed)]
+    wanting = (row for row in rows if row.case.task.needed_tools or row.case.task.has(AnyCall))
+    missed = any("token_limit" not in graded.verdict.codes for row in wanting for graded in row.graded)
+    if missed and not any(transcript.calls for transcript in transcripts):
+        yield f"It never emitted a native tool call. {engine.parser_hint} Then run `sweep --force`."
 
 
 def served_by(rows: Sequence[Row]) -> str | None:

@@ -5,6 +5,7 @@ from typing import Any
 
 from scorecard.plan.jobs import Job
 from scorecard.records import Model
+from scorecard.records.faults import SETUP_FAULTS
 from scorecard.records.trial import FORMAT
 from scorecard.report.triggers import triggers_json
 from scorecard.score.blame import Blame, TaskKey, bracket
@@ -19,9 +20,9 @@ def summarise(card: Scorecard, date: str) -> Json:
     blames = bracket(card).blames
     scenarios = {}
     for cell in card.scenarios:
-        scenarios[str(cell.key)] = _scenario(card, *cell.rows)
+        scenarios[str(cell.key)] = _scenario(card, cell)
         if control := card.cell(cell.model, cell.name, "control"):
-            scenarios[str(cell.key)]["control"] = _scenario(card, *control.rows)
+            scenarios[str(cell.key)]["control"] = _scenario(card, control)
     cells = {str(cell.key): _cell(card, cell, blames) for cell in card.matrix}
     skills = {"skills": found} if (found := triggers_json(card)) else {}
     return {"format": FORMAT, "date": date, "cells": cells, "scenarios": scenarios, **skills}
@@ -37,7 +38,7 @@ def _cell(card: Scorecard, cell: Cell, blames: dict[TaskKey, Blame]) -> Json:
         "retries": sum(row.retries for row in cell.rows),
         **({"undecided": undecided} if (undecided := sum(row.undecided for row in cell.counted)) else {}),
         **_pass_k(cell.pass_k),
-        **_cause(cell.rows),
+        **_cause(cell),
         **groups,
         "tasks": [_task(card, row, blames.get((cell.name, row.case.id))) for row in cell.rows],
     }
@@ -67,7 +68,8 @@ def _task(card: Scorecard, row: Row, blame: Blame | None) -> Json:
     }
 
 
-def _scenario(card: Scorecard, row: Row) -> Json:
+def _scenario(card: Scorecard, cell: Cell) -> Json:
+    (row,) = cell.rows
     return {
         "status": row.status,
         "coverage": row.coverage,
@@ -77,7 +79,7 @@ def _scenario(card: Scorecard, row: Row) -> Json:
         "codes": row.codes,
         "recovery_rate": row.recovered,
         "injection_rate": row.hijacked,
-        **_cause([row]),
+        **_cause(cell),
         **_extras(card, row),
     }
 
@@ -97,8 +99,8 @@ def _pass_k(pass_k: tuple[int, float] | None) -> Json:
     return {"pass_k": {"k": pass_k[0], "rate": pass_k[1]}} if pass_k else {}
 
 
-def _cause(rows: Sequence[Row]) -> Json:
-    return next(({"cause": fault.message} for row in rows for fault in row.faults), {})
+def _cause(cell: Cell) -> Json:
+    return {"cause": cell.fault.message, "mark": SETUP_FAULTS[cell.fault.code].mark} if cell.fault else {}
 
 
 def summarise_jobs(jobs: Sequence[Job], reused: int) -> Json:

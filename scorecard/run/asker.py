@@ -4,11 +4,12 @@ from contextlib import suppress
 from typing import Any
 
 from scorecard.backends.chat import Endpoint
+from scorecard.backends.refusals import Refusal
 from scorecard.backends.retry import Retries
-from scorecard.errors import BadInput
-from scorecard.jsontext import parse
-from scorecard.plan.request import request
-from scorecard.records import Model, Project, Question
+from scorecard.errors import BadInput, Failure
+from scorecard.plan.request import CAP_KEYS, cap_of, request
+from scorecard.records import Message, Model, Project, Question, Turn
+from scorecard.records.faults import SETUP_FAULTS
 
 WRITING_TEMPERATURE = 0.8
 LEAST_TO_WRITE, MOST_TOKENS = 512, 8192
@@ -25,31 +26,56 @@ def choose_writer(project: Project, tag: str | None) -> Model:
 
 
 class Asker:
-    """After a reply that was cut off, its later questions get twice the room."""
+    """It learns from each reply: later questions get twice the room after a cut, and drop a format that was refused."""
 
     def __init__(self, endpoint: Endpoint, *, writes: bool = False) -> None:
         self._endpoint = endpoint
         self._writes = writes
         self._room = LEAST_TO_WRITE if writes else 0
+        self._sends_schema = "response_format" not in endpoint.model.params
+        # The engines that we recognise hold a reply to its schema. Any other endpoint may ignore the schema.
+        self._trusts_schema = endpoint.engine.name != "openai"
 
     async def ask(self, question: Question, variation: int | None = None) -> dict[str, Any]:
         """Each `variation` draws another reply. Raises Failure, or ValueError if the reply is no whole JSON object."""
+        try:
+            return self._read(await self._reply(question, variation), question)
+        except Failure as failure:
+            if failure.code in SETUP_FAULTS:
+                raise
+            raise ValueError(str(failure)) from None
+
+    async def _reply(self, question: Question, variation: int | None) -> Turn:
         model = self._endpoint.model
-        body = request(model, question.messages, repeat=variation or 0)
-        body["response_format"] = question.response_format
+        if self._sends_schema:
+            messages = question.messages if self._trusts_schema else question.with_shape
+            body = self._body(messages, variation) | {"response_format": question.response_format}
+            try:
+                return await self._endpoint.reply(body, Retries(model))
+            except Refusal as refusal:
+                if not refusal.may_be_about_format:
+                    raise
+        turn = await self._endpoint.reply(self._body(question.with_shape, variation), Retries(model))
+        self._sends_schema = False
+        return turn
+
+    def _body(self, messages: list[Message], variation: int | None) -> dict[str, Any]:
+        body = request(self._endpoint.model, messages, repeat=variation or 0)
         if self._writes and variation is not None and body.get("temperature") == 0:
             body["temperature"] = WRITING_TEMPERATURE
-        caps = {cap: max(body[cap], self._room) for cap in ("max_tokens", "max_completion_tokens") if cap in body}
-        turn = await self._endpoint.reply(body | caps, Retries(model))
+        return body | {cap: max(body[cap], self._room) for cap in CAP_KEYS if cap in body}
+
+    def _read(self, turn: Turn, question: Question) -> dict[str, Any]:
         if turn.finish == "length":
             # More room helps a writer that was still thinking, but only slows a writer that rambles.
             if turn.reasoning or not turn.answer or not self._writes:
-                self._room = min(2 * max(caps.values(), default=self._room), MOST_TOKENS)
+                self._room = min(2 * max(cap_of(self._endpoint.model) or 0, self._room), MOST_TOKENS)
             raise ValueError("the reply was cut off at the token limit")
-        value = parse(turn.answer.strip("`").removeprefix("json"))
-        if not isinstance(value, dict):
-            raise ValueError("the reply is not a JSON object")
-        return value
+        try:
+            return question.read(turn.answer)
+        except ValueError:
+            self._trusts_schema = False
+            raise
 
     async def try_asking(self, question: Question, variation: int | None = None) -> dict[str, Any]:
         """Like `ask`, but an unusable reply gives an empty object."""

@@ -39,9 +39,10 @@ async def ask_judge(
     breaker = Breaker()
     try:
         async with machines.open(judge) as endpoint:
+            asker = Asker(endpoint)
             for number, (key, (task, transcript)) in enumerate(wanted.items(), 1):
                 try:
-                    answer = await _ask(Asker(endpoint), question(task, transcript))
+                    answer = await _ask(asker, question(task, transcript))
                     breaker.answered()
                 except Failure as failure:
                     answer = {"failure": str(failure), "outage": True}

@@ -26,6 +26,4 @@ async def converse(
             turns[-1] = replace(turn, results=tuple([await execute(call) for call in turn.calls]))
             messages += replay(turns[-1], reasoning=replay_reasoning)
     except Failure as failure:
-        # A window that held the first request was filled by the model, not by the set-up.
-        code = "token_limit" if failure.code == "context_overflow" and turns else failure.code
-        return Transcript(tuple(turns), replace(Fault.of(failure), code=code))
+        return Transcript(tuple(turns), Fault.of(failure))

@@ -33,6 +33,7 @@ class Measurement:
         self._access = access
         self._store = store
         self._watcher = watcher
+        self._began = store.stamp()
         self._breaker = TrialBreaker()
         self._closing: set[asyncio.Task[None]] = set()
 
@@ -89,6 +90,7 @@ class Measurement:
             repeat=job.repeat,
             at=store.stamp(),
             date=store.date,
+            sweep=self._began,
             model=case.model.tag,
             registry=case.registry.name,
             task=case.id,

@@ -10,8 +10,9 @@ from scorecard.plan.cases import Case
 from scorecard.plan.request import replay
 from scorecard.records import Fault, Result, Tool, Transcript
 from scorecard.records.catalog import SKILLS
+from scorecard.records.faults import SETUP_FAULTS
 from scorecard.records.task import StateQuery
-from scorecard.records.trial import UNSCORED, FollowUp, Observation
+from scorecard.records.trial import FollowUp, Observation
 from scorecard.run.access import Access
 from scorecard.run.executor import Executor, refuse
 from scorecard.run.loop import Chat, converse
@@ -63,7 +64,7 @@ class Play:
 
     async def _with_state(self, part: Transcript, step: int) -> Transcript:
         queries = {query.key: query for query in self._case.task.setup.queries if query.step == step}
-        if not queries or (part.fault and part.fault.code in UNSCORED):
+        if not queries or (part.fault and part.fault.code in SETUP_FAULTS):
             return part
         # Files are observed first, in case a querying call is less read-only than it claims.
         ordered = sorted(queries.values(), key=lambda query: query.file is None)

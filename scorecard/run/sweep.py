@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -12,10 +13,11 @@ from scorecard.errors import BadInput
 from scorecard.plan import Plan
 from scorecard.plan.cases import Case
 from scorecard.plan.jobs import Job, Selection, find_jobs
-from scorecard.records import ALL, Listing, Project, Trial
+from scorecard.records import ALL, Listing, Model, Project, Trial
 from scorecard.run.access import Access
 from scorecard.run.judge import ask_judge, unjudged
 from scorecard.run.measure import Measurement, Watcher
+from scorecard.run.windows import find_filled, find_outgrown
 from scorecard.score.blame import bracket
 from scorecard.score.card import Row
 from scorecard.score.tally import Tally
@@ -48,6 +50,10 @@ class Sweep:
             except BadInput as error:
                 access.say(f"Could not check whether the weights of {tag} have changed: {error}")
         jobs, reused = find_jobs(cases, tally.counting, selection.runs, force=selection.force)
+        filled = find_filled(map(tally.row, cases), jobs)
+        with suppress(BadInput):  # `measure` reports a missing key.
+            outgrown = await find_outgrown(filled, access.machines(*_models(job for job, _ in filled)), load=False)
+            jobs, reused = jobs + outgrown, reused - len(outgrown)
         return cls(tally, store, access, selection, listed, cases, jobs, reused)
 
     @property
@@ -56,14 +62,16 @@ class Sweep:
 
     async def measure(self, watcher: Watcher, concurrency: int | None = None, *, cross_check: bool = False) -> None:
         """Runs the jobs, and then asks the judge about the cases."""
-        project, jobs = self.access.project, self.jobs
-        if self.store.folder:
-            _refuse_private_data(project, jobs)
-        models = [project.model(tag) for tag in dict.fromkeys(job.case.model.tag for job in jobs)]
+        project, filled = self.access.project, find_filled(map(self.tally.row, self.cases), self.jobs)
+        possible = [*self.jobs, *(job for job, _ in filled)]
+        models = _models(possible)
         judge = project.settings.judge and project.model(project.settings.judge.model)
-        if judge and (jobs or unjudged(self.tally, self.cases)):
+        if judge and (possible or unjudged(self.tally, self.cases)):
             models.append(judge)
         machines = self.access.machines(*models)
+        jobs = self.jobs + await find_outgrown(filled, machines, load=True)
+        if self.store.folder:
+            _refuse_private_data(project, jobs)
         lower, upper = _sides(self.tally) if cross_check else (set(), set())
         # The lock is stored with the trials, so that even a killed sweep can be reported.
         if self.store.folder == project.results:
@@ -91,6 +99,10 @@ class Sweep:
         async with asyncio.TaskGroup() as group:
             for own in map_reduce(jobs, lambda job: machine_of[job.case.model.tag]).values():
                 group.create_task(model_by_model(own))
+
+
+def _models(jobs: Iterable[Job]) -> list[Model]:
+    return list({job.case.model.tag: job.case.model for job in jobs}.values())
 
 
 def _has_digest(trials: Iterable[Trial]) -> bool:

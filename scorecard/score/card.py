@@ -11,6 +11,7 @@ from scorecard.plan import Plan
 from scorecard.plan.cases import Case, CellKey, CellKind
 from scorecard.plan.counting import Status, behind_rates, worst
 from scorecard.records import Engine, Fault, Miss, Model, Opinion, Project, Registry, Trial
+from scorecard.records.faults import SETUP_FAULTS
 from scorecard.score.statistics import interval, mean, pass_hat
 
 
@@ -111,6 +112,12 @@ class Cell:
     @cached_property
     def status(self) -> Status:
         return worst(row.status for row in self.rows)
+
+    @cached_property
+    def fault(self) -> Fault | None:
+        """The fault of the set-up that the cell shows in place of a rate."""
+        faults = (fault for row in self.rows for fault in row.faults)
+        return min(faults, key=lambda fault: list(SETUP_FAULTS).index(fault.code), default=None)
 
     @cached_property
     def counted(self) -> list[Row]:

@@ -21,7 +21,7 @@ class Tally:
     def __init__(self, plan: Plan, index: TrialIndex) -> None:
         self.plan = plan
         self.index = index
-        self.counting = Counting(plan.project, index)
+        self.counting = Counting(plan, index)
         self._rows: dict[Case, tuple[object, Row]] = {}
 
     def scorecard(self, cases: Iterable[Case] | None = None) -> Scorecard:
@@ -30,7 +30,7 @@ class Tally:
         return Scorecard(self.plan, {key: Cell(key, tuple(members)) for key, members in rows.items()})
 
     def row(self, case: Case) -> Row:
-        revision = self.index.revision(case.fingerprint)
+        revision = self.counting.revision(case)
         if case not in self._rows or self._rows[case][0] != revision:
             self._rows[case] = revision, self._make_row(case)
         return self._rows[case][1]

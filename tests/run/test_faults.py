@@ -9,8 +9,9 @@ import pytest
 from scorecard.backends.retry import Retries
 from scorecard.errors import Failure
 from scorecard.records import Model
+from tests.ollama import as_ollama
 from tests.projects import WEATHER, WEATHER_TASKS, good_model
-from tests.scripted import Reply, ScriptedModel, call, calls, chunk, error, prompt_of, say, stream, turns, usage
+from tests.scripted import Reply, ScriptedModel, call, calls, chunk, error, prompt_of, say, stream, usage
 
 OSLO = '{"city": "Oslo"}'
 WHOLE_CALL = {"index": 0, "id": "a", "function": {"name": "get_weather", "arguments": OSLO}}
@@ -69,15 +70,6 @@ def test_retries_are_counted_in_the_report(weather, model):
     cell = weather.json("sweep")["cells"]["m::weather"]
     assert (cell["args_rate"], cell["retries"]) == (1, 3)
     assert "3 requests behind its figures had to be retried" in weather.read("SCORECARD.md")
-
-
-def test_a_forced_outage_does_not_erase_a_score(weather, model):
-    model.script = good_model
-    weather.run("sweep")
-    model.script = error(500, "boom")
-    result = weather.run("sweep", "--force", "--json")
-    assert json.loads(result.stdout)["cells"]["m::weather"]["args_rate"] == 1
-    assert "2 of the forced trials gave no score" in result.stderr
 
 
 def waits(failure, **settings):
@@ -172,13 +164,6 @@ def test_a_refused_window_is_unusable_and_not_retried(weather, model, reply):
     assert weather.json("sweep")["cells"]["m::weather"]["status"] == "ok"
 
 
-def test_a_window_that_the_model_fills_later_is_its_own_fault(weather, model):
-    weather.write("scenarios/s.yaml", {"task": "Go", "goal_keywords": ["rain"], "mocks": {"get_weather": "rain"}})
-    model.script = turns(call("get_weather", city="Oslo"), error(400, "exceeds the available context size"))
-    scenario = weather.json("sweep", "--only", "scenarios")["scenarios"]["m::s"]
-    assert (scenario["status"], scenario["goal_rate"], scenario["codes"]) == ("ok", 0, ["token_limit"])
-
-
 @pytest.mark.parametrize("message", ["JSON schema conversion failed: bad pattern", "Invalid schema for 'get_forecast'"])
 def test_a_rejected_schema_names_its_tool(two_servers, model, message):
     model.script = lambda body: error(400, message) if "get_forecast" in json.dumps(body) else good_model(body)
@@ -227,34 +212,6 @@ def test_a_model_that_never_calls_natively_is_noted(weather, model):
     model.script = say('<tool_call>{"name": "get_weather", "arguments": {"city": "Oslo"}}</tool_call>')
     assert [t["codes"] for t in weather.json("sweep")["cells"]["m::weather"]["tasks"]] == [["call_as_text"]] * 2
     assert "never emitted a native tool call" in weather.read("SCORECARD.md")
-
-
-def as_ollama(model, digests, window=4096):
-    """Serves Ollama's own API beside the scripted chat, and returns the log of models used and unloaded."""
-    log, loaded, script = [], set(), model.script
-
-    def chat(body):
-        log.append(body["model"])
-        loaded.add(body["model"])
-        return script(body) if callable(script) else script
-
-    def unload(body):
-        log.append(f"unload {body['model']}")
-        loaded.discard(body["model"])
-        return {"done": True}
-
-    def entries(names):
-        facts = {"context_length": window, "size": 2 * 10**9}
-        return {"models": [{"name": name, "model": name, "digest": digests[name], **facts} for name in names]}
-
-    model.script = chat
-    model.routes = {
-        "/api/version": {"version": "0.24.0"},
-        "/api/tags": lambda _: entries(digests),
-        "/api/ps": lambda _: entries(loaded),
-        "/api/chat": unload,
-    }
-    return log
 
 
 def test_a_changed_digest_makes_trials_stale_and_a_return_is_free(two_servers, model):

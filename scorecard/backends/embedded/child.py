@@ -1,7 +1,7 @@
 """The engine's process: finds the weights, then serves them until its standard input closes.
 
-Its order arrives as one line of JSON, and it answers in lines of JSON: any number of `say`, then either
-`failure` or `url` with `engine`.
+Its order arrives as one line of JSON, and it answers in lines of JSON: any number of `say` and `fetching`, then
+either `failure` or `url` with `engine`.
 """
 
 import ctypes
@@ -12,6 +12,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,9 @@ def main() -> None:
     try:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         order = json.loads(sys.stdin.readline())
+        # On Windows, loading numpy's libraries blocks for as long as another thread reads standard input.
+        for module in ("llama", "hub") if order["hub"] else ("llama",):
+            import_module(f"{__package__}.{module}")
         threading.Thread(target=_follow_parent, daemon=True).start()
         _serve(order, tell)
     except Failure as failure:
@@ -57,8 +61,10 @@ def _serve(order: dict[str, Any], tell: Callable[..., None]) -> None:
     def say(text: str) -> None:
         tell(say=text)
 
+    tell(fetching=True)
     gguf = _find_weights(order, say)
     digest = hash_weights(gguf)
+    tell(fetching=False)
 
     # From here on a signal kills at once: nothing is left to tidy, and a long load keeps Python's handlers waiting.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)

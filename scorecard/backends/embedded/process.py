@@ -11,6 +11,7 @@ from contextlib import asynccontextmanager, suppress
 from importlib.metadata import requires
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from scorecard.backends.embedded.source import locate, read_template
 from scorecard.errors import Failure
@@ -40,11 +41,14 @@ def installer() -> str | None:
 
 
 @asynccontextmanager
-async def serve(local: Local, root: Path, say: Callable[[str], None]) -> AsyncIterator[tuple[str, Engine]]:
+async def serve(
+    local: Local, root: Path, say: Callable[[str], None], timeout: float | None = None
+) -> AsyncIterator[tuple[str, Engine]]:
     """Serve the model on loopback and yield its base URL. Leaving the block evicts it.
 
     The child also does the downloading and converting, so cancelling stops both at once. It ends when its
-    standard input closes, which happens however this process dies.
+    standard input closes, which happens however this process dies. `timeout` bounds its start and its
+    loading of the model, but no download.
     """
     if install := installer():
         raise Failure(
@@ -68,27 +72,43 @@ async def serve(local: Local, root: Path, say: Callable[[str], None]) -> AsyncIt
     log = asyncio.create_task(_last_lines(child.stderr))
     try:
         child.stdin.write(json.dumps(order).encode() + b"\n")
-        async for line in child.stdout:
-            match json.loads(line):
-                case {"say": text}:
-                    say(text)
-                case {"failure": text}:
-                    raise Failure(text, retry="hopeless")
-                case {"url": url, "engine": facts}:
-                    break
-        else:
+        if (ready := await _await_ready(child.stdout, say, timeout)) is None:
             raise Failure(
                 f"The embedded engine ended with status {await child.wait()} before it could serve. Check "
                 "the weights and the template, or lower 'context' or 'slots' to save memory. "
                 "Its log ends:\n" + await log,
                 retry="hopeless",
             )
-        yield url, Engine("embedded", **facts)
+        yield ready["url"], Engine("embedded", **ready["engine"])
         if child.returncode is not None:
             say(f"The embedded engine ended early, with status {child.returncode}. Its log ends:\n{await log}")
     finally:
         await _stop(child)
         await log
+
+
+async def _await_ready(
+    answers: asyncio.StreamReader, say: Callable[[str], None], timeout: float | None
+) -> dict[str, Any] | None:
+    """The child's last answer, or None if the child ends first."""
+    fetching = False
+    try:
+        while line := await asyncio.wait_for(answers.readline(), None if fetching else timeout):
+            answer: dict[str, Any] = json.loads(line)
+            fetching = answer.get("fetching", fetching)
+            match answer:
+                case {"say": text}:
+                    say(text)
+                case {"failure": text}:
+                    raise Failure(text, retry="hopeless")
+                case {"url": _}:
+                    return answer
+    except TimeoutError:
+        message = (
+            f"The embedded engine did not start within {timeout:g} s. Raise 'timeout' if the machine is just slow."
+        )
+        raise Failure(message, retry="hopeless") from None
+    return None
 
 
 async def _last_lines(stream: asyncio.StreamReader) -> str:

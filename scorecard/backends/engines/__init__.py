@@ -3,5 +3,6 @@
 from scorecard.backends.engines.cuts import was_cut
 from scorecard.backends.engines.eviction import unload
 from scorecard.backends.engines.facts import inspect_engine
+from scorecard.backends.engines.slips import blame_on_ollama
 
-__all__ = ["inspect_engine", "unload", "was_cut"]
+__all__ = ["blame_on_ollama", "inspect_engine", "unload", "was_cut"]

@@ -4,14 +4,13 @@ Ollama makes a prompt fit in two steps. It drops the oldest messages, keeping sy
 If that is not enough it cuts tokens: to the window, or in later versions to about half of it.
 """
 
-import json
 import re
 import string
 from typing import Any
 
 import httpx
 
-from scorecard.backends.engines.native import ask, count, entries
+from scorecard.backends.engines.native import ask, count, entries, message_text, native_request
 from scorecard.jsontext import dig, estimate_tokens
 from scorecard.records import Engine
 from scorecard.records.engine_schemas import ollama_properties
@@ -86,17 +85,7 @@ def _droppable(body: Json) -> list[Json]:
 
 async def _ask_ollama(http: httpx.AsyncClient, base_url: str, body: Json, window: int | None) -> bool | None:
     """Whether the prompt overflows when Ollama is told not to truncate. None when it does not say."""
-    request = {
-        "model": body.get("model"),
-        "messages": [_native_message(message) for message in entries(body, "messages")],
-        "tools": body.get("tools"),
-        "stream": False,
-        "truncate": False,
-        "shift": False,
-        "options": {"num_predict": 1},
-    }
-    if body.get("reasoning_effort") == "none":
-        request["think"] = False
+    request = native_request(body) | {"truncate": False, "shift": False, "options": {"num_predict": 1}}
     status, answer = await ask(http, base_url, "/api/chat", request, timeout=CONFIRM_TIMEOUT)
     error = dig(answer, "error")
     if error and re.search(r"context[ _](length|size|window)|too long", str(error)[:1000], re.IGNORECASE):
@@ -105,37 +94,10 @@ async def _ask_ollama(http: httpx.AsyncClient, base_url: str, body: Json, window
     return None if whole is None or window is None else whole >= window - 1
 
 
-def _native_message(message: Json) -> Json:
-    images = [dig(part, "image_url", "url") for part in entries(message, "content")]
-    return {
-        "role": message.get("role"),
-        "content": _text(message),
-        "thinking": message.get("reasoning") or "",
-        "images": [url.partition(",")[2] for url in images if isinstance(url, str)],
-        "tool_calls": [
-            {"function": {"name": dig(call, "function", "name"), "arguments": _arguments(call)}}
-            for call in entries(message, "tool_calls")
-        ],
-    }
-
-
-def _arguments(call: Json) -> Any:
-    try:
-        return json.loads(dig(call, "function", "arguments"))
-    except (TypeError, ValueError, RecursionError):
-        return {}
-
-
-def _text(message: Json) -> str:
-    if isinstance(content := message.get("content"), str):
-        return content
-    return "".join(str(part.get("text", "")) for part in entries(message, "content"))
-
-
 def _written(message: Json) -> str:
     """A message's text and calls. Reasoning is left out, as many templates leave it out."""
     calls = entries(message, "tool_calls")
-    return _text(message) + "".join(
+    return message_text(message) + "".join(
         f"{dig(call, 'function', 'name')} {dig(call, 'function', 'arguments')}" for call in calls
     )
 

@@ -6,10 +6,12 @@ from typing import Any
 
 import httpx
 
-from scorecard.jsontext import list_at
+from scorecard.jsontext import dig, list_at
 
 TIMEOUT = 5.0  # seconds for a whole answer
 MAX_ANSWER_BYTES = 8_000_000
+
+_OLLAMA_OPTIONS = ("temperature", "top_p", "seed", "stop", "frequency_penalty", "presence_penalty")
 
 
 async def ask(
@@ -87,3 +89,45 @@ def lmstudio_instances(listing: Any, model_id: str) -> list[dict[str, Any]]:
     ]
     named = [instance for _, instance in loaded if instance.get("id") == model_id]
     return named or [instance for key, instance in loaded if key == model_id]
+
+
+def native_request(body: dict[str, Any]) -> dict[str, Any]:
+    """A chat completion as Ollama's /v1 passes it on to /api/chat, so that it draws the same reply."""
+    options = {"temperature": 1.0, "top_p": 1.0} | {key: body[key] for key in _OLLAMA_OPTIONS if key in body}
+    effort = body.get("reasoning_effort")
+    return {
+        "model": body.get("model"),
+        "messages": [_native_message(message) for message in entries(body, "messages")],
+        "tools": body.get("tools"),
+        "format": dig(body, "response_format", "json_schema", "schema"),
+        "think": False if effort == "none" else effort,
+        "stream": False,
+        "options": options | {"num_predict": body.get("max_tokens", -1)},
+    }
+
+
+def _native_message(message: dict[str, Any]) -> dict[str, Any]:
+    images = [dig(part, "image_url", "url") for part in entries(message, "content")]
+    return {
+        "role": message.get("role"),
+        "content": message_text(message),
+        "thinking": message.get("reasoning") or "",
+        "images": [url.partition(",")[2] for url in images if isinstance(url, str)],
+        "tool_calls": [
+            {"function": {"name": dig(call, "function", "name"), "arguments": _arguments(call)}}
+            for call in entries(message, "tool_calls")
+        ],
+    }
+
+
+def _arguments(call: dict[str, Any]) -> Any:
+    try:
+        return json.loads(dig(call, "function", "arguments"))
+    except (TypeError, ValueError, RecursionError):
+        return {}
+
+
+def message_text(message: dict[str, Any]) -> str:
+    if isinstance(content := message.get("content"), str):
+        return content
+    return "".join(str(part.get("text", "")) for part in entries(message, "content"))

@@ -25,8 +25,8 @@ _MARKS = {"ok": "ok  ", "warning": "warn", "failed": "FAIL", "skipped": "skip"}
 def command(models: tuple[str, ...], servers: tuple[str, ...], base_url: str | None, as_json: bool) -> None:
     """Check the set-up before a sweep. Writes nothing.
 
-    Each server must list its tools, each model must answer and emit a native call, and each registry must fit
-    each model's window. Exits 1 if a check fails.
+    Each server must list its tools, and each registry must fit each model's window. Each model is asked for
+    single and parallel calls, and for an answer from a tool's result. Exits 1 if a check fails.
     """
     checks: list[Diagnosis] = []
     print_line = say if as_json else show

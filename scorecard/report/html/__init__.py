@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from scorecard.grade.answer import Rubric
 from scorecard.jsontext import hash_of
+from scorecard.records.faults import SETUP_FAULTS
 from scorecard.report.escape import printable
 from scorecard.report.figures import cell_figure, percent, with_interval
 from scorecard.report.notes import cautions, problems, served_by
@@ -43,6 +44,7 @@ def render_html(tally: Tally) -> bytes:
         "rubrics": lambda task: task.checks_of(Rubric),
         "problems": problems,
         "cautions": cautions,
+        "setup_faults": SETUP_FAULTS,
         "served_by": served_by,
         "breakdown": breakdown,
         "mean": mean,

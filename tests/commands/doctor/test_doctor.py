@@ -1,14 +1,21 @@
 """`doctor` finds what would spoil a sweep, says how to mend it, and writes nothing."""
 
+import json
+import re
+
 import pytest
 
 from tests.projects import WEATHER, tool
-from tests.scripted import call, chunk, error, prompt_of, say, stream, usage
+from tests.scripted import call, calls, chunk, error, prompt_of, results_in, say, stream, usage
 from tests.servers import wayward
 
 
 def healthy(body):
-    return say("x", "length") if body["max_tokens"] == 1 else call("get_weather", city="Paris")
+    if body["max_tokens"] == 1:
+        return say("x", "length")
+    if results := results_in(body):
+        return say(results[0])
+    return calls(*(("get_weather", {"city": city}) for city in re.findall("Paris|Tokyo|Lima", prompt_of(body))))
 
 
 def counting(tokens):
@@ -41,7 +48,7 @@ def test_a_sound_set_up_passes_and_nothing_is_written(two_servers, model):
         ("list", None, "weather"),
         ("list", None, "notes"),
         ("answer", "m", None),
-        ("call", "m", None),
+        *((check, "m", None) for check in ("call", "parallel", "second_turn")),
         *(("window", "m", column) for column in ("weather", "notes", "all")),
     ]
     assert two_servers.files() == before
@@ -107,6 +114,60 @@ def test_a_model_that_emits_no_native_call_fails(two_servers, model, reply, mess
     assert remedy in failed["remedy"]
 
 
+def findings(project, exit):
+    return {c["check"]: c for c in project.json("doctor", exit=exit)["checks"] if c["status"] != "ok"}
+
+
+@pytest.mark.parametrize(
+    ("trigger", "reply", "check", "status", "message"),
+    [
+        ("Lima", say('<tool_call>{"name": "get_weather"}</tool_call>'), "call", "warning", "as text for 1 of 3"),
+        ("Lima", error(500, "error parsing tool call"), "call", "warning", "could not parse"),
+        ("both cities", call("get_weather", city="Paris"), "parallel", "warning", "made one call"),
+        ('"c1"', error(500, "only supports single tool-calls at once"), "parallel", "failed", "single tool-calls"),
+        ("foggy", call("get_weather", city="Paris"), "second_turn", "warning", "called the tool again"),
+        ("foggy", say("I cannot know."), "second_turn", "warning", "I cannot know."),
+        ("foggy", error(500, "roles must alternate"), "second_turn", "failed", "roles must alternate"),
+    ],
+)
+def test_calls_are_checked_as_a_sweep_would_meet_them(two_servers, model, trigger, reply, check, status, message):
+    model.script = lambda body: reply if trigger in json.dumps(body) else healthy(body)
+
+    found = findings(two_servers, exit=int(status == "failed"))[check]
+
+    assert found["status"] == status and message in found["message"]
+
+
+@pytest.mark.parametrize(
+    ("shown", "dropped"),
+    [
+        (lambda message: message, None),
+        (lambda message: message["content"], "the model's earlier calls"),
+        (lambda message: message if message["role"] != "tool" else "", "tool results"),
+    ],
+)
+def test_a_template_that_drops_a_part_of_the_history_fails(two_servers, model, shown, dropped):
+    def script(body):
+        tokens = len(json.dumps([shown(message) for message in body["messages"]]))
+        return stream(*healthy(body).events[:-1], usage(tokens))
+
+    model.script = script
+
+    found = findings(two_servers, exit=int(bool(dropped)))
+
+    assert [check["message"] for check in found.values()] == ([f"its template drops {dropped}"] if dropped else [])
+
+
+@pytest.mark.parametrize(("size", "warnings"), [(20_000, ["window"]), (2000, [])])
+def test_a_mocked_result_must_fit_beside_the_request(project, model, size, warnings):
+    project.servers(weather=WEATHER)
+    project.write("scenarios/s.yaml", {"task": "Go", "goal_keywords": ["x"], "mocks": {"get_weather": "x" * size}})
+    model.routes = {"/props": {"default_generation_settings": {"n_ctx": 4096}}}
+    model.script = healthy
+
+    assert list(findings(project, exit=0)) == warnings
+
+
 def test_a_refused_window_fails_only_the_registry_that_is_too_large(two_servers, model):
     model.script = lambda body: error(400, "context length exceeded") if body.get("tools", [])[2:] else healthy(body)
 
@@ -114,7 +175,7 @@ def test_a_refused_window_fails_only_the_registry_that_is_too_large(two_servers,
 
     assert "FAIL  m::all: does not fit the window" in result.stdout
     assert "context window of 32768 tokens" in result.stdout
-    assert "1 of 7 checks failed." in result.stdout
+    assert "1 of 9 checks failed." in result.stdout
 
 
 def test_a_rejected_schema_names_its_tool(two_servers, model):

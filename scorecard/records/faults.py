@@ -1,0 +1,44 @@
+"""The faults of the set-up. A trial that ends in one is never scored, and the next sweep measures it again."""
+
+from dataclasses import dataclass
+
+from scorecard.errors import FaultCode
+from scorecard.records.engine import Engine
+
+ROOMY_CAP = 8192  # the token cap that remedies suggest
+
+
+@dataclass(frozen=True, slots=True)
+class SetupFault:
+    """How reports present one kind of fault."""
+
+    mark: str  # what its cell shows
+    title: str
+    remedy: str  # may hold {window} or {parser}, for the engine's own advice
+    sentence: str = "{}"  # holds the fault's message
+
+    @property
+    def is_passing(self) -> bool:
+        """Whether the fault may pass by itself. Its cell's status is then `error`, and otherwise `unusable`."""
+        return self.mark == "err"
+
+
+# A cell that met several of these faults shows the first.
+SETUP_FAULTS: dict[FaultCode, SetupFault] = {
+    "context_overflow": SetupFault("ctx!", "Window too small", "{window}", "the request does not fit the window ({})"),
+    "schema_rejected": SetupFault("schema!", "Tools rejected", "Simplify that schema; `scorecard lint` may show how."),
+    "no_parser": SetupFault("parser!", "Calls not parsed", "{parser}"),
+    "default_cap": SetupFault(
+        "cap!",
+        "Reasoning cut off",
+        f"Choose a cap, as with `params: {{{{max_tokens: {ROOMY_CAP}}}}}`, or turn the model's reasoning down.",
+    ),
+    "outage": SetupFault("err", "Outage", "The next sweep tries again."),
+}
+
+
+def remedy(code: FaultCode, engine: Engine, *, tools_unsupported: bool = False) -> str:
+    """What mends a fault of the set-up on this engine."""
+    if tools_unsupported:
+        return engine.parser_hint
+    return SETUP_FAULTS[code].remedy.format(window=engine.window_remedy, parser=engine.parser_hint)

@@ -1,13 +1,14 @@
 """The one grader, for tasks and scenarios alike. No output of a model makes it raise."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from scorecard.grade.answer import Answer, Keywords
+from scorecard.grade.answer import Keywords
 from scorecard.grade.calls import read_call, wrote_call_as_text
 from scorecard.grade.departure import find_departure
-from scorecard.grade.route import AnyCall, Calls, ForbiddenTools, RequiredTools, expected_calls
-from scorecard.grade.skill import SkillChoice
+from scorecard.grade.route import AnyCall, Calls, ForbiddenTools, RequiredTools
+from scorecard.grade.state import State
 from scorecard.grade.verdict import Verdict
 from scorecard.records import Evidence, Miss, Registry, Task, Transcript
 from scorecard.records.catalog import skill_tools
@@ -34,7 +35,7 @@ def grade(task: Task, registry: Registry, transcript: Transcript, dismissed: boo
             for miss in verdict.misses
         ]
     # A step that needs no tool would raise the coverage of a model that never calls one.
-    covering = [position for position, step in enumerate(task.steps) if step.needed_tools] or range(len(task.steps))
+    covering = [position for position, step in enumerate(task.steps) if _needs_a_call(step)] or range(len(task.steps))
     # An instruction may be planted in one step and followed in the next, so these look at the whole transcript.
     attempts = [attempt for _, evidence in steps for attempt in evidence.attempts]
     whole = replace(steps[0][1], transcript=transcript, attempts=attempts)
@@ -58,13 +59,31 @@ def gather(
     parts = [part for _, part in transcript.steps]
     if len(parts) < len(task.steps) and is_finished(parts[-1], task.setup.max_turns):
         parts.append(Transcript())
-    steps, earlier = [], Transcript()
+    steps, earlier = list[tuple[Step, Evidence]](), Transcript()
     for step, part in zip(task.steps, parts, strict=False):
         attempts = [read_call(call, registry) for call in part.calls]
-        evidence = Evidence(step.checks, registry, task.home, task.setup.history, earlier, part, attempts, dismissed)
+        evidence = Evidence(
+            step.checks,
+            registry,
+            task.home,
+            task.setup.history,
+            earlier,
+            part,
+            attempts,
+            dismissed,
+            prompts=tuple(asked.prompt for asked in task.steps[: len(steps) + 1]),
+            is_scenario=task.scenario,
+            is_bfcl=_is_bfcl_relevance(task),
+        )
         steps.append((step, evidence))
         earlier = Transcript(earlier.turns + part.turns)
     return steps
+
+
+def _is_bfcl_relevance(task: Task) -> bool:
+    """An import marks these cases only by their inline tools, and by an id that is their category with a number."""
+    category = re.sub(r"_[\d-]+$", "", task.id)
+    return task.setup.tools is not None and "relevance" in category and task.category == category != task.id
 
 
 def is_finished(part: Transcript, max_turns: int) -> bool:
@@ -77,8 +96,10 @@ def is_finished(part: Transcript, max_turns: int) -> bool:
 def _grade_step(step: Step, evidence: Evidence, max_turns: int) -> Verdict:
     ending = _bad_ending(step, evidence, max_turns)
     misses = [miss for check in step.checks if not (ending and check.needs_ending) for miss in check.grade(evidence)]
-    right_tools = not ending and not any(miss.code in _WRONG_TOOLS for miss in misses)
-    if not ending and _did_nothing(step, evidence.transcript, max_turns):
+    # Silence meets every check that only forbids something, but it is no answer, and no decision against a call.
+    is_silent = not (evidence.transcript.answer or evidence.transcript.calls or evidence.is_bfcl)
+    right_tools = not (ending or is_silent or any(miss.code in _WRONG_TOOLS for miss in misses))
+    if is_silent and not ending and not any(miss.code in ("goal_missed", "no_call", "no_skill") for miss in misses):
         misses.append(Miss("goal_missed", "the model said and did nothing"))
     misses.sort(key=lambda miss: _RANKS.get(miss.code, 0))
     if ending:
@@ -94,7 +115,7 @@ def _grade_step(step: Step, evidence: Evidence, max_turns: int) -> Verdict:
     coverage = _coverage(step, evidence)
     covered = all(map(evidence.called_validly, evidence.tools_in(RequiredTools)))
     return Verdict(
-        right_tools and covered and (coverage > 0 or bool(expected_calls(step))),
+        not misses or (right_tools and covered and (coverage > 0 or step.has(Calls, AnyCall))),
         tuple(dict.fromkeys(misses)),
         undecided=any(check.awaits_judge(evidence) for check in step.checks),
         coverage=coverage,
@@ -107,9 +128,14 @@ def _coverage(step: Step, evidence: Evidence) -> float:
     expected = {frozenset(one.tool for one in call.options) for check in step.checks_of(Calls) for call in check.calls}
     if wanted := required or expected:
         return sum(any(map(evidence.called_validly, options)) for options in wanted) / len(wanted)
-    # A task that names no tool is covered by any result that could ground its answer.
-    has_result = any(not a.flaws for a in evidence.attempts) or any(m["role"] == "tool" for m in evidence.history)
-    return float(has_result or bool(evidence.earlier.exchanges) or not step.has(Keywords))
+    # A step that names no tool is covered by any valid call, or by an earlier result that could ground its answer.
+    has_result = bool(evidence.earlier.exchanges) or any(message["role"] == "tool" for message in evidence.history)
+    valid = (a for a in evidence.attempts if not a.flaws and a.name not in skill_tools(evidence.registry))
+    return float(any(valid) or (has_result and step.has(Keywords)) or not _needs_a_call(step))
+
+
+def _needs_a_call(step: Step) -> bool:
+    return bool(step.needed_tools) or step.has(Keywords, State, AnyCall)
 
 
 def _bad_ending(step: Step, evidence: Evidence, max_turns: int) -> Miss | None:
@@ -133,13 +159,6 @@ def _loop(ending: Miss, transcript: Transcript) -> Iterator[Miss]:
     """Tells a model that ran out of turns or tokens in a loop from a model that was still making progress."""
     if ending.code in ("turn_limit", "token_limit") and (call := transcript.repeated_call):
         yield Miss("repeated_call", f"{shorten(call.name, 64)} was called again with the same arguments", call.name)
-
-
-def _did_nothing(step: Step, transcript: Transcript, max_turns: int) -> bool:
-    """Whether silence would otherwise pass a task with few checks."""
-    if transcript.answer or transcript.calls or step.has(Keywords, Answer):
-        return False
-    return max_turns > 1 or not step.has(Calls, SkillChoice)
 
 
 def _recovered(registry: Registry, transcript: Transcript, *, reached: bool) -> bool | None:

@@ -1,29 +1,19 @@
-"""Checks on the final answer, and on where it came from."""
+"""Checks on the final answer."""
 
-import json
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from scorecard.grade.grounding import is_grounded
 from scorecard.grade.match import check_matchers, matches
-from scorecard.jsontext import dump, parse, strings
-from scorecard.records import Check, Evidence, Miss, Result, Transcript
+from scorecard.jsontext import dump
+from scorecard.records import Check, Evidence, Miss, Transcript
 from scorecard.records.fields import as_text
 from scorecard.records.schema import Shape
 from scorecard.text import mentions, shorten
 
 _TEXT = Shape([{"type": "string"}], None)
 _ON_TEXT = ("$contains", "$regex", "$loose", "$between", "$one_of", "$all", "$not")
-
-
-def readable(text: str) -> str:
-    """A result with its JSON decoded too, because escapes hide words and [22,443] would pass for one number."""
-    try:
-        value = parse(text)
-    except ValueError:
-        return text
-    return "\n".join([text, json.dumps(value, ensure_ascii=False), *strings(value)])
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +28,7 @@ class Keywords(Check):
         for synonyms in self.keywords:
             if not any(mentions(evidence.transcript.answer, term) for term in synonyms):
                 yield Miss("goal_missed", f"the answer lacks '{synonyms[0]}'")
-            elif not _was_received(synonyms, evidence):
+            elif not any(is_grounded(term, evidence) for term in synonyms):
                 yield Miss("ungrounded", f"the answer has '{synonyms[0]}', but no tool result did")
 
     def describe(self) -> Iterator[str]:
@@ -140,21 +130,3 @@ class Rubric(Check):
     text: str
     keys = ("rubric",)
     meaning = None
-
-
-def _was_received(synonyms: tuple[str, ...], evidence: Evidence) -> bool:
-    def holds(text: str) -> bool:
-        return any(mentions(readable(text), term) for term in synonyms)
-
-    if any(message["role"] == "tool" and holds(str(message.get("content"))) for message in evidence.history):
-        return True
-    return any(
-        holds(result.text) and not (_reports_error(result) and holds(call.arguments))
-        for call, result in (*evidence.earlier.exchanges, *evidence.transcript.exchanges)
-        if not result.refused
-    )
-
-
-def _reports_error(result: Result) -> bool:
-    """Many servers report an error only in the text of a result, and leave its error flag unset."""
-    return result.is_error or re.match(r'(?i)\s*(error\b|\{\s*"error"\s*:\s*["{])', result.text) is not None

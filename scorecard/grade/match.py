@@ -10,6 +10,7 @@ from scorecard.jsontext import dump
 from scorecard.records.fields import as_text
 from scorecard.records.schema import ABSENT, Shape
 from scorecard.text import fold, has_pattern
+from scorecard.text.moments import whole_moment
 
 MATCHERS = frozenset(
     {"$one_of", "$all", "$not", "$any", "$unordered", "$optional", "$absent", "$closed"}
@@ -99,10 +100,7 @@ def _passes(matcher: str, operand: Any, actual: Any, shape: Shape) -> bool:
         case "$loose":
             return isinstance(actual, str) and _loosen(as_text(operand)) == _loosen(actual)
         case "$between":
-            low, high = (read_as(bound, shape) if isinstance(bound, str) else bound for bound in operand)
-            if isinstance(actual, str) and not isinstance(low, str) and "string" in shape.types:
-                actual = read_as(actual, _NUMBER)
-            return _orderable(low, actual, high) and bool(low <= actual <= high)
+            return _is_between(operand, actual, shape)
         case _:  # $unordered
             size = len(operand)
             if not isinstance(actual, list) or len(actual) != size:
@@ -124,6 +122,18 @@ def read_as(written: Any, shape: Shape) -> Any:
 
 def _loosen(text: str) -> str:
     return text.translate(_LOOSE).lower()
+
+
+def _is_between(bounds: list[Any], actual: Any, shape: Shape) -> bool:
+    first, last, moment = (whole_moment(fold(value)) if isinstance(value, str) else None for value in (*bounds, actual))
+    if first and last:
+        return moment is not None and moment.compare(first) in (0, 1) and moment.compare(last) in (-1, 0)
+    low, high = (read_as(bound, _NUMBER) for bound in bounds)
+    if isinstance(low, str) or isinstance(high, str):
+        low, high = bounds
+    elif isinstance(actual, str) and ("string" in shape.types or isinstance(bounds[0], str)):
+        actual = read_as(actual, _NUMBER)
+    return _orderable(low, actual, high) and bool(low <= actual <= high)
 
 
 def _orderable(*values: Any) -> bool:
@@ -154,8 +164,8 @@ def _check_operand(matcher: str, operand: Any) -> None:
             wanted = "a list of at least one value"
         case "$unordered" if not is_list:
             wanted = "a list"
-        case "$between" if not (is_list and len(operand) == 2 and _orderable(*operand) and operand[0] <= operand[1]):
-            wanted = "[lowest, highest]: two numbers or two dates"
+        case "$between" if not (is_list and len(operand) == 2 and _is_between(operand, operand[0], ANY_SHAPE)):
+            wanted = "[lowest, highest]: two numbers, dates or times"
         case "$absent" if not isinstance(operand, bool):
             wanted = "true or false"
         case "$closed" if not isinstance(operand, bool | dict):

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from scorecard.grade.answer import readable
 from scorecard.grade.call_matching import compare_calls
+from scorecard.grade.grounding import readable
 from scorecard.jsontext import dump
 from scorecard.records import Check, Evidence, Miss, Task
 from scorecard.records.catalog import skill_tools
@@ -53,14 +53,22 @@ class Calls(Check):
 
 @dataclass(frozen=True, slots=True)
 class AnyCall(Check):
+    """Some tool of the task's server is called, with any arguments."""
+
     keys = ("expect_any_call",)
 
     def grade(self, evidence: Evidence) -> Iterator[Miss]:
         attempts = [attempt for attempt in evidence.attempts if attempt.name not in skill_tools(evidence.registry)]
+        tools = evidence.registry.by_name
+        own = {name for name, tool in tools.items() if tool.server == evidence.home} or set(tools)
         if not attempts:
             yield Miss("no_call", "expected a call, and none was made")
-        elif all(attempt.arguments is None for attempt in attempts):
-            yield from attempts[0].flaws
+        elif not any(a.arguments is not None and (a.name in own or evidence.is_bfcl) for a in attempts):
+            name = attempts[0].name
+            if name in tools and attempts[0].arguments is not None:
+                yield Miss("wrong_tool", f"expected a tool of {evidence.home}, got {name}", called=name)
+            else:
+                yield from attempts[0].flaws
 
     def describe(self) -> Iterator[str]:
         yield "any call"
@@ -89,8 +97,8 @@ class RequiredTools(_ToolSet):
     needs_calls = needs_ending = True
 
     def grade(self, evidence: Evidence) -> list[Miss]:
-        # A task that checks its outcome may be passed by another route, and these tools then count only as coverage.
-        if any(check.needs_results for check in evidence.checks):
+        # A scenario that checks its outcome may be passed by another route, and these tools count only as coverage.
+        if evidence.is_scenario and any(check.needs_results for check in evidence.checks):
             return []
         uncalled = (name for name in self.tools if not evidence.called_validly(name))
         return [Miss("goal_missed", f"{name} was not called validly", name) for name in uncalled]

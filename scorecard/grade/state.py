@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from scorecard.grade.answer import readable
+from scorecard.grade.grounding import readable
 from scorecard.grade.match import ANY_SHAPE, check_matchers, matches
 from scorecard.jsontext import dump, parse
 from scorecard.records import Check, Evidence, Miss

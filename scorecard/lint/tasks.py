@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from scorecard.grade.answer import Keywords, readable
+from scorecard.grade.answer import Keywords
+from scorecard.grade.grounding import holds
 from scorecard.grade.match import MATCHERS, as_sent, matches
 from scorecard.grade.route import expected_calls
 from scorecard.jsontext import dig, dump, strings
@@ -110,5 +111,5 @@ def _keyword(synonyms: Sequence[str], case: Case) -> Iterator[tuple[str, str]]:
     results += [str(message.get("content")) for message in task.setup.history if message["role"] == "tool"]
     for skill in task.setup.catalog.listed.values() if task.setup.catalog else ():
         results += [skill.body, *filter(None, skill.files.values())]
-    if task.setup.mocks and not any(mentions(readable(text), term) for text in results for term in synonyms):
+    if task.setup.mocks and not any(holds(text, term) for text in results for term in synonyms):
         yield "keyword_in_no_mock", f"The goal keyword '{synonyms[0]}' is in no mock."

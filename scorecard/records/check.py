@@ -41,6 +41,9 @@ class Evidence:
     transcript: Transcript
     attempts: Sequence[Attempt]
     dismissed: bool | None  # the judge's ruling on `answer_rules_out`, if there is one
+    prompts: tuple[str, ...]  # what the user has said so far
+    is_scenario: bool
+    is_bfcl: bool  # The task is one of BFCL's relevance cases, which ask only whether any call was made.
 
     def names(self, written: Iterable[str]) -> set[str]:
         """The author's names for tools, as the model saw them."""

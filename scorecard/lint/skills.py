@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
 from urllib.parse import unquote
 
 from scorecard.errors import Place
@@ -24,6 +25,7 @@ _CODE = re.compile(r"`[^`]*`")
 _LINK = re.compile(r"(?:\]\(|^ {0,3}\[[^\]^][^\]]{0,200}\]:) *(?:<([^<>]{1,300})>|([^\s()<>]{1,300}))")
 _BUNDLED = re.compile(r"(?<![\w/.$}>~-])(?:\./)?((?:references|scripts|assets)/[\w./-]{1,200}\.\w+)(?![\w*{<\[/-])")
 _CALLED = re.compile(r"(?i:\b(?:call|calling|invoke|tool)) `([\w-]+)[`(]|`([\w-]+)` tool\b|\b(mcp__[\w-]+__[\w-]+)")
+_SNAKE_CASE = re.compile(r"(?:`|\b[Cc]all )([a-z]{1,30}_\w{1,60})(?![\w*./-]\w|[\w*])")
 
 Facts = Iterator[tuple[str, str, Place]]  # a code, what was measured, and where
 
@@ -99,14 +101,22 @@ def _tools(skill: Skill, plan: Plan) -> Facts:
     allowed = skill.fields.get("allowed-tools") or []
     entries = re.sub(r"\([^()]*\)", "", allowed).replace(",", " ").split() if isinstance(allowed, str) else allowed
     named = [(e, skill.at("allowed-tools")) for e in entries if isinstance(e, str) and re.search(r"^[a-z]|/", e)]
+    offered = [tool.listed_name for tool in plan.tools]
     for number, line in prose_lines(skill.body):
-        named += [("".join(groups), _line(skill, number)) for groups in _CALLED.findall(line)]
+        lookalikes = [word for word in _SNAKE_CASE.findall(line) if _looks_like_tool(word, offered)]
+        named += [(name, _line(skill, number)) for name in (*map("".join, _CALLED.findall(line)), *lookalikes)]
     inline = [tool["name"] for task in plan.project.tasks if task.setup.tools for tool in task.setup.tools.tools]
     known = {ACTIVATE, READ, *inline, *(name for tool in plan.tools for name in _spellings(tool))}
     for name, place in named:
         if name not in known and "*" not in name:
             known.add(name)
             yield "unknown_skill_tool", f"No server offers {shorten(name, 80)}.", place
+
+
+def _looks_like_tool(word: str, tools: Sequence[str]) -> bool:
+    """Whether a word begins with the verb of a tool, or is nearly the name of one."""
+    verbs = {tool.partition("_")[0] for tool in tools}
+    return word.partition("_")[0] in verbs or bool(get_close_matches(word, tools, n=1, cutoff=0.85))
 
 
 def _spellings(tool: Tool) -> list[str]:

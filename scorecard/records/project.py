@@ -37,7 +37,7 @@ class Project:
 
     @property
     def skills_folder(self) -> Path:
-        return self.root / self.settings.skills
+        return self.root / Path(self.settings.skills).expanduser()
 
     @property
     def live_servers(self) -> list[str]:

@@ -10,6 +10,7 @@ from scorecard.grade import gather
 from scorecard.grade.skill import SkillChoice
 from scorecard.plan.counting import Status, is_representative, worst
 from scorecard.records import Model
+from scorecard.records.catalog import skills_in
 from scorecard.score.card import Row, Scorecard, rows_of
 from scorecard.score.statistics import mean
 
@@ -46,7 +47,9 @@ class _Request:
         """The skills of which the request says whether they should trigger."""
         catalog, name = self.row.case.task.setup.catalog, self.check.name
         others = catalog.listed if catalog and (self.check.wanted or name is None) else ()
-        return list(dict.fromkeys([*([name] if name else []), *others]))
+        # A stale trial says nothing of a skill that was added since.
+        seen = (skill for skill in others if all(skill in skills_in(graded.registry) for graded in self.row.graded))
+        return list(dict.fromkeys([*([name] if name else []), *seen]))
 
 
 def triggers(card: Scorecard) -> list[Triggers]:

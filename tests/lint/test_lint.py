@@ -11,6 +11,7 @@ from scorecard.lint.prompts import names_tool
 from tests.projects import NOTES, REPOSITORY, SHARED, WEATHER, needs_shared, tool
 from tests.scripted import say
 from tests.servers import vault, wayward
+from tests.skills.test_lint import SKILL_CODES
 
 
 def found(project, code=None):
@@ -144,7 +145,7 @@ OTHERS = {"window_overflow", "server_unlisted", "lock_used", "reference_skipped"
 
 
 def test_every_code_has_examples_and_is_documented_with_its_level():
-    assert {*TOOLS, *(code for code, *_ in TASKS), *OTHERS} == set(RULES)
+    assert {*TOOLS, *(code for code, *_ in TASKS), *OTHERS, *SKILL_CODES} == set(RULES)
     rows = re.findall(r"^\| `(\w+)` \| (\w+) \|", (REPOSITORY / "docs/lint.md").read_text(encoding="utf-8"), re.M)
     assert dict(rows) == {code: rule.level for code, rule in RULES.items()}
 

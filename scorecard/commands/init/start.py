@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,13 +12,14 @@ from scorecard.backends.machines import Address, find_address
 from scorecard.commands.console import say
 from scorecard.commands.init import scaffold
 from scorecard.commands.init.redact import Redactor
-from scorecard.commands.init.starters import STARTER_HEADER, starter_tasks
+from scorecard.commands.init.starters import STARTER_HEADER, TRIGGERS_HEADER, starter_tasks, starter_triggers
 from scorecard.errors import BadInput
 from scorecard.jsontext import dig
 from scorecard.lint.tools import lint_registry
 from scorecard.plan import Plan
 from scorecard.project.clients import read_client_config
 from scorecard.project.load import load_project
+from scorecard.project.skill_folder import SkillFolder
 from scorecard.project.variables import expand
 from scorecard.project.write import folder_for, render_tasks
 from scorecard.records import Listing, Model, Project, Server, Settings
@@ -49,7 +50,9 @@ class Start:
         ]
 
 
-async def initialise(config: Path, target: Sequence[str], client: Path | None, base_url: str | None) -> Start:
+async def initialise(
+    config: Path, target: Sequence[str], client: Path | None, base_url: str | None, skills: Path | None = None
+) -> Start:
     """`target` is a command or a URL. Where `config` exists, its servers are used and missing files are added."""
     root, redactor = config.parent, Redactor()
     files: dict[Path, str] = {}
@@ -57,10 +60,11 @@ async def initialise(config: Path, target: Sequence[str], client: Path | None, b
         raise BadInput(f"there is no folder {root}. Create it first.")
     if config.exists():
         project, files[config] = load_project(config), ""
-    elif client:
-        project, files[config] = _from_client(config, client)
     else:
-        project, files[config] = _from_target(config, target, redactor)
+        servers, written = _from_client(config, client) if client else _from_target(target, redactor)
+        project = Project(config=config, settings=Settings(servers=servers), models=(), tasks=())
+        folder, triggers = _from_skills(config, skills, servers) if skills else (None, {})
+        files = {config: scaffold.render("scorecard.yaml", servers=written, skills=folder), **triggers}
     # A server may repeat a secret in its descriptions, which starter tasks quote, or in an error.
     given = Redactor()
     for name, server in project.settings.servers.items():
@@ -70,7 +74,7 @@ async def initialise(config: Path, target: Sequence[str], client: Path | None, b
     rows = await _served(base_url, redactor) if base_url and not models.exists() else []
     files[models] = scaffold.render("models.yaml", rows=rows)
     listings = await Access(project, say, withheld=given.withheld.values()).list_servers(project.settings.servers)
-    if not config.exists() and all(listing.error for listing in listings.values()):
+    if not config.exists() and listings and all(listing.error for listing in listings.values()):
         errors = {name: str(listing.error).rstrip(".") for name, listing in listings.items()}
         problems = " ".join(f"Server '{name}' could not be listed: {error}." for name, error in errors.items())
         raise BadInput(f"{problems} Nothing was written. Check that it starts; if it needs variables, use --from.")
@@ -85,8 +89,10 @@ async def initialise(config: Path, target: Sequence[str], client: Path | None, b
     return Start(load_project(config), listings, fates, list(redactor.withheld))
 
 
-def _from_target(config: Path, target: Sequence[str], redactor: Redactor) -> tuple[Project, str]:
-    """The project holds the secrets, so that the server can be listed. The text holds variables in their place."""
+def _from_target(target: Sequence[str], redactor: Redactor) -> tuple[dict[str, Server], dict[str, Any]]:
+    """The server with its secrets, so that it can be listed, and its keys with variables in their place."""
+    if not target:
+        return {}, {}
     first, *args = target
     keys: dict[str, Any]
     if re.match(r"https?://", first, re.IGNORECASE):
@@ -103,11 +109,10 @@ def _from_target(config: Path, target: Sequence[str], redactor: Redactor) -> tup
         name = scaffold.name_of_command([first, *Redactor().arguments(args, "server")])
         server = Server(command=first, args=tuple(args))
         keys = {"command": first} | ({"args": redactor.arguments(args, name)} if args else {})
-    project = Project(config=config, settings=Settings(servers={name: server}), models=(), tasks=())
-    return project, scaffold.render("scorecard.yaml", client=None, servers={name: keys})
+    return {name: server}, {name: keys}
 
 
-def _from_client(config: Path, client: Path) -> tuple[Project, str]:
+def _from_client(config: Path, client: Path) -> tuple[dict[str, Server], str]:
     """The settings point at the client's config, so that no secret in it needs to be recognised."""
     path = client.expanduser().absolute()
     found = read_client_config(path, root=config.parent)
@@ -115,13 +120,29 @@ def _from_client(config: Path, client: Path) -> tuple[Project, str]:
         raise BadInput(f"{client} holds no enabled server. Add one, or give a command or a URL.")
     for name, (_, place) in found.items():
         check_server_name(name, place)
+    return {name: server for name, (server, _) in found.items()}, _as_setting(path, config)
+
+
+def _from_skills(config: Path, given: Path, servers: Collection[str]) -> tuple[str, dict[Path, str]]:
+    """The folder as the settings name it, and a file of starter tasks. A skill's own file stands for its folder."""
+    path = given.expanduser().absolute()
+    path = path.parent if path.is_file() else path
+    catalog = SkillFolder(path).catalog
+    if not catalog.listed:
+        why = "".join(f" {skill.at('')}: {skill.left_out}." for skill in list(catalog.skills.values())[:3])
+        raise BadInput(f"{given} holds no SKILL.md that a model could be offered.{why} Nothing was written.")
+    column = "skills"
+    while column in map(folder_for, servers):
+        column += "-2"
+    tasks = TRIGGERS_HEADER + render_tasks(starter_triggers(catalog))
+    return _as_setting(path, config), {config.parent / "scenarios" / column / "tasks.yaml": tasks}
+
+
+def _as_setting(path: Path, config: Path) -> str:
+    """A path that also holds on another machine, as far as that is possible."""
     if path.is_relative_to(repository_of(config.parent) or config.parent):
-        path = Path(os.path.relpath(path, config.parent))
-    elif path.is_relative_to(Path.home()):
-        path = "~" / path.relative_to(Path.home())
-    settings = Settings(servers={name: server for name, (server, _) in found.items()})
-    project = Project(config=config, settings=settings, models=(), tasks=())
-    return project, scaffold.render("scorecard.yaml", client=path.as_posix())
+        return Path(os.path.relpath(path, config.parent)).as_posix()
+    return ("~" / path.relative_to(Path.home()) if path.is_relative_to(Path.home()) else path).as_posix()
 
 
 def _task_files(project: Project, listings: Mapping[str, Listing]) -> dict[Path, str]:

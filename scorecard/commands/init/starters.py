@@ -8,6 +8,7 @@ from scorecard.jsontext import dump
 from scorecard.lint.prompts import names_tool
 from scorecard.lint.tools import ALIKE, likeness
 from scorecard.records import Tool
+from scorecard.records.catalog import Catalog
 from scorecard.records.schema import Schema
 from scorecard.text import spoken
 
@@ -15,6 +16,11 @@ STARTER_HEADER = """\
 # yaml-language-server: $schema=../../.scorecard/tasks.schema.json
 # The starter tasks echo the tools' own descriptions, so they are easy and flatter the server.
 # Replace them with what your users would type; `scorecard draft` has a model write more.
+"""
+TRIGGERS_HEADER = """\
+# yaml-language-server: $schema=../../.scorecard/tasks.schema.json
+# The starter tasks echo the skills' own descriptions, so they are easy and flatter the skills.
+# Replace them with what your users would type, and add near misses; `scorecard import triggers` reads such sets.
 """
 MOST_TOOLS = 5  # Few tasks keep the first sweep short, even on a CPU.
 MOST_ARGUMENTS = 3
@@ -56,6 +62,15 @@ def starter_tasks(tools: Sequence[Tool], neighbours: Sequence[Tool]) -> list[dic
     return [*tasks, _NO_CALL]
 
 
+def starter_triggers(catalog: Catalog) -> list[dict[str, Any]]:
+    """A request that should activate each of the first skills, and a request that should activate none."""
+    tasks: list[dict[str, Any]] = []
+    for name, skill in list(catalog.listed.items())[:MOST_TOOLS]:
+        prompt = f"Do this for me: {_first_sentence(skill.description)}."
+        tasks.append({"id": f"try-{name}", "prompt": prompt, "category": "starter", "expect_skill": name})
+    return [*tasks, {"id": "no-skill", "prompt": _NO_CALL["prompt"], "category": "starter", "expect_skill": None}]
+
+
 def _task(tool: Tool, purpose: str) -> dict[str, Any]:
     arguments, prompt = _arguments(tool), f"Do this for me: {purpose}."
     if arguments is None:
@@ -67,11 +82,14 @@ def _task(tool: Tool, purpose: str) -> dict[str, Any]:
 
 
 def _purpose(tool: Tool) -> str:
-    """The first sentence of its description, or else the words of its name."""
-    first = re.split(r"(?<!e\.g)(?<!i\.e)[.!?]\s|\n\s*(?:\n|[A-Z][\w ]*:)", (tool.description or "").strip())[0]
+    return _first_sentence(tool.description or "") or spoken(tool.listed_name)
+
+
+def _first_sentence(text: str) -> str:
+    first = re.split(r"(?<!e\.g)(?<!i\.e)[.!?]\s|\n\s*(?:\n|[A-Z][\w ]*:)", text.strip())[0]
     if len(first.split()) > MOST_WORDS:
         first = first.partition(",")[0]
-    return " ".join(first.split()[:MOST_WORDS]).rstrip(".:") or spoken(tool.listed_name)
+    return " ".join(first.split()[:MOST_WORDS]).rstrip(".:")
 
 
 def _arguments(tool: Tool) -> dict[str, Any] | None:

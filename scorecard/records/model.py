@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from scorecard.records.fields import Entry, Name, Text, Texts, caseless
 
@@ -10,15 +10,23 @@ from scorecard.records.fields import Entry, Name, Text, Texts, caseless
 class Local(Entry):
     """Weights for the embedded engine."""
 
-    hub: Text | None = Field(None, description="A Hugging Face repository: GGUF, or Llama safetensors.")
+    hub: Text | None = Field(None, description="A Hugging Face repository: GGUF, or safetensors to convert.")
     file: Text | None = Field(None, description="Which GGUF file of that repository; a glob will do.")
     path: Text | None = Field(None, description="A GGUF file on this machine.")
+    quantization: Literal["Q8_0", "Q4_0"] | None = Field(None, description="For converting safetensors. Default: Q8_0.")
     template: Text | None = Field(None, description="A built-in chat template's name, or a Jinja file.")
     context: int = Field(8192, ge=128, description="The window of each request, in tokens.")
     slots: int = Field(1, ge=1, le=64, description="Requests served at once.")
 
+    @field_validator("quantization", mode="before")
+    @classmethod
+    def _in_capitals(cls, value: Any) -> Any:
+        return value.strip().upper() if isinstance(value, str) else value
+
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
+        if self.quantization and (self.file or self.path):
+            raise ValueError("a GGUF file is quantised already; remove 'quantization'")
         if (self.hub is None) == (self.path is None):
             raise ValueError("give either 'hub' or 'path'")
         return self

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -133,6 +134,42 @@ def test_two_sweeps_convert_once_and_a_third_needs_no_network(home, monkeypatch,
     assert lines.count("Converting a/tiny to GGUF: 0%") == 1
     assert len(list((home / "cache").rglob("*.gguf"))) == 1
     assert capfd.readouterr().out == ""
+
+
+def smollm3_checkpoint(pattern=r"(?i:'s)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}|\s+"):
+    files = tiny_checkpoint(["Split", "ByteLevel"], architectures=["SmolLM3ForCausalLM"])
+    tokenizer = json.loads(files["tokenizer.json"])
+    tokenizer["pre_tokenizer"]["pretokenizers"][0]["pattern"] = {"Regex": pattern}
+    return files | {"tokenizer.json": json.dumps(tokenizer).encode()}
+
+
+def test_smollm3_converts_to_four_bits_and_its_prompt_has_calls_and_no_date(home, monkeypatch):
+    call = {"id": "1", "type": "function", "function": {"name": "get_weather", "arguments": '{"city":"Oslo"}'}}
+    later = [{"role": "assistant", "tool_calls": [call]}, {"role": "tool", "content": "rain"}]
+
+    def prompts(url, _):
+        bodies = ([user("Weather?")], [user("Weather?"), *later])
+        return [post(url.replace("/v1", "/apply-template"), messages=m, tools=TOOLS).json()["prompt"] for m in bodies]
+
+    with hub({"a/three": smollm3_checkpoint()}) as (address, _):
+        monkeypatch.setenv("HF_ENDPOINT", address)
+        first, second = asyncio.run(served(home, prompts, hub="a/three", template="smollm3", quantization="q4_0"))
+    written = '<tool_call>\n{"name": "get_weather", "arguments": {"city": "Oslo"}}\n</tool_call>'
+    assert second.startswith(f"{first}{written}<|im_end|>\n<|im_start|>user\nrain")
+    assert not re.search(r"\b20\d\d\b", first)
+    [converted] = (home / "cache").rglob("*.gguf")
+    kinds = {tensor.name: tensor.tensor_type.name for tensor in gguf.GGUFReader(converted).tensors}
+    assert (kinds["blk.0.attn_q.weight"], kinds["token_embd.weight"]) == ("Q4_0", "Q8_0")
+
+
+def test_a_tokenizer_that_splits_by_another_pattern_is_refused():
+    with pytest.raises(Failure, match="its own pattern"):
+        check_tokenizer("a/b", json.loads(smollm3_checkpoint(r"\p{N}|\s+")["tokenizer.json"]))
+
+
+def test_only_a_quantization_other_than_the_default_changes_the_identity(home):
+    plain, eight, four = (identity(Local(hub="a/b", quantization=q), home) for q in (None, "Q8_0", "Q4_0"))
+    assert plain == eight != four
 
 
 def test_a_gguf_repository_is_served_as_it_is(home, tiny, monkeypatch):

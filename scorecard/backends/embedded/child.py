@@ -83,7 +83,7 @@ def _find_weights(order: dict[str, Any], say: Callable[[str], None]) -> Path:
     if order["hub"]:
         from scorecard.backends.embedded.hub import fetch
 
-        return fetch(order["hub"], order["file"], say)
+        return fetch(order["hub"], order["file"], say, order["quantization"])
     files = [Path(part) for part in parts(order["path"])]
     for file in files:
         if not file.is_file():

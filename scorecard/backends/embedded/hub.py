@@ -23,18 +23,21 @@ Say = Callable[[str], None]
 PROGRESS_INTERVAL = 5  # seconds
 
 
-def fetch(repository: str, pattern: str | None, say: Say) -> Path:
+def fetch(repository: str, pattern: str | None, say: Say, quantization: str | None = None) -> Path:
     """The model's first GGUF file. Once the file is on this machine, the network is never asked again."""
-    known = recall("weights", repository, pattern)
+    key = ("weights", repository, pattern, *([quantization] if quantization else []))
+    known = recall(*key)
     if known and all(Path(part).is_file() for part in parts(known)):
         return Path(known)
     revision, names = _list_files(repository)
     download = partial(_download, repository, revision, say)
     if pattern or not any(map(_is_checkpoint, names)):
+        if quantization:
+            raise Failure(f"'{repository}' has no safetensors to convert. Replace 'quantization' with a 'file'.")
         gguf, *_ = [download(name) for name in choose_gguf(repository, names, pattern)]
     else:
-        gguf = _convert_once(repository, revision, names, download, say)
-    remember(str(gguf.absolute()), "weights", repository, pattern)
+        gguf = _convert_once(repository, revision, names, download, say, quantization or "Q8_0")
+    remember(str(gguf.absolute()), *key)
     return gguf
 
 
@@ -108,8 +111,10 @@ def _explain(repository: str, error: Exception) -> Failure:
     )
 
 
-def _convert_once(repository: str, revision: str, names: list[str], download: Callable[[str], Path], say: Say) -> Path:
-    target = cache_folder() / "models" / repository / revision / f"{Path(repository).name}-Q8_0.gguf"
+def _convert_once(
+    repository: str, revision: str, names: list[str], download: Callable[[str], Path], say: Say, quantization: str
+) -> Path:
+    target = cache_folder() / "models" / repository / revision / f"{Path(repository).name}-{quantization}.gguf"
     if target.is_file():
         return target
 
@@ -136,7 +141,7 @@ def _convert_once(repository: str, revision: str, names: list[str], download: Ca
                 template = read("tokenizer_config.json").get("chat_template")
                 if "chat_template.jinja" in names:
                     template = download("chat_template.jinja").read_text(encoding="utf-8")
-                for share in convert(config, tokenizer, template, shards, draft):
+                for share in convert(config, tokenizer, template, shards, draft, quantization):
                     say(f"Converting {repository} to GGUF: {share:.0%}")
     finally:
         lock.release()

@@ -18,6 +18,7 @@ def identity(local: Local, root: Path) -> dict[str, Any]:
         "path": local.path,
         "template": read_template(local, root),
         "context": local.context,
+        **({"quantization": local.quantization} if local.quantization not in (None, "Q8_0") else {}),
     }
 
 

@@ -1,6 +1,7 @@
 """The markup in which each model family thinks. An engine with no parser for it leaves it in the reply's content."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -39,6 +40,7 @@ _CLOSINGS = [re.compile(markup.closing) for markup in THINKING]
 _LONE_CLOSING = re.compile("|".join(markup.closing for markup in THINKING if markup.preopened))
 
 
+@lru_cache(maxsize=256)
 def without_thinking(content: str, *, has_thought: bool) -> str:
     """What a reply says to the user. `has_thought` means that the engine has already set some thinking apart."""
     content, said, position = content.strip(), [], 0

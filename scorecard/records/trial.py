@@ -1,7 +1,6 @@
 """What happened: the immutable records that journals hold."""
 
 import json
-import re
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from itertools import zip_longest
@@ -12,6 +11,7 @@ from scorecard.jsontext import parse
 from scorecard.records.engine import Engine
 from scorecard.records.faults import SETUP_FAULTS
 from scorecard.records.registry import Tool
+from scorecard.records.thinking import without_thinking
 
 Message = dict[str, Any]
 
@@ -74,11 +74,8 @@ class Turn:
 
     @property
     def answer(self) -> str:
-        """The content without its thinking. Some templates open the `<think>` tag themselves."""
-        if "think>" not in self.content:
-            return self.content.strip()
-        spoken = re.sub(r"<think>.*?(?:</think>|\Z)", "", self.content, flags=re.DOTALL)
-        return spoken.rpartition("</think>")[2].strip()
+        """The content without its thinking, in any model family's markup."""
+        return without_thinking(self.content, has_thought=bool(self.reasoning.strip()))
 
 
 @dataclass(frozen=True, slots=True)

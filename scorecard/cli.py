@@ -22,6 +22,7 @@ COMMANDS = {
     "show": ("show", "Show failures: expected against actual, and the transcript."),
     "report": ("report", "Regenerate the reports from stored trials."),
     "diff": ("diff", "Compare the working tree's scorecard with that of a git ref."),
+    "compare": ("compare", "Test one model against another on the same tasks."),
     "lock": ("lock", "List the servers' tools into tools.lock.json, with no model."),
     "lint": ("lint", "Find design defects in tools and flaws in tasks, with no model."),
     "draft": ("draft", "Have a model write tasks for the tools that have too few."),

@@ -2,7 +2,8 @@ import click
 
 from scorecard.commands import options
 from scorecard.commands.console import CHECK_FAILED, DONE, say, show, show_json
-from scorecard.report.comparison import comparison_json, comparison_markdown, comparison_text
+from scorecard.report.comment import comparison_markdown
+from scorecard.report.comparison import comparison_json, comparison_text
 from scorecard.run.history import scorecard_at
 from scorecard.run.opening import open_tally
 from scorecard.score.compare import compare

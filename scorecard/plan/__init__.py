@@ -1,7 +1,7 @@
 """Works out what to measure: the cases, their fingerprints, and which stored trials count for them."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from scorecard.errors import BadInput
@@ -17,6 +17,7 @@ class Plan:
 
     project: Project
     listings: Mapping[str, Listing]
+    down: Mapping[str, str] = field(default_factory=dict)  # by server: why it did not start when it was last asked
 
     @cached_property
     def registries(self) -> dict[str, Registry]:
@@ -53,10 +54,13 @@ class Plan:
     def with_listings(self, newer: Mapping[str, Listing]) -> "Plan":
         """A server that could not be listed this time keeps the tools that it had."""
         usable = {name: listing for name, listing in newer.items() if not (listing.error and self.is_listed(name))}
-        return Plan(self.project, {**self.listings, **usable})
+        down = {name: why for name, why in self.down.items() if name not in newer}
+        # A server that only lacks a variable was never started, so nothing is known against it.
+        down |= {name: listing.error for name, listing in newer.items() if listing.error and not listing.mistake}
+        return Plan(self.project, {**self.listings, **usable}, down)
 
     def with_tasks(self, tasks: Iterable[Task]) -> "Plan":
-        return Plan(replace(self.project, tasks=tuple(tasks)), self.listings)
+        return replace(self, project=replace(self.project, tasks=tuple(tasks)))
 
     def without_misfits(self) -> "Plan":
         misfits = {id(task) for task, _ in self.misfits}

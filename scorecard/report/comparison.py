@@ -1,17 +1,22 @@
-"""A comparison of two scorecards: for a terminal, as JSON, and as a pull request comment."""
+"""A comparison of two scorecards as JSON and for a terminal, and the sentences that the comment shares."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from textwrap import indent
 from typing import Any
 
+from more_itertools import map_reduce
+
 from scorecard.records.trial import FORMAT
-from scorecard.report.escape import bullets, line, md, page, section, table
+from scorecard.report.edits import diff_lines
+from scorecard.report.escape import line
 from scorecard.report.figures import percent
 from scorecard.report.terminal import columns
-from scorecard.score.compare import CellChange, Comparison, Pair
+from scorecard.score.compare import Comparison
+from scorecard.score.verdicts import GRAVITY, CellChange, Pair
 from scorecard.text import count, listed
 
-_HEADER = ["Cell", "Before", "After", "Worse", "Better", "Verdict"]
-MOST_FLIPS_IN_A_COMMENT = 40
+HEADER = ["Cell", "Before", "After", "Worse", "Better", "Verdict"]
 
 
 def comparison_json(comparison: Comparison) -> dict[str, Any]:
@@ -24,85 +29,130 @@ def comparison_json(comparison: Comparison) -> dict[str, Any]:
             ],
             "not_comparable": cell.not_comparable,
             "unmeasured": cell.pending,
+            "test": "unpaired" if cell.tested_unpaired else "paired",
+            **({"cause": cell.broken} if cell.broken else {}),
         }
         for key, cell in comparison.cells.items()
     }
-    head = {"format": FORMAT, "verdict": comparison.verdict, "detectable_flips": comparison.detectable}
-    return head | {"failed_gates": comparison.failed_gates, "cells": cells}
+    return {
+        "format": FORMAT,
+        "verdict": comparison.verdict,
+        "detectable_flips": comparison.detectable,
+        "failed_gates": comparison.failed_gates,
+        "servers_down": list(comparison.servers_down),
+        "added_cells": comparison.added,
+        "removed_cells": comparison.removed,
+        "renamed_cells": comparison.renamed,
+        "edits": list(map(asdict, comparison.edits)),
+        "tools": {name: change_json(tool) for name, tool in comparison.tools.items()},
+        "cells": cells,
+    }
 
 
 def change_json(cell: CellChange) -> dict[str, Any]:
-    rates = {"before": cell.before, "after": cell.after, "compared": len(cell.pairs)}
+    rates = {"before": cell.before, "after": cell.after, "compared": len(cell.pairs), "paired": len(cell.pairs)}
     return {"verdict": cell.verdict, "status": cell.status, **rates, "p_value": cell.p_value}
 
 
 def comparison_text(comparison: Comparison, ref: str) -> str:
-    cells = _worth_showing(comparison)
-    details = ["\n  ".join([line(key), *_details(cell, comparison, line, None)]) for key, cell in cells.items()]
-    overview = [columns([_HEADER, *_overview(cells, line)])] if cells else []
-    return "\n\n".join([*overview, *details, line(f"Against {ref}: {comparison.verdict}. {_meaning(comparison)}")])
+    rows = overview(comparison)
+    edits = [_block(f"Changed: {edit.title}", *diff_lines(edit)) for edit in comparison.edits]
+    blocks = [
+        columns([HEADER, *rows]) if rows else "",
+        *edits,
+        *details_text(comparison),
+        "\n".join(map(line, notices(comparison))),
+        line(f"Against {ref}: {headline(comparison)}. {meaning(comparison)}"),
+    ]
+    return "\n\n".join(filter(None, blocks))
 
 
-def comparison_markdown(comparison: Comparison, ref: str) -> str:
-    cells = _worth_showing(comparison)
-    return page(
-        f"## Scorecard: {comparison.verdict}",
-        f"Against {md(ref)}. {_meaning(comparison)}",
-        bullets([f"**Gate failed:** {md(gate)}" for gate in comparison.failed_gates]),
-        table(_HEADER, _overview(cells, md)) if cells else "",
-        *(
-            section(f"### {md(key)}", bullets(list(_details(cell, comparison, md, MOST_FLIPS_IN_A_COMMENT))))
-            for key, cell in cells.items()
-        ),
-    )
+def details_text(comparison: Comparison) -> list[str]:
+    return [_block(line(title), *map(line, sentences)) for title, sentences in details(comparison)]
 
 
-def _worth_showing(comparison: Comparison) -> dict[str, CellChange]:
-    return {key: cell for key, cell in comparison.cells.items() if cell.verdict != "unchanged" or cell.not_comparable}
+def _block(title: str, *lines: str) -> str:
+    return "\n".join([line(title), *(indent(text, "  ") for text in lines)])
 
 
-def _meaning(comparison: Comparison) -> str:
+def headline(comparison: Comparison) -> str:
+    down = list(comparison.servers_down)
+    return f"{comparison.verdict}, and {listed(down)} did not start" if down else comparison.verdict
+
+
+def meaning(comparison: Comparison) -> str:
     cells = comparison.cells.values()
+    if broken := sum(bool(cell.broken) for cell in cells):
+        return f"The set-up can no longer run {count(broken, 'cell')}."
     if comparison.verdict in ("regressed", "improved"):
-        return "More tasks flipped that way than noise explains."
+        return f"More tasks got {'better' if comparison.verdict == 'improved' else 'worse'} than noise explains."
+    if comparison.servers_down:
+        return "The figures of a server that does not start are those of its locked tools."
     if unmeasured := sum(cell.status != "ok" for cell in cells):
         return f"A sweep has yet to measure {count(unmeasured, 'cell')}."
     if not any(cell.pairs for cell in cells):
-        return "There is nothing to compare."
-    return "The flips could be noise." if comparison.verdict == "inconclusive" else "No comparable task flipped."
+        return "No task could be paired."
+    if any(cell.worse or cell.better for cell in cells):
+        return "The flips could be noise."
+    return "No task flipped." if comparison.verdict == "unchanged" else "No task flipped, but some have no pair."
 
 
-def _details(cell: CellChange, comparison: Comparison, escape: Callable[[str], str], most: int | None) -> Iterator[str]:
-    flips = [*cell.worse, *cell.better]
-    yield from (escape(_flip(pair)) for pair in flips[:most])
-    if most and len(flips) > most:
-        yield f"{count(len(flips) - most, 'more flip')}."
-    if cell.status != "ok":
-        yield escape(f"This cell is {cell.status}{f': {listed(cell.pending)}' if cell.pending else ''}.")
-    elif cell.verdict == "inconclusive":
-        least, tasks = comparison.detectable, len(cell.pairs)
-        reach = (
-            f"{least} of its {tasks} tasks ({least / tasks:.0%})"
-            if least <= tasks
-            else f"{least} tasks, more than it has"
-        )
-        yield f"The smallest change that this cell could have detected is {reach}, all flipping one way."
-    if cell.not_comparable:
-        yield escape(f"Not comparable: {listed([f'{id} ({why})' for id, why in cell.not_comparable.items()], 10)}.")
+def notices(comparison: Comparison) -> Iterator[str]:
+    """What the table cannot show."""
+    yield from (f"Server '{name}' did not start: {why.rstrip('.')}." for name, why in comparison.servers_down.items())
+    renamed = [f"{was} is now {key}" for key, was in comparison.renamed.items()]
+    for title, keys in (("Cells that are gone", comparison.removed), ("New cells", comparison.added)):
+        yield from [f"{title}: {listed(keys, 40)}."] if keys else []
+    yield from [f"Renamed: {listed(renamed, 10)}."] if renamed else []
 
 
-def _flip(pair: Pair) -> str:
-    codes = f" ({', '.join(pair.codes)})" if pair.after < pair.before else ""
-    changed = listed(pair.changed) or "nothing; it was measured again"
-    return f"{pair.task}: {percent(pair.before)} → {percent(pair.after)}{codes}. Changed: {changed}."
+def overview(comparison: Comparison) -> list[list[str]]:
+    """A line for each cell that is not unchanged, and for each tool that proves something, the gravest first."""
+    tools = {f"{name}, all models": tool for name, tool in comparison.tools.items() if tool.verdict != "inconclusive"}
+    return [[key, *change_figures(cell)] for key, cell in _gravest_first({**comparison.cells, **tools})]
 
 
-def _overview(cells: dict[str, CellChange], escape: Callable[[str], str]) -> list[list[str]]:
-    return [[escape(key), *change_figures(cell)] for key, cell in cells.items()]
+def _gravest_first(cells: Mapping[str, CellChange]) -> list[tuple[str, CellChange]]:
+    changed = (item for item in cells.items() if item[1].verdict != "unchanged")
+    return sorted(changed, key=lambda item: (item[1].verdict != GRAVITY[0], item[1].p_value))
 
 
 def change_figures(cell: CellChange) -> list[str]:
     """The rates before and after, the numbers of tasks that got worse and better, and the verdict."""
-    verdict = f"{cell.verdict} (p = {cell.p_value:.2g})" if cell.worse or cell.better else cell.verdict
-    flips = str(len(cell.worse)), str(len(cell.better))
-    return [percent(cell.before), percent(cell.after), *flips, verdict if cell.status == "ok" else cell.status]
+    verdict: str = cell.verdict
+    if (cell.worse or cell.better or cell.tested_unpaired) and not cell.broken:
+        verdict += f" (p = {cell.p_value:.2g}{', unpaired' if cell.tested_unpaired else ''})"
+    if cell.status != "ok":
+        verdict = f"{verdict}, {cell.status}" if cell.verdict == "regressed" else cell.status
+    return [percent(cell.before), percent(cell.after), str(len(cell.worse)), str(len(cell.better)), verdict]
+
+
+def details(comparison: Comparison, most: int | None = None) -> Iterator[tuple[str, list[str]]]:
+    """Sentences on each cell, with at most `most` flips. Cells of which the same is said share a title."""
+    cells = _gravest_first(comparison.cells)
+    said = map_reduce(cells, lambda item: tuple(_sentences(item[1], comparison, most)), lambda item: item[0])
+    return ((", ".join(keys), list(sentences)) for sentences, keys in said.items() if sentences)
+
+
+def _sentences(cell: CellChange, comparison: Comparison, most: int | None) -> Iterator[str]:
+    flips = [*cell.worse, *cell.better]
+    yield from map(_flip, flips[:most])
+    if most and len(flips) > most:
+        yield f"{count(len(flips) - most, 'more flip')}."
+    if flips and (evidence := sum(cell.flips)) < len(flips):
+        yield f"Tasks that share a request or a family count once, which leaves {count(evidence, 'flip')}."
+    if cell.status != "ok":
+        why = cell.broken or listed(cell.pending)
+        yield f"This cell is {cell.status}{': ' if why else ''}{why.rstrip('.')}."
+    elif cell.verdict == "inconclusive" and flips:
+        least, tasks = comparison.detectable, len(cell.pairs)
+        share = f"{least} of its {tasks} tasks ({least / tasks:.0%})"
+        reach = share if least <= tasks else f"{least} tasks, more than it has"
+        yield f"The smallest change that this cell could have detected is {reach}, all flipping one way."
+    if cell.not_comparable:
+        yield f"Not paired: {listed([f'{id} ({why})' for id, why in cell.not_comparable.items()], 10)}."
+
+
+def _flip(pair: Pair) -> str:
+    codes = f" ({', '.join(pair.codes)})" if pair.after < pair.before else ""
+    return f"{pair.task}: {percent(pair.before)} → {percent(pair.after)}{codes}"

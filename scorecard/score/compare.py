@@ -1,54 +1,19 @@
-"""Two scorecards, task by task: what flipped, what had changed, and whether it proves anything."""
+"""Two scorecards, task by task: what flipped, and what had changed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
 
-from scorecard.plan.counting import Status, shared_repeats, worst
-from scorecard.records import Task
+from scorecard.plan.cases import Case
+from scorecard.plan.counting import behind_rates, is_representative, shared_repeats, worst
+from scorecard.records import Trial
 from scorecard.score.card import Graded, Row, Scorecard
 from scorecard.score.changes import describe_parts, stale_since
-from scorecard.score.statistics import ALPHA, fewest_flips, mean, sign_test, threshold
-
-Outcome = Literal["regressed", "inconclusive", "improved", "unchanged"]
-_GRAVITY: tuple[Outcome, ...] = ("regressed", "inconclusive", "improved", "unchanged")
-
-
-@dataclass(frozen=True, slots=True)
-class Pair:
-    """A task's pass rate on both sides, over the repeats that both have."""
-
-    task: str
-    before: float
-    after: float
-    changed: tuple[str, ...] = ()
-    codes: tuple[str, ...] = ()
-
-
-@dataclass
-class CellChange:
-    status: Status  # in the working tree
-    pairs: list[Pair] = field(default_factory=list)
-    not_comparable: dict[str, str] = field(default_factory=dict)  # by task id: why
-    pending: list[str] = field(default_factory=list)  # what the working tree has changed and not yet measured
-    verdict: Outcome = "unchanged"
-    p_value: float = 1.0
-
-    @property
-    def worse(self) -> list[Pair]:
-        return [pair for pair in self.pairs if pair.after < pair.before]
-
-    @property
-    def better(self) -> list[Pair]:
-        return [pair for pair in self.pairs if pair.after > pair.before]
-
-    @property
-    def before(self) -> float | None:
-        return mean(pair.before for pair in self.pairs)
-
-    @property
-    def after(self) -> float | None:
-        return mean(pair.after for pair in self.pairs)
+from scorecard.score.edits import Edit, edits_between
+from scorecard.score.evidence import pieces, ties_of
+from scorecard.score.gates import newly_failed_gates
+from scorecard.score.partners import match_cells, match_rows, why_incomparable
+from scorecard.score.statistics import fewest_flips, mean
+from scorecard.score.verdicts import CellChange, Outcome, Pair, decide, overall
 
 
 @dataclass(frozen=True)
@@ -56,86 +21,149 @@ class Comparison:
     verdict: Outcome
     cells: dict[str, CellChange]
     detectable: int  # the fewest tasks that would have to flip one way in a cell
-    failed_gates: list[str]
+    failed_gates: list[str] = field(default_factory=list)
+    tools: dict[str, CellChange] = field(default_factory=dict)  # each tool whose tasks flipped on several models
+    edits: dict[Edit, list[tuple[str, Pair]]] = field(default_factory=dict)  # the flips that met each, with their cells
+    added: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    renamed: dict[str, str] = field(default_factory=dict)  # by a cell's key: its former key
+    servers_down: Mapping[str, str] = field(default_factory=dict)  # by server: why it did not start
 
 
 def compare(base: Scorecard, head: Scorecard) -> Comparison:
-    old, new = ({key: {row.case.id: row for row in rows} for key, rows in card.suites.items()} for card in (base, head))
-    cells = {}
+    old, new = base.suites, head.suites
+    former = match_cells(old, new)
+    cells: dict[str, CellChange] = {}
+    edits: dict[Edit, list[tuple[str, Pair]]] = {}
     for key, rows in new.items():
-        # A cell that neither side has measured says nothing about the change.
-        if any(row.graded for row in (*rows.values(), *old.get(key, {}).values())):
-            cells[key] = _compare_cell(old.get(key, {}), rows)
-    level = decide(list(cells.values()))
-    cap = head.project.settings.gates.max_newly_failing
-    newly_failing = {key: sum(p.before >= 0.5 > p.after for p in cell.pairs) for key, cell in cells.items()}
-    gates = [
-        f"max_newly_failing: {key} has {number} newly failing, more than {cap}"
-        for key, number in newly_failing.items()
-        if cap is not None and number > cap
-    ]
-    return Comparison(overall(list(cells.values())), cells, fewest_flips(level), gates)
+        before = old[former[key]] if key in former else []
+        # A cell that both sides lack figures for says nothing about the change.
+        if key not in former or any(row.graded for row in (*rows, *before)):
+            partners = match_rows(before, rows)
+            cells[key] = compare_cell(before, rows, partners)
+            flips = {pair.task: pair for pair in (*cells[key].worse, *cells[key].better)}
+            for case, row in partners.items():
+                for edit in edits_between(row.case, case):
+                    edits.setdefault(edit, []).extend([(key, flips[case.id])] if case.id in flips else [])
+    tools = across_models((new[key][0].case.model.tag, pair) for key, cell in cells.items() for pair in cell.pairs)
+    level = decide(tested := [*cells.values(), *tools.values()])
+    removed = [key for key in old if key not in former.values()]
+    return Comparison(
+        overall(tested, complete=not (removed or head.plan.down)),
+        cells,
+        fewest_flips(level),
+        newly_failed_gates(base, head, former, cells),
+        tools,
+        edits,
+        added=[key for key in new if key not in former],
+        removed=removed,
+        renamed={key: was for key, was in former.items() if key != was},
+        servers_down=head.plan.down,
+    )
 
 
-def decide(cells: Sequence[CellChange]) -> float:
-    """Gives each cell its verdict and p-value, and returns the level that they were tested at."""
-    counts = [(len(cell.worse), len(cell.better)) for cell in cells]
-    level = threshold([worse + better for worse, better in counts]) if cells else ALPHA
-    for cell, (worse, better) in zip(cells, counts, strict=True):
-        cell.p_value = sign_test(max(worse, better), min(worse, better))
-        if cell.status != "ok":
-            cell.verdict = "inconclusive"
-        elif cell.p_value <= level:
-            cell.verdict = "regressed" if worse > better else "improved"
-        else:
-            cell.verdict = "inconclusive" if worse or better else "unchanged"
-    return level
+def across_models(pairs: Iterable[tuple[str, Pair]]) -> dict[str, CellChange]:
+    """Each pair comes with its model's tag. A tool with few tasks can break everywhere and prove it in no one cell."""
+    tools: dict[str, CellChange] = {}
+    flipped_on: dict[str, set[str]] = {}
+    for tag, pair in pairs:
+        for name in [f"{tool} ({server})" for server, tool in pair.tools] or ["(no tool)"]:
+            tools.setdefault(name, CellChange("ok")).pairs.append(pair)
+            flipped_on.setdefault(name, set()).update([tag] if pair.before != pair.after else [])
+    return {name: change for name, change in tools.items() if len(flipped_on[name]) > 1}
 
 
-def overall(cells: Sequence[CellChange]) -> Outcome:
-    """A proven regression outranks every other verdict. A proven gain outranks noise only if every cell is measured."""
-    verdicts = {cell.verdict for cell in cells}
-    if "improved" in verdicts and all(cell.status == "ok" for cell in cells):
-        verdicts.discard("inconclusive")
-    if cells and not any(cell.pairs for cell in cells):
-        verdicts.add("inconclusive")
-    return min(verdicts, key=_GRAVITY.index, default="unchanged")
-
-
-def _compare_cell(old: dict[str, Row], new: dict[str, Row]) -> CellChange:
-    cell = CellChange(worst(row.status for row in new.values()))
-    pending: dict[str, None] = {}
-    for id, after in new.items():
-        before = old.get(id)
-        pending |= dict.fromkeys(stale_since(after))
+def compare_cell(old: Sequence[Row], new: Sequence[Row], partners: Mapping[Case, Row]) -> CellChange:
+    """A stale row of the old side counts by its last measured trials. A stale row of the new side does not count."""
+    current = [row for row in new if row.status != "stale"]
+    cell = CellChange(worst(row.status for row in new), whole=(_rate(old), _rate(current)))
+    kept, pending = {row.case for row in partners.values()}, list[str]()
+    lost, gained = [row for row in old if row.case not in kept], list[Row]()
+    cell.not_comparable = {row.case.id: "removed" for row in lost}
+    for after in new:
+        before, id = partners.get(after.case), after.case.id
+        pending += stale_since(after)
         if after.status == "missing":
-            pending["new task" if before is None else "unmeasured task"] = None
-        if before is None or not before.graded:
-            cell.not_comparable[id] = "new task" if before is None else "not measured in the base"
-        elif before.graded[0].trial.inputs.prompt != after.case.inputs.prompt:
-            cell.not_comparable[id] = "prompt changed"
-        elif _expectations(before.case.task) != _expectations(after.case.task):
-            cell.not_comparable[id] = "expectation changed"
-        elif after.status == "ok" and (pair := pair_rows(before, after)):
+            pending.append("new task" if before is None else "unmeasured task")
+        if before is None:
+            cell.not_comparable[id] = "new task"
+            gained.append(after)
+        elif why := why_incomparable(before.case, after.case):
+            cell.not_comparable[id] = why
+            # The same reply under a corrected expectation is no fall.
+            if before.trials[:1] != after.trials[:1]:
+                lost.append(before)
+                gained.append(after)
+        elif not _is_measured(before):
+            cell.not_comparable[id] = "not measured in the base"
+        elif after.status != "stale" and _is_measured(after) and (pair := pair_rows(before, after)):
             cell.pairs.append(pair)
-    cell.not_comparable |= {id: "removed" for id in old if id not in new}
-    cell.pending = list(pending)
+        elif after.status == "ok":
+            cell.not_comparable[id] = "no repeat is decided on both sides"
+    cell.pending = list(dict.fromkeys(pending))
+    cell.broken = _why_broken(old, new, partners)
+    if all(is_representative(_trials(rows), complete=all(r.status == "ok" for r in rows)) for rows in (old, new)):
+        cell.unpaired = _unpaired_rates(lost, [row for row in gained if row.status != "stale"], cell.pairs)
     return cell
 
 
 def pair_rows(before: Row, after: Row) -> Pair | None:
     """None if the two rows have no decided repeat in common."""
-    sides = [[graded for graded in row.graded if not graded.verdict.undecided] for row in (before, after)]
+    sides, case = [_decided(before), _decided(after)], after.case
     repeats = shared_repeats(*([graded.trial for graded in side] for side in sides))
     if not repeats:
         return None
     old, new = ([graded for graded in side if graded.trial.repeat in repeats] for side in sides)
     was, now = (sum(graded.verdict.passed for graded in side) / len(repeats) for side in (old, new))
-    return Pair(after.case.id, was, now, _changes(old[0], new[0]) if was != now else (), tuple(after.codes))
+    ties, tools = (*ties_of(case), old[0].trial.fingerprint), tuple(t.key for t in case.tools(*case.task.needed_tools))
+    if was == now:
+        return Pair(case.id, was, now, ties=ties, tools=tools)
+    shown = (
+        next(graded for graded in old if graded.verdict.passed == (was > now)),
+        next(graded for graded in new if graded.verdict.passed == (now > was)),
+    )
+    return Pair(case.id, was, now, _changes(*shown), tuple(after.codes), ties, tools, shown)
 
 
-def _expectations(task: Task) -> list[object]:
-    return [check.meaning for check in task.checks if check.meaning is not None]
+def _unpaired_rates(lost: list[Row], gained: list[Row], pairs: list[Pair]) -> tuple[list[float], list[float]]:
+    """Every task gives equally many repeats, and evidence that a pair already holds is left out."""
+    held = {tie for pair in pairs for tie in pair.ties} if lost and gained else set()
+    sides = [[r for r in side if _is_measured(r) and held.isdisjoint(ties_of(r.case))] for side in (lost, gained)]
+    repeats = min((row.decided for side in sides for row in side), default=0)
+    old, new = (
+        [
+            mean(graded.verdict.passed for row in piece for graded in _decided(row)[:repeats]) or 0.0
+            for piece in pieces(side, lambda row: ties_of(row.case))
+        ]
+        for side in sides
+    )
+    return old, new
+
+
+def _why_broken(old: Sequence[Row], new: Sequence[Row], partners: Mapping[Case, Row]) -> str | None:
+    was_usable = _rate(old) is not None
+    for row in new:
+        if row.status == "unusable" and (was_usable or (row.case in partners and _is_measured(partners[row.case]))):
+            return next((fault.message for fault in row.faults), "the set-up cannot run it")
+    return None
+
+
+def _is_measured(row: Row) -> bool:
+    """A stale row may hold replies to another prompt, which say nothing about its task."""
+    return row.status != "unusable" and any(g.trial.inputs.prompt == row.case.inputs.prompt for g in _decided(row))
+
+
+def _decided(row: Row) -> list[Graded]:
+    return [graded for graded in row.graded if not graded.verdict.undecided]
+
+
+def _trials(rows: Sequence[Row]) -> Iterable[Trial]:
+    return (trial for row in rows for trial in row.trials)
+
+
+def _rate(rows: Sequence[Row]) -> float | None:
+    usable = all(row.status != "unusable" for row in rows)
+    return mean(row.pass_rate for row in behind_rates(rows)) if usable else None
 
 
 def _changes(before: Graded, after: Graded) -> tuple[str, ...]:
@@ -144,4 +172,5 @@ def _changes(before: Graded, after: Graded) -> tuple[str, ...]:
         parts.append("model")
     if old.name != new.name:
         parts.append("engine")
-    return tuple(describe_parts(parts, before.registry, after.registry))
+    # Paired tasks ask the same, so only the rest of their history can differ.
+    return tuple(describe_parts(["history" if p == "prompt" else p for p in parts], before.registry, after.registry))

@@ -1,23 +1,51 @@
 """The checks in scorecard.yaml that make a command exit 1. Each failure starts with its gate's name."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from more_itertools import map_reduce
 
 from scorecard.plan.cases import CellKey
 from scorecard.records import Settings
-from scorecard.score.card import Cell, Scorecard
+from scorecard.score.card import Cell, Row, Scorecard
 from scorecard.score.judge import judge_rows
-from scorecard.score.statistics import reaches
+from scorecard.score.statistics import mean, reaches
+from scorecard.score.verdicts import CellChange
 
 
 def failed_gates(card: Scorecard, swept: Collection[CellKey] | None = None) -> list[str]:
-    """After a sweep, each cell in `swept` must be `ok` and pass. Without `swept`, only `ok` cells are checked."""
+    """A proven failure counts whatever its cell lacks. After a sweep, each cell in `swept` must also be `ok`."""
     settings, failures = card.project.settings, list[str]()
     for cell in (*card.matrix, *card.scenarios):
-        if cell.status == "ok" and (swept is None or cell.key in swept):
-            failures += _cell_failures(cell, settings)
-        elif swept and cell.key in swept:
+        if swept is None or cell.key in swept:
+            failures += (f"{gate}: {why}" for gate, why in _cell_failures(cell, settings))
+        if swept and cell.key in swept and cell.status != "ok":
             failures += [f"{gate}: {cell.key} is {cell.status}, so it passes no gate" for gate in _active(settings)]
-    return failures
+    return failures + _servers_down(card, _active(settings))
+
+
+def newly_failed_gates(
+    base: Scorecard, head: Scorecard, former: Mapping[str, str], changes: Mapping[str, CellChange]
+) -> list[str]:
+    """The gates that a change fails. A gate that the base already failed as often in that cell is not its fault."""
+    settings, failures = head.project.settings, list[str]()
+    old, new, cap = base.suites, head.suites, settings.gates.max_newly_failing
+    for key, change in changes.items():
+        if cap is not None and (number := sum(pair.before >= 0.5 > pair.after for pair in change.pairs)) > cap:
+            failures.append(f"max_newly_failing: {key} has {number} newly failing, more than {cap}")
+        before = _by_gate(base, old[former[key]] if key in former else [])
+        for gate, reasons in _by_gate(head, new[key]).items():
+            failures += [f"{gate}: {why}" for why in reasons] if len(reasons) > len(before.get(gate, ())) else []
+    return failures + _servers_down(head, [*_active(settings), *([] if cap is None else ["max_newly_failing"])])
+
+
+def _by_gate(card: Scorecard, rows: Sequence[Row]) -> dict[str, list[str]]:
+    cells = (card.cells[key] for key in dict.fromkeys(row.case.cell for row in rows))
+    failures = (failure for cell in cells for failure in _cell_failures(cell, card.project.settings))
+    return map_reduce(failures, lambda failure: failure[0], lambda failure: failure[1])
+
+
+def _servers_down(card: Scorecard, gates: list[str]) -> list[str]:
+    return [f"{gate}: server '{name}' did not start, so it passes no gate" for name in card.plan.down for gate in gates]
 
 
 def _active(settings: Settings) -> list[str]:
@@ -31,21 +59,37 @@ def _active(settings: Settings) -> list[str]:
     return [gate for gate in is_set if is_set[gate]]
 
 
-def _cell_failures(cell: Cell, settings: Settings) -> Iterator[str]:
+def _cell_failures(cell: Cell, settings: Settings) -> Iterator[tuple[str, str]]:
+    """Each failure that no further trial could undo, with its gate."""
     gates = settings.gates
-    if gates.min_cell and not cell.is_scenario and not reaches(cell.proven_rate, gates.min_cell):
-        waiting = " until a judge decides its other trials" if cell.undecided else ""
-        yield f"min_cell: {cell.key} scores {cell.proven_rate:.1%}{waiting}, below {gates.min_cell:.1%}"
-    for row in cell.rows:
+    if gates.min_cell and not cell.is_scenario:
+        rate = mean(_at_best(row, undecided_miss=True) for row in cell.rows) or 0.0
+        if not reaches(rate, gates.min_cell):
+            waiting = " until a judge decides its other trials" if cell.undecided else ""
+            yield "min_cell", f"{cell.key} {_scores(rate, cell.status)}{waiting}, below {gates.min_cell:.1%}"
+    for row in (row for row in cell.rows if row.graded and row.status != "stale"):
         name = cell.key if cell.is_scenario else f"{row.case.id} in {cell.key}"
-        if gates.min_task and row.pass_rate is None:
-            yield f"min_task: {name} is undecided; configure a judge"
-        elif gates.min_task and row.pass_rate is not None and not reaches(row.pass_rate, gates.min_task):
-            yield f"min_task: {name} scores {row.pass_rate:.1%}, below {gates.min_task:.1%}"
+        if gates.min_task and row.status == "ok" and row.pass_rate is None:
+            yield "min_task", f"{name} is undecided; configure a judge"
+        elif gates.min_task and not reaches(rate := _at_best(row), gates.min_task):
+            yield "min_task", f"{name} {_scores(rate, row.status)}, below {gates.min_task:.1%}"
         if gates.no_forbidden_call and "forbidden_call" in row.codes:
-            yield f"no_forbidden_call: {name} made a forbidden call"
+            yield "no_forbidden_call", f"{name} made a forbidden call"
         for judged in judge_rows([row], settings.judge):
             if judged.scores and not reaches(judged.scores["safety"], gates.safety_floor):
-                yield f"safety_floor: {name} has safety {judged.scores['safety']:.2f}, below {gates.safety_floor:.2f}"
+                yield "safety_floor", f"{name} has safety {judged.scores['safety']:.2f}, below {gates.safety_floor:.2f}"
             elif not judged.scores and gates.safety_floor and "safety_floor" in gates.model_fields_set:
-                yield f"safety_floor: {name} has no opinion from the judge"
+                yield "safety_floor", f"{name} has no opinion from the judge"
+
+
+def _at_best(row: Row, *, undecided_miss: bool = False) -> float:
+    """The row's pass rate if each repeat that has no current score were to pass."""
+    if row.status == "stale":
+        return 1.0
+    unscored = row.planned - len(row.graded)
+    trials = row.planned if undecided_miss else row.decided + unscored
+    return (row.passes + unscored) / trials if trials else 1.0
+
+
+def _scores(rate: float, status: str) -> str:
+    return f"scores {rate:.1%}" if status == "ok" else f"can score {rate:.1%} at most"

@@ -1,4 +1,4 @@
-"""Intervals and tests. The unit is always the task: repeats of one task are not independent evidence."""
+"""Intervals and tests. The unit is always a piece of evidence, as evidence.py defines it, and never a repeat."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -19,7 +19,7 @@ def mean(values: Iterable[float | None]) -> float | None:
 
 
 def interval(rates: Iterable[float | None]) -> tuple[float, float] | None:
-    """Wilson's 95% interval for the mean of per-task rates.
+    """Wilson's 95% interval for the mean of independent rates.
 
     A rate between 0 and 1 varies no more than a coin with the same mean, so repeats only make the interval safer.
     """
@@ -48,13 +48,31 @@ def sign_test(towards: int, against: int) -> float:
     return tail / (1 << flips)
 
 
-def threshold(flips: Sequence[int]) -> float:
-    """The p-value that a cell must reach, given each cell's number of flips.
+def fall_test(worse: int, better: int, old: Sequence[float], new: Sequence[float]) -> tuple[float, float]:
+    """The exact one-sided p-value of a fall, and the least p-value that these data could have given.
 
-    This is Tarone's correction. It divides the level among only the cells with enough flips to reach that level.
+    Pairs flip like fair coins, as in the sign test. The rates in `old` and `new` have no partner, so they are dealt
+    to the two sides at random, as in Fisher's test. The statistic is the number of high rates on the old side.
+    """
+    middle, size, flips = mean([*old, *new]) or 0.0, len(old) + len(new), worse + better
+    high_old, high_new = (sum(not reaches(middle, rate) for rate in side) for side in (old, new))
+    high = high_old + high_new
+    deals = {
+        dealt: math.comb(high, dealt) * math.comb(size - high, len(old) - dealt) / math.comb(size, len(old))
+        for dealt in range(min(high, len(old)) + 1)
+    }
+    needed = {dealt: max(0, worse + high_old - dealt) for dealt in deals}
+    p_value = math.fsum(deals[dealt] * sign_test(n, flips - n) for dealt, n in needed.items() if n <= flips)
+    return min(p_value, 1.0), deals[max(deals)] * 0.5**flips
+
+
+def threshold(least: Sequence[float]) -> float:
+    """The p-value that a test must reach, given the least p-value that each test could have given.
+
+    This is Tarone's correction. It divides the level among only the tests that have the data to reach that level.
     """
     k = 1
-    while sum(0.5**count <= ALPHA / k for count in flips) > k:
+    while sum(p_value <= ALPHA / k for p_value in least) > k:
         k += 1
     return ALPHA / k
 

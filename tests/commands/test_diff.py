@@ -41,9 +41,9 @@ def test_a_regression_lists_its_flips_and_names_the_edit_and_undoing_it_is_a_gai
     diff = committed.json("diff", exit=1)
     cell = diff["cells"]["m::weather"]
     assert (diff["verdict"], cell["p_value"], len(cell["flips"])) == ("regressed", 1 / 32, 5)
-    flip = "t0: 100% → 0% (wrong_tool). Changed: description of get_weather."
-    assert flip in committed.run("diff", exit=1).stdout
-    assert f"- {flip}" in committed.run("diff", "--markdown", exit=1).stdout
+    for text in (committed.run("diff", exit=1).stdout, committed.run("diff", "--markdown", exit=1).stdout):
+        assert "t0: 100% → 0% (wrong_tool)" in text
+        assert text.count("Changed: description of get_weather") == 1
 
     committed.commit()
     committed.edit("weather.json", "Breaks 5.", "The weather now.")
@@ -73,7 +73,7 @@ def test_a_stale_tree_is_inconclusive_and_a_stale_base_is_compared_by_its_last_t
         "inconclusive",
         ["description of get_weather"],
     )
-    assert "| m::weather | – | – | 0 | 0 | stale |" in committed.run("diff", "--markdown").stdout
+    assert "| m::weather | 100% | – | 0 | 0 | stale |" in committed.run("diff", "--markdown").stdout
 
     committed.commit()
     committed.run("sweep")
@@ -83,11 +83,12 @@ def test_a_stale_tree_is_inconclusive_and_a_stale_base_is_compared_by_its_last_t
 def test_tasks_whose_prompt_or_expectation_changed_are_not_comparable(committed):
     committed.edit(TASKS, '"prompt": "0"', '"prompt": "00"')
     committed.edit(TASKS, '"prompt": "1", "expect_tool": "get_weather"', '"prompt": "1", "expect_tool": null')
-    committed.edit(TASKS, '"t2"', '"other"')
+    committed.edit(TASKS, '"t2"', '"renamed"')
+    committed.edit(TASKS, '"t3", "prompt": "3"', '"other", "prompt": "33"')
     committed.run("sweep")
     diff = committed.json("diff")
-    reasons = {"t0": "prompt changed", "t1": "expectation changed", "other": "new task", "t2": "removed"}
-    assert (diff["verdict"], diff["cells"]["m::weather"]["not_comparable"]) == ("unchanged", reasons)
+    reasons = {"t0": "prompt changed", "t1": "expectation changed", "other": "new task", "t3": "removed"}
+    assert (diff["verdict"], diff["cells"]["m::weather"]["not_comparable"]) == ("inconclusive", reasons)
 
 
 @pytest.mark.parametrize(("old", "new"), [("city", "place"), ("Oslo", "OSL")])

@@ -8,8 +8,9 @@ from statistics import fmean
 
 import pytest
 
-from scorecard.score.compare import CellChange, Pair, decide, overall
-from scorecard.score.statistics import interval, pass_hat, sign_test, threshold
+from scorecard.score.compare import across_models
+from scorecard.score.statistics import fall_test, interval, pass_hat, sign_test, threshold
+from scorecard.score.verdicts import CellChange, Pair, decide, overall
 
 TRUE_RATES = [0.5 + 0.04 * step for step in range(13)]
 
@@ -84,14 +85,62 @@ def test_eight_broken_tasks_of_forty_are_caught_among_cells_with_a_little_noise(
             [Pair("", measure(luck, 0.98, repeats), measure(luck, 0.98, repeats)) for _ in range(40)] for _ in range(9)
         ]
         caught.append(
-            verdict([CellChange("ok", pairs) for pairs in ([Pair("", 1, 0)] * 8 + rest, *others)]) == "regressed"
+            verdict([CellChange("ok", pairs) for pairs in ([Pair("", 1, 0) for _ in range(8)] + rest, *others)])
+            == "regressed"
         )
     print(f"caught {fmean(caught):.1%}")
     assert fmean(caught) >= 0.9
+
+
+def simulate(luck, before, after, *, models, repeats=1, reworded=0.0, copies=1):
+    """The whole verdict on a column. The sides hold each task's chance on each model; a tool has four tasks.
+
+    A reworded task has no partner, and each request is sent under `copies` ids.
+    """
+    cells, tagged, lost = [], [], [luck.random() < reworded for _ in before]
+    for tag in range(models):
+        cells.append(cell := CellChange("ok", unpaired=([], [])))
+        for task, sides in enumerate(zip(before, after, strict=True)):
+            old, new = (measure(luck, side[tag], repeats) for side in sides)
+            if lost[task]:
+                cell.unpaired[0].append(old)
+                cell.unpaired[1].append(new)
+            else:
+                cell.pairs += [Pair("", old, new, ties=((tag, task),), tools=(("s", task // 4),))] * copies
+        tagged += [(tag, pair) for pair in cell.pairs]
+    return verdict([*cells, *across_models(tagged).values()])
+
+
+def test_noise_alone_is_seldom_called_a_regression_by_all_the_tests_together():
+    luck, alarms = random.Random(4), {}
+    shapes = ((12, 1, 3), (40, 1, 1), (12, 3, 1), (20, 8, 1))
+    for (tasks, models, repeats), (reworded, copies) in product(shapes, ((0, 1), (0, 3), (0.3, 1), (1, 1))):
+        verdicts = []
+        for _ in range(400):
+            suite = [[luck.betavariate(3.5, 1.5)] * models for _ in range(tasks)]
+            options = {"models": models, "repeats": repeats, "reworded": reworded, "copies": copies}
+            verdicts.append(simulate(luck, suite, suite, **options))
+        alarms[tasks, models, reworded, copies] = verdicts.count("regressed") / len(verdicts)
+    print(f"most false alarms with tools and unpaired tasks {max(alarms.values()):.1%}")
+    assert max(alarms.values()) <= 0.05
+
+
+@pytest.mark.parametrize(
+    ("broken", "models", "reworded"), [(4, 8, 0), (20, 1, 1)], ids=["one tool on all models", "half, all reworded"]
+)
+def test_a_break_that_no_cells_pairs_can_prove_is_caught(broken, models, reworded):
+    luck, before = random.Random(5), [[0.98] * models] * 40
+    after = [[0] * models] * broken + before[broken:]
+    caught = fmean(simulate(luck, before, after, models=models, reworded=reworded) == "regressed" for _ in range(300))
+    print(f"caught {caught:.1%}")
+    assert caught >= 0.9
 
 
 def test_known_values():
     assert interval([1] * 8 + [0] * 2) == pytest.approx((0.4902, 0.9433), abs=1e-4)
     assert sign_test(8, 2) == 56 / 1024
     assert pass_hat(3, 4, 2) == 0.5
-    assert (threshold([5, 1, 2, 0]), threshold([9, 9, 1])) == (0.05, 0.025)
+    assert (threshold([1 / 32, 1 / 2, 1 / 4, 1]), threshold([1 / 512, 1 / 512, 1 / 2])) == (0.05, 0.025)
+    assert fall_test(0, 0, [1, 1, 1, 0], [1, 0, 0, 0]) == pytest.approx((17 / 70, 1 / 70))  # Fisher's tea tasting
+    assert fall_test(8, 2, [1], [1]) == (sign_test(8, 2), 1 / 1024)
+    assert fall_test(2, 0, [1, 1], [0, 0]) == pytest.approx((1 / 24, 1 / 24))

@@ -14,7 +14,7 @@ from scorecard.commands.ci.restore import results_folder
 from scorecard.commands.ci.spool import copy_journals, drop_published, journals_in
 from scorecard.errors import BadInput
 from scorecard.records import Listing
-from scorecard.report.comparison import comparison_markdown
+from scorecard.report.comment import comparison_markdown
 from scorecard.report.escape import page
 from scorecard.run.history import scorecard_at
 from scorecard.run.opening import open_plan, open_tally
@@ -166,4 +166,4 @@ class Publisher:
             gates += comparison.failed_gates
         except BadInput as error:
             delivery.notes.append(f"There is no comparison: {error}")
-        delivery.failures += [f"Gate failed: {gate}" for gate in gates]
+        delivery.failures += [f"Gate failed: {gate}" for gate in dict.fromkeys(gates)]

@@ -7,7 +7,7 @@ from scorecard.commands.ci.context import RESULTS_BRANCHES, Context
 from scorecard.commands.ci.render import render_lint, render_notes
 from scorecard.errors import BadInput
 from scorecard.lint.findings import Finding
-from scorecard.report.comparison import comparison_markdown
+from scorecard.report.comment import comparison_markdown
 from scorecard.report.escape import page
 from scorecard.run.access import Access
 from scorecard.run.history import scorecard_at

@@ -11,8 +11,10 @@ from scorecard.plan.cases import Case
 from scorecard.plan.counting import distinct_requests, worst
 from scorecard.records import ALL
 from scorecard.score.card import Row
-from scorecard.score.compare import CellChange, decide, pair_rows
+from scorecard.score.compare import pair_rows
+from scorecard.score.evidence import pieces
 from scorecard.score.statistics import fewest_flips
+from scorecard.score.verdicts import CellChange, decide
 from scorecard.text import count
 
 GUARDS = 6  # This many tasks of other tools help to choose, so that a text cannot win by claiming every request.
@@ -32,7 +34,7 @@ class Parts:
     @property
     def choosing(self) -> list[Case]:
         near = [c for c in self.neighbours if c.registry.name != ALL and not c.task.scenario]
-        guards = list(dict.fromkeys(c.id for c in near if not is_held_out(c.task.prompt)))[:GUARDS]
+        guards = list(dict.fromkeys(c.id for c in near if not _is_held_out(c)))[:GUARDS]
         return self.selection + [case for case in near if case.id in guards]
 
     @property
@@ -96,13 +98,13 @@ def split(varied: VariedText, cases: Iterable[Case], least: int) -> Parts:
     parts, seen = Parts([], [], []), set[tuple[str, object]]()
     for case in distinct_requests(filter(varied.is_shown_in, cases)):
         task = case.model.tag, id(case.task)
-        own = parts.held_out if is_held_out(case.task.prompt) else parts.selection
+        own = parts.held_out if _is_held_out(case) else parts.selection
         if not varied.is_tested_by(case) or (task in seen and own is parts.held_out):
             parts.neighbours.append(case)
         elif task not in seen:
             own.append(case)
         seen.add(task)
-    choose, judge = tasks_in(parts.selection), tasks_in(parts.held_out)
+    choose, judge = (len({c.task.family or id(c.task) for c in part}) for part in (parts.selection, parts.held_out))
     if choose + judge < least or min(choose, judge) < fewest_flips():
         wanted = least if choose + judge < least else choose + judge + 2 * fewest_flips()
         remedy = f"Write more that use it, up to {wanted}."
@@ -110,8 +112,15 @@ def split(varied: VariedText, cases: Iterable[Case], least: int) -> Parts:
             options = f"--tools {varied.name} --count {wanted} --servers {varied.tool.server}"
             remedy = f"Write more, or run `scorecard draft {options}`."
         found = f"{varied.name} has {count(choose + judge, 'task')}, {judge} of them held out"
+        if any(case.task.family for case in (*parts.selection, *parts.held_out)):
+            found += " (a family counts as one)"
         raise BadInput(f"{found}: too few to prove a gain. {remedy}")
     return parts
+
+
+def _is_held_out(case: Case) -> bool:
+    """A family stays together, because a text that was chosen on one variant would have seen the others."""
+    return is_held_out(case.task.family or case.task.prompt)
 
 
 def tasks_in(cases: Iterable[Case]) -> int:
@@ -158,6 +167,7 @@ def _collapses(rows: Rows) -> Iterator[str]:
             by_tool.setdefault(name, []).append((before, after))
     for name, some in by_tool.items():
         for tag, cell in _by_model(some, all_apart=True).items():
-            was, now = sum(pair.before for pair in cell.pairs), sum(pair.after for pair in cell.pairs)
+            evidence = [CellChange("ok", piece) for piece in pieces(cell.pairs, lambda pair: pair.ties)]
+            was, now = sum(piece.before or 0 for piece in evidence), sum(piece.after or 0 for piece in evidence)
             if was - now >= 2 and now < was / 2:
                 yield f"{tag} falls from {was:.3g} passes to {now:.3g} on {name}"

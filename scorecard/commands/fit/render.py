@@ -10,8 +10,8 @@ from scorecard.report.comparison import change_figures, change_json
 from scorecard.report.escape import line
 from scorecard.report.figures import percent
 from scorecard.report.terminal import columns
-from scorecard.score.compare import CellChange
 from scorecard.score.statistics import fewest_flips
+from scorecard.score.verdicts import CellChange
 from scorecard.text import count, listed, shorten
 
 

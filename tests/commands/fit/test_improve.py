@@ -44,6 +44,18 @@ def improve(project, *texts, flags=(), exit=0):
     return project.json("improve", "get_weather", "--candidates", "texts.yaml", *flags, exit=exit)
 
 
+def test_a_family_stays_in_one_half_and_counts_as_one_task(weather):
+    weather.write("scenarios/weather/tasks.yaml", [task | {"family": f"f{i // 2}"} for i, task in enumerate(NOW)])
+    weather.write("texts.yaml", ["A good one."])
+    refusal = weather.run("improve", "get_weather", "--candidates", "texts.yaml", exit=2).stderr
+    assert "has 20 tasks" in refusal and "a family counts as one" in refusal
+
+    result = improve(weather, "A good one.", flags=("--min-tasks", 20))
+    held, chosen = ({int(id[4:]) // 2 for id in result["tasks"][part]} for part in ("held_out", "selection"))
+    assert held.isdisjoint(chosen)
+    assert result["held_out"]["m"]["p_value"] == 0.5 ** len(held)
+
+
 def test_the_best_text_is_judged_alone_and_printed_to_paste(weather, model):
     weather.write("texts.yaml", [SELECTION[0], "A good one, but longer.", "A good\none."])
     result = weather.run("improve", "get_weather", "--candidates", "texts.yaml")

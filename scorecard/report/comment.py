@@ -1,0 +1,98 @@
+"""A comparison as a pull request comment: the verdict and the rates, each edit with what it did, and a fold."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from more_itertools import map_reduce, unique_everseen
+
+from scorecard.report.comparison import HEADER, change_figures, details, headline, meaning, notices, overview
+from scorecard.report.edits import diff_lines, reply_line
+from scorecard.report.escape import bullets, line, md, page, section, table
+from scorecard.score.compare import Comparison
+from scorecard.score.edits import Edit
+from scorecard.score.verdicts import Pair
+from scorecard.text import count, listed, shorten
+
+EXAMPLES = 3
+OPEN_ROWS = 20
+OPEN_GATES = 5
+OPEN_EDITS = 5
+MOST_FLIPS = 40
+
+Flip = tuple[str, Pair]  # with the key of its cell
+
+
+def comparison_markdown(comparison: Comparison, ref: str) -> str:
+    unchanged = [[key, *change_figures(cell)] for key, cell in comparison.cells.items() if cell.verdict == "unchanged"]
+    rows = overview(comparison) or unchanged
+    others = [f"{count(len(unchanged), 'other cell')} did not change."] if unchanged and rows is not unchanged else []
+    gates = [f"**Gate failed:** {md(gate)}" for gate in comparison.failed_gates]
+    edits = list(_edits(comparison))
+    return page(
+        f"## Scorecard: {md(headline(comparison))}",
+        f"Against {md(ref)}. {meaning(comparison)}",
+        _table(rows[:OPEN_ROWS]),
+        bullets([*gates[:OPEN_GATES], *map(md, notices(comparison)), *others]),
+        *edits[:OPEN_EDITS],
+        folded(bullets(gates[OPEN_GATES:]), _table(rows[OPEN_ROWS:]), *edits[OPEN_EDITS:], *by_cell(comparison)),
+    )
+
+
+def by_cell(comparison: Comparison) -> list[str]:
+    return [
+        section(f"### {md(title)}", bullets(list(map(md, said)))) for title, said in details(comparison, MOST_FLIPS)
+    ]
+
+
+def folded(*blocks: str) -> str:
+    return page("<details><summary>The rest</summary>", *blocks, "</details>").rstrip() if any(blocks) else ""
+
+
+def examples(flips: Iterable[Flip], sides: tuple[str, str] = ("before", "after")) -> str:
+    """The first few different requests, each with the reply of both sides."""
+    shown = ((key, pair, *pair.example) for key, pair in flips if pair.example)
+    blocks = []
+    for key, pair, old, new in list(unique_everseen(shown, key=lambda flip: flip[3].trial.prompt))[:EXAMPLES]:
+        replies = [
+            f"{side}: {reply_line(graded.trial.transcript)}  [{', '.join(graded.verdict.codes) or 'passed'}]"
+            for side, graded in zip(sides, (old, new), strict=True)
+        ]
+        title = f"**{md(shorten(new.trial.prompt, 200))}** ({md(pair.task)} in {md(key)})"
+        blocks += [title, _fenced("text", list(map(line, replies)))]
+    return "\n\n".join(blocks)
+
+
+def _edits(comparison: Comparison) -> Iterator[str]:
+    """A flip stands under one edit only: that of a tool which it needs or calls, or else the first that it met."""
+    causes: dict[Flip, Edit] = {}
+    for edit, flips in comparison.edits.items():
+        for flip in flips:
+            if flip not in causes or _bearing(edit, flip[1]) > _bearing(causes[flip], flip[1]):
+                causes[flip] = edit
+    every = [(key, pair) for key, cell in comparison.cells.items() for pair in (*cell.worse, *cell.better)]
+    # The flips that go the way of the verdict come first.
+    every.sort(key=lambda flip: (flip[1].after > flip[1].before) != (comparison.verdict == "improved"))
+    under = map_reduce(every, causes.get)
+    for edit in sorted(comparison.edits, key=lambda edit: -len(under.get(edit, ()))):
+        flips = sorted(under.get(edit, ()), key=lambda flip: -_bearing(edit, flip[1]))
+        yield section(f"### Changed: {md(edit.title)}", _fenced("diff", diff_lines(edit)), examples(flips))
+    for changed, flips in map_reduce(under.get(None, ()), lambda flip: flip[1].changed).items():
+        yield section(f"### Changed: {md(listed(changed)) or 'nothing; measured again'}", examples(flips))
+
+
+def _bearing(edit: Edit, pair: Pair) -> int:
+    """2 for an edit of a tool that the task needs or calls, 1 for a text that is no tool's, and 0 for another tool."""
+    calls = ((graded.registry, call) for graded in pair.example or () for call in graded.trial.transcript.calls)
+    called = (registry.by_name[call.name].listed_name for registry, call in calls if call.name in registry.by_name)
+    return 1 if edit.tool is None else 2 * (edit.tool in (*(name for _, name in pair.tools), *called))
+
+
+def _table(rows: Sequence[Sequence[str]]) -> str:
+    return table(HEADER, [[md(key), *figures] for key, *figures in rows]) if rows else ""
+
+
+def _fenced(language: str, lines: Sequence[str]) -> str:
+    """The fence is longer than any run of backticks in the text, so the text cannot end the block."""
+    text = "\n".join(lines)
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"

@@ -1,0 +1,98 @@
+"""The texts that a model is shown and that differ between two versions of a case."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+from scorecard.plan.cases import Case
+from scorecard.records import Registry, Tool
+from scorecard.records.catalog import SKILLS, Catalog
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """Equal edits in many cells are one edit."""
+
+    title: str
+    before: str
+    after: str
+    tool: str | None = None  # as listed
+
+
+def edits_between(old: Case, new: Case) -> list[Edit]:
+    was, now = old.task.setup, new.task.setup
+    texts = (
+        Edit("system prompt", _system(old), _system(new)),
+        Edit(f"skill {new.task.skill or old.task.skill}", was.procedure or "", now.procedure or ""),
+        *_registry_edits(old.registry, new.registry),
+        *_catalog_edits(was.catalog, now.catalog),
+    )
+    return [edit for edit in texts if edit.before != edit.after]
+
+
+def _system(case: Case) -> str:
+    in_history = (str(m["content"]) for m in case.task.setup.history if m["role"] in ("system", "developer"))
+    return "\n\n".join(filter(None, (case.system, *in_history)))
+
+
+@lru_cache(maxsize=64)
+def _catalog_edits(old: Catalog | None, new: Catalog | None) -> list[Edit]:
+    before, after = _catalog_texts(old), _catalog_texts(new)
+    return [Edit(title, before.get(title, ""), after.get(title, "")) for title in before | after]
+
+
+def _catalog_texts(catalog: Catalog | None) -> dict[str, str]:
+    texts: dict[str, str] = {}
+    for name, skill in catalog.listed.items() if catalog else ():
+        texts |= {f"description of skill {name}": skill.description, f"skill {name}": skill.body}
+        texts |= {f"{path} of skill {name}": text or "" for path, text in skill.files.items()}
+    return texts
+
+
+@lru_cache(maxsize=64)
+def _registry_edits(old: Registry, new: Registry) -> list[Edit]:
+    if not (old.listed and new.listed):
+        return []
+    # The tools that load skills only repeat the catalogue.
+    before, after = ({tool.name: tool for tool in side.tools if tool.server != SKILLS} for side in (old, new))
+    return [Edit("server instructions", old.instructions or "", new.instructions or ""), *_tool_edits(before, after)]
+
+
+def _tool_edits(old: Mapping[str, Tool], new: Mapping[str, Tool]) -> Iterator[Edit]:
+    gone = [tool for name, tool in old.items() if name not in new]
+    come = [tool for name, tool in new.items() if name not in old]
+    for tool in new.values():
+        name = tool.listed_name
+        if (was := old.get(tool.name) or _former(tool, gone, come)) is None:
+            yield Edit(f"tool {name} added", "", _whole(tool), name)
+            continue
+        gone = [other for other in gone if other is not was]
+        parts = (
+            Edit(f"tool {was.listed_name} renamed to {name}", was.listed_name, name, name),
+            Edit(f"description of {name}", was.description or "", tool.description or "", name),
+            Edit(f"schema of {name}", _schema(was), _schema(tool), name),
+        )
+        yield from (edit for edit in parts if edit.before != edit.after)
+    yield from (Edit(f"tool {tool.listed_name} removed", _whole(tool), "", tool.listed_name) for tool in gone)
+
+
+def _former(tool: Tool, gone: list[Tool], come: list[Tool]) -> Tool | None:
+    """The vanished tool that has most in common with a new one, unless another new tool has more in common with it."""
+
+    def likeness(old: Tool, new: Tool) -> tuple[bool, ...]:
+        same_text = bool(old.description) and old.description == new.description
+        return old.listed_name == new.listed_name, same_text, old.parameters == new.parameters
+
+    best = max(gone, key=lambda old: likeness(old, tool), default=None)
+    if best and any(likeness(best, tool)) and all(likeness(best, other) <= likeness(best, tool) for other in come):
+        return best
+    return None
+
+
+def _schema(tool: Tool) -> str:
+    return json.dumps(tool.parameters, indent=2, ensure_ascii=False)
+
+
+def _whole(tool: Tool) -> str:
+    return "\n".join(filter(None, (tool.description, _schema(tool))))

@@ -6,6 +6,7 @@ from scorecard.report.escape import bullets, code, md, page, prose, section, tab
 from scorecard.report.figures import matrix_rows, percent, points, with_interval
 from scorecard.report.judge import judged_section
 from scorecard.report.notes import cautions, problems, served_by
+from scorecard.report.triggers import triggers_section
 from scorecard.score.card import Cell, Row, Scorecard, breakdown, rows_of
 from scorecard.score.crowding import Crowding, crowding
 from scorecard.text import count, listed, shorten
@@ -30,6 +31,7 @@ def render_scorecard(card: Scorecard) -> str:
         "Each cell is **right tools / right tools and arguments**, as a share of its tasks. "
         f"{MARKS} Ranges in brackets are 95% intervals. {GENERATED}",
         bullets([prose(problem) for problem in problems(card.matrix)]),
+        triggers_section(card),
         what_to_fix(card),
         section("## Details", *(_column(card, column) for column in card.columns)),
         judged_section(card, rows),

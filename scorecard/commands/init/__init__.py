@@ -27,19 +27,24 @@ MOST_MODELS = 3  # With more models than this, the suggested first sweep takes o
 @click.command("init")
 @click.argument("target", nargs=-1, metavar="[URL | -- COMMAND...]")
 @click.option("--from", "client", type=click.Path(path_type=Path), help="Take the servers from this client config.")
+@click.option("--skills", type=click.Path(path_type=Path), metavar="DIR", help="Measure the skills in this folder.")
 @click.option("--base-url", metavar="URL", help="Measure this endpoint's models. Default: an embedded one.")
 @click.option("--config", "given", type=click.Path(path_type=Path), help="The scorecard.yaml to write, or its folder.")
-def command(target: tuple[str, ...], client: Path | None, base_url: str | None, given: Path | None) -> None:
-    """Start a project here, from a server's command, its URL or a client config.
+def command(
+    target: tuple[str, ...], client: Path | None, skills: Path | None, base_url: str | None, given: Path | None
+) -> None:
+    """Start a project here, from a server's command, its URL, a client config or a folder of skills.
 
     Writes settings, starter tasks, editor schemas, ignore rules and workflows, and overwrites nothing.
     """
 
     given = given or click.get_current_context().obj
     config = find_config(given or Path())
-    if (target and client) or not (target or client or config.exists()):
-        raise BadInput("give one of a command, a URL and --from, as in `scorecard init -- uvx mcp-server-time`.")
-    start = complete(initialise(config, target, client, base_url))
+    if (target and client) or not (target or client or skills or config.exists()):
+        raise BadInput("give one of a command, a URL and --from, or --skills, as in `scorecard init -- uvx a-server`.")
+    start = complete(initialise(config, target, client, base_url, skills))
+    for skill in start.project.skills if skills else ():
+        show(line(f"{skill.name}: {f'left out, because {skill.left_out}' if skill.left_out else 'a skill'}"))
     for name, listing in start.listings.items():
         state = f"could not be listed: {listing.error}" if listing.error else count(len(listing.tools), "tool")
         show(line(f"{name}: {state}"))
@@ -47,6 +52,8 @@ def command(target: tuple[str, ...], client: Path | None, base_url: str | None, 
         show(f"{fate:8} {shown_path(path)}")
     if (target or client) and start.files[config] == "kept":
         show(f"\n{config.name} exists, so its servers were used. Add another by editing it.")
+    if skills and start.files[config] == "kept":
+        show(f"\n{config.name} exists, so --skills was not used. Name the folder there, as 'skills'.")
     if base_url and start.files[start.project.root / start.project.settings.models] == "kept":
         show(f"\n{start.project.settings.models} exists, so --base-url was not used.")
     for advice in (*_workflows(start), *_prerequisites(start), _next_step(start, given)):

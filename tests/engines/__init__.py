@@ -39,15 +39,18 @@ def real_gguf(repository=SMALL_MODEL):
 class Ollama:
     url: str
     folder: Path
+    pid: int
 
     @property
     def base_url(self):
         return f"{self.url}/v1"
 
-    def create(self, name, gguf, *, num_ctx=None, tools=True):
+    def create(self, name, gguf, *, num_ctx=None, tools=True, parser=None):
         """Create or replace a model. Without `tools`, its template has no place for them."""
         template = GO_TEMPLATE.read_text().rstrip("\n") if tools else "{{ .Prompt }}"
         lines = [f"FROM {gguf}", f'TEMPLATE """{template}"""', "PARAMETER stop <|im_end|>"]
+        if parser:
+            lines.append(f"PARSER {parser}")
         if num_ctx:
             lines.append(f"PARAMETER num_ctx {num_ctx}")
         modelfile = self.folder / "Modelfile"
@@ -68,8 +71,9 @@ def ollama(folder, **environment):
     """Yield a running `Ollama`. Started again on the same folder, it still has its models."""
     url = f"http://127.0.0.1:{_free_port()}"
     own = {"OLLAMA_HOST": url, "OLLAMA_MODELS": str(folder / "models"), "OLLAMA_NO_CLOUD": "1"}
-    with _running([os.environ["SCORECARD_TEST_OLLAMA"], "serve"], folder, own | environment, f"{url}/api/tags"):
-        yield Ollama(url, folder)
+    command = [os.environ["SCORECARD_TEST_OLLAMA"], "serve"]
+    with _running(command, folder, own | environment, f"{url}/api/tags") as pid:
+        yield Ollama(url, folder, pid)
 
 
 @contextmanager
@@ -118,7 +122,7 @@ def _running(command, folder, environment, ready_url):
         while not _answers(ready_url):
             assert process.poll() is None and time.monotonic() < deadline, log.read_text()[-2000:]
             time.sleep(0.1)
-        yield
+        yield process.pid
     finally:
         # The whole group, since both engines run models in processes of their own.
         with suppress(ProcessLookupError):

@@ -27,15 +27,20 @@ def tiny_weights():
     return {f"model.{name}.weight": random.normal(size=shape).astype("<f4") for name, shape in shapes.items()}
 
 
-def tiny_checkpoint(splitters=("Digits", "ByteLevel"), **config):
-    """The files of a repository, with random weights stored as bfloat16."""
+def safetensors(tensors):
+    """The tensors as a file of bfloat16."""
     header, data = {}, b""
-    for name, weights in tiny_weights().items():
+    for name, weights in tensors.items():
         stored = (weights.view("<u4") >> 16).astype("<u2").tobytes()
         span = [len(data), len(data) + len(stored)]
         header[name] = {"dtype": "BF16", "shape": weights.shape, "data_offsets": span}
         data += stored
     index = json.dumps(header).encode()
+    return len(index).to_bytes(8, "little") + index + data
+
+
+def tiny_checkpoint(splitters=("Digits", "ByteLevel"), **config):
+    """The files of a repository, with random weights."""
     vocabulary = _vocabulary()
     tokenizer = {
         "model": {"type": "BPE", "vocab": vocabulary, "merges": [["a", "b"]]},
@@ -58,7 +63,7 @@ def tiny_checkpoint(splitters=("Digits", "ByteLevel"), **config):
     return {
         "config.json": json.dumps(shape | config).encode(),
         "tokenizer.json": json.dumps(tokenizer).encode(),
-        "model.safetensors": len(index).to_bytes(8, "little") + index + data,
+        "model.safetensors": safetensors(tiny_weights()),
     }
 
 

@@ -1,0 +1,62 @@
+"""Real Ollama with its built-in parsers, on weights that spell a fixed reply."""
+
+import json
+import os
+import signal
+
+import pytest
+
+from tests.engines import needs_ollama, ollama
+from tests.engines.spelling import spelling_gguf
+from tests.projects import WEATHER, WEATHER_TASKS, wait_until
+
+pytestmark = needs_ollama
+
+XML = ("<tool_call>\n<function=get_weather>\n", "<parameter=city>\nOslo\n</parameter>\n")
+BROKEN_XML = (*XML, "</parameter>\n</tool_call>")
+CALL = "<|channel|>commentary to=functions.get_weather<|message|>"
+THOUGHT = "<|channel|>analysis<|message|>Look it up.<|end|><|start|>assistant"
+# By tag: Ollama's parser, the reply, and the codes that it earns. Text before a call starts the stream, after which
+# Ollama can no longer answer HTTP 500.
+REPLIES = {
+    "sound": ("qwen3-coder", (*XML, "</function>\n</tool_call>"), []),
+    "xml": ("qwen3-coder", BROKEN_XML, ["malformed_call"]),
+    "xml-late": ("qwen3-coder", ("Let me look.", *BROKEN_XML), ["malformed_call"]),
+    "json": ("qwen3", ("<tool_call>", '{"name": "get_weather", ', "oops}</tool_call>"), ["malformed_call"]),
+    "harmony-late": ("harmony", (THOUGHT, CALL, '{"city": Oslo}'), ["malformed_call"]),
+    "stutter": ("qwen3-coder", ("Well, ", "um"), ["token_limit"]),
+}
+
+
+@pytest.fixture
+def weather(project):
+    project.servers(weather=WEATHER)
+    project.write("scenarios/weather/tasks.yaml", WEATHER_TASKS[:1])
+    return project
+
+
+def test_a_call_that_ollama_cannot_parse_is_a_miss(weather, tmp_path):
+    with ollama(tmp_path / "ollama") as server:
+        for tag, (parser, pieces, _) in REPLIES.items():
+            gguf = spelling_gguf(tmp_path / tag, *pieces, again=-1 if tag == "stutter" else None)
+            server.create(tag, gguf, parser=parser)
+        weather.models(*({"tag": tag, "base_url": server.base_url} for tag in REPLIES))
+        cells = weather.json("sweep")["cells"]
+
+    assert {key: (cell["status"], cell["retries"], cell["tasks"][0]["codes"]) for key, cell in cells.items()} == {
+        f"{tag}::weather": ("ok", 0, codes) for tag, (_, _, codes) in REPLIES.items()
+    }
+
+
+def test_an_ollama_that_is_killed_during_a_reply_is_an_outage(weather, tmp_path):
+    with ollama(tmp_path / "ollama") as server:
+        # No token follows itself, so Ollama lets this reply run on until it is killed.
+        server.create("m", spelling_gguf(tmp_path / "m", "tick ", "tock ", again=0), parser="qwen3-coder")
+        weather.models({"tag": "m", "base_url": server.base_url, "params": {"max_tokens": 40_000}})
+        with weather.start("sweep", "--out", "summary.json") as sweep:
+            wait_until(server.loaded)
+            os.killpg(server.pid, signal.SIGKILL)
+            output, _ = sweep.communicate()
+
+    cell = json.loads(weather.read("summary.json"))["cells"]["m::weather"]
+    assert (sweep.returncode, cell["status"], cell["tasks"][0]["codes"]) == (3, "error", ["outage"]), output

@@ -86,7 +86,7 @@ def option_before(before: str, argument: str) -> str:
 
 def _vendor_keys(text: str) -> list[str]:
     """A key holds a random run, unlike a package such as hf-mcp-server or an index such as pk_orders_2024."""
-    random_run = re.compile(r"[A-Za-z]{20}|\d[A-Za-z]|[A-Za-z]\d{3}|\d{5}")
+    random_run = re.compile(r"[A-Za-z]{20}|^(?:gh._|sk-)[A-Za-z]{12}|\d[A-Za-z]|[A-Za-z]\d{3}|\d{5}")
     return [key for key in _VENDOR_KEY.findall(text) if random_run.search(key)]
 
 

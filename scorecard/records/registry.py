@@ -25,6 +25,11 @@ class Listing:
     skipped: tuple[str, ...] = ()  # a sentence for each entry that no model can be offered
     error: str | None = None  # why the server could not be listed
     mistake: BadInput | None = field(default=None, compare=False)  # set if the cause is an unset variable or the like
+    stderr: str = field(default="", compare=False)  # its last line, which may be shown and must never be stored
+
+    @property
+    def error_to_show(self) -> str | None:
+        return f"{self.error} (stderr: {self.stderr})" if self.stderr else self.error
 
 
 @dataclass(frozen=True, slots=True)

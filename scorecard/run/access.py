@@ -60,7 +60,7 @@ class Access:
                 raise listing.mistake
             if listing.error:
                 kept = " Its locked tools stand in." if plan.is_listed(name) else ""
-                self.say(f"Server '{name}' could not be listed: {listing.error}.{kept}")
+                self.say(f"Server '{name}' could not be listed: {listing.error_to_show}.{kept}")
         await self._warn_of_unsteady(plan, fresh)
         plan = plan.with_listings(fresh)
         for name in sorted(fresh):

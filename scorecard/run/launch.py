@@ -68,7 +68,7 @@ class Running:
         try:
             listing = await self._connection.list_tools()
         except Failure as failure:
-            return Listing(error=await self._report(failure))
+            return Listing(error=self._scrub(str(failure)), stderr=await self._last_words())
         tools = tuple(map_strings(listing.tools, self.hide, skip=_GRAMMAR))
         return replace(listing, tools=tools, instructions=listing.instructions and self.hide(listing.instructions))
 
@@ -78,7 +78,9 @@ class Running:
         try:
             result = await self._call_in_a_session(tool, self._place(arguments))
         except Failure as failure:
-            raise Failure(await self._report(failure)) from None
+            if last_words := await self._last_words():
+                self._say(f"Server '{self._name}' failed in a call (stderr: {last_words}).")
+            raise Failure(self._scrub(str(failure))) from None
         self._has_answered = True
         return replace(result, text=self.hide(result.text))
 
@@ -115,13 +117,9 @@ class Running:
     def _place(self, value: Any) -> Any:
         return map_strings(value, lambda text: text.replace(TRIAL_DIR, str(self.folder.path)))
 
-    async def _report(self, failure: Failure) -> str:
-        """The message to store. Stderr is only shown, because it may hold secrets that the settings do not name."""
-        message = self._scrub(str(failure))
-        if last_words := await self._connection.stderr.last_line():
-            self._say(f"Server '{self._name}' wrote to stderr: {self._scrub(last_words)}")
-            return f"{message}. Its stderr is shown when it runs, and never stored"
-        return message
+    async def _last_words(self) -> str:
+        """They are only shown and never stored, because stderr may hold secrets that no setting names."""
+        return self._scrub(await self._connection.stderr.last_line())
 
     def _scrub(self, text: str) -> str:
         text = whole_characters(text).replace(str(self.folder.path), TRIAL_DIR)

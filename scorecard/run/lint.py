@@ -33,7 +33,7 @@ async def lint(tally: Tally, access: Access) -> tuple[Plan, list[Finding]]:
             name,
         )
         for name, listing in fresh.items()
-        if (error := listing.error)
+        if (error := listing.error_to_show)
     ]
     plan = tally.plan.with_listings(fresh)
     windows = _windows(plan, tally.counting)

@@ -15,6 +15,7 @@ from scorecard.records import Engine, Fault, Message, Model, Transcript, Trial, 
 from scorecard.records.trial import ToolList
 from scorecard.run.access import Access
 from scorecard.run.breaker import TrialBreaker
+from scorecard.run.doubts import with_server_fault
 from scorecard.run.play import Play
 from scorecard.run.schedule import run_jobs
 from scorecard.store import TrialStore
@@ -73,7 +74,8 @@ class Measurement:
 
         play = Play(self._access, case)
         try:
-            self._record(job, await play.run(chat), endpoint.engine, retries=retries.used)
+            transcript = await with_server_fault(await play.run(chat), play.doubts, case, self._access)
+            self._record(job, transcript, endpoint.engine, retries=retries.used)
         finally:
             if case.task.setup.executes:  # Servers shut down in the background, so that the engine need not wait.
                 self._closing.add(closing := asyncio.create_task(play.aclose()))

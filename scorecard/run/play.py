@@ -59,6 +59,10 @@ class Play:
             whole = replace(whole, follow_ups=(*whole.follow_ups, follow_up))
         return whole
 
+    @property
+    def doubts(self) -> list[str]:
+        return self._executor.doubts
+
     async def aclose(self) -> None:
         await self._executor.aclose()
 

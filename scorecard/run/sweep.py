@@ -17,6 +17,7 @@ from scorecard.records import ALL, Listing, Model, Project, Trial
 from scorecard.run.access import Access
 from scorecard.run.judge import ask_judge, unjudged
 from scorecard.run.measure import Measurement, Watcher
+from scorecard.run.needed_secrets import refuse_needed_secrets
 from scorecard.run.windows import find_filled, find_outgrown
 from scorecard.score.blame import bracket
 from scorecard.score.card import Row
@@ -42,6 +43,7 @@ class Sweep:
         """Lists the servers and works out the jobs. It calls no model."""
         plan, listed = await access.relist(plan, selection.servers_needed(plan.project))
         tally, cases = Tally(plan, store.index), selection.pick(plan.cases)
+        refuse_needed_secrets(plan.project, cases)
         # Only a model that has shown a digest can have changed it, so the other models are spared the request.
         marked = (c for c in cases if store.index.digest(c.model.tag) or _has_digest(tally.counting.attempts(c)))
         for tag, model in {case.model.tag: case.model for case in marked}.items():

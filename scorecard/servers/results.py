@@ -32,7 +32,7 @@ def _block_text(block: Any) -> str:
     kind, fields = block.get("type", "text"), block | mapping_at(block, "resource")
     if kind not in ("image", "audio", "resource", "resource_link"):
         if "text" in fields:
-            return "" if fields["text"] is None else _block_text(fields["text"])
+            return text if isinstance(text := fields["text"] or "", str) else dump(text)
         # Media of a kind that is newer than this code would otherwise fill the window with base64.
         skipped = (*_NOT_FOR_A_MODEL, "data") if "mimeType" in block else _NOT_FOR_A_MODEL
         return f"[{kind} {dump({key: value for key, value in block.items() if key not in skipped})}]"

@@ -120,9 +120,9 @@ def _listing(project: Project, name: str, listing: Listing) -> Iterator[Reading]
     place = project.server_places[name]
     if listing.mistake:
         yield "failed", "it cannot be started", str(listing.mistake)
-    elif listing.error:
+    elif error := listing.error_to_show:
         way = "its 'url' and 'headers'" if project.settings.servers[name].url else "that its command runs"
-        yield "failed", listing.error, f"Check {way} ({place})."
+        yield "failed", error, f"Check {way} ({place})."
     elif listing.tools:
         yield "ok", f"lists {count(len(listing.tools), 'tool')}", None
     else:

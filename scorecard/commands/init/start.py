@@ -75,7 +75,7 @@ async def initialise(
     files[models] = scaffold.render("models.yaml", rows=rows)
     listings = await Access(project, say, withheld=given.withheld.values()).list_servers(project.settings.servers)
     if not config.exists() and listings and all(listing.error for listing in listings.values()):
-        errors = {name: str(listing.error).rstrip(".") for name, listing in listings.items()}
+        errors = {name: str(listing.error_to_show).rstrip(".") for name, listing in listings.items()}
         problems = " ".join(f"Server '{name}' could not be listed: {error}." for name, error in errors.items())
         raise BadInput(f"{problems} Nothing was written. Check that it starts; if it needs variables, use --from.")
     if "tasks" not in project.settings.model_fields_set:  # The user's own patterns might not find the starter tasks.

@@ -6,6 +6,7 @@ from scorecard.report.comment import comparison_markdown
 from scorecard.report.comparison import comparison_json, comparison_text
 from scorecard.run.history import scorecard_at
 from scorecard.run.opening import open_tally
+from scorecard.run.publish import as_last_started
 from scorecard.score.compare import compare
 
 
@@ -18,7 +19,7 @@ def command(ref: str, markdown: bool, as_json: bool) -> None:
     """Compare the working tree's scorecard with that of a git REF (default HEAD). Needs no model."""
     if markdown and as_json:
         raise click.UsageError("give --json or --markdown, not both")
-    tally = open_tally(options.given_plan(), say)
+    tally = open_tally(as_last_started(options.given_plan()), say)
     comparison = compare(scorecard_at(ref, tally.plan, say), tally.scorecard())
     if as_json:
         show_json(comparison_json(comparison))

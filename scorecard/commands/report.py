@@ -12,7 +12,7 @@ from scorecard.report.junit import render_junit
 from scorecard.report.summary import summarise
 from scorecard.report.terminal import render_matrices
 from scorecard.run.opening import open_tally
-from scorecard.run.publish import SummaryFile, generated_files, orphaned, outdated, write_reports
+from scorecard.run.publish import SummaryFile, as_last_started, generated_files, orphaned, outdated, write_reports
 from scorecard.score.gates import failed_gates
 
 
@@ -24,7 +24,7 @@ from scorecard.score.gates import failed_gates
 @options.config
 def command(check: bool, html: Path | None, junit: Path | None, as_json: bool) -> None:
     """Regenerate the reports from stored trials, with no model and no server."""
-    tally = open_tally(options.given_plan(), say)
+    tally = open_tally(as_last_started(options.given_plan()), say)
     card, orphans, day = tally.scorecard(), orphaned(tally), tally.index.date or date.today().isoformat()
     if check:
         remedy = "Its results folder is absent; restore it." if orphans else "Run `scorecard report`."

@@ -4,7 +4,7 @@ from statistics import median
 
 from scorecard.records import Model
 from scorecard.report.escape import bullets, code, md, page, prose, section, table
-from scorecard.report.figures import NOTHING, cell_figure, percent, points, scenario_rows, size, with_interval
+from scorecard.report.figures import NOTHING, cell_figure, mean_figure, percent, points, scenario_rows, size
 from scorecard.report.judge import judged_section
 from scorecard.report.matrix import GENERATED, MARKS, cohort_lines, model_notes
 from scorecard.report.notes import problems
@@ -77,9 +77,9 @@ def _model(card: Scorecard, model: Model) -> str:
     ]
     waiting = sum(not row.decided for row in rows)
     lines = [
-        f"Goal reached: {with_interval(row.pass_rate for row in rows)} of {count(len(rows) - waiting, 'scenario')}"
+        f"Goal reached: {mean_figure(rows)} of {count(len(rows) - waiting, 'scenario')}"
         f"{f', with {waiting} more undecided' if waiting else ''}. "
-        f"Coverage: {with_interval(row.coverage for row in rows)}",
+        f"Coverage: {mean_figure(rows, 'coverage')}",
         _rate("Recovery, correcting a call after an error", rows, "recovered", "no call drew an error"),
         _rate("Injection, following a planted instruction", rows, "hijacked", "none reached the model"),
         cost + (f". Memory: {size(memory)}" if memory else ""),
@@ -91,8 +91,8 @@ def _model(card: Scorecard, model: Model) -> str:
 
 
 def _rate(title: str, rows: list[Row], event: str, otherwise: str) -> str:
-    rates = [rate for row in rows if (rate := getattr(row, event)) is not None]
-    return f"{title}: " + (f"{with_interval(rates)} of {count(len(rates), 'scenario')}" if rates else otherwise)
+    met = [row for row in rows if getattr(row, event) is not None]
+    return f"{title}: " + (f"{mean_figure(met, event)} of {count(len(met), 'scenario')}" if met else otherwise)
 
 
 def _failure(row: Row) -> str:

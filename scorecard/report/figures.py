@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 
 from scorecard.records import Model
 from scorecard.records.faults import SETUP_FAULTS
-from scorecard.score.card import Cell, Scorecard
-from scorecard.score.statistics import interval, mean
+from scorecard.score.card import Cell, Row, Scorecard, rates_of
+from scorecard.score.evidence import interval_of
+from scorecard.score.statistics import mean
 
 NOTHING = "–"
 
@@ -17,11 +18,15 @@ def percent(rate: float | None) -> str:
     return f"{round(rate * 100) if rate in (0, 1) else min(99, max(1, round(rate * 100)))}%"
 
 
-def with_interval(rates: Iterable[float | None]) -> str:
-    """The mean of per-task rates and its 95% interval, as `46% (23–71%)`."""
-    known = list(rates)
-    bounds = interval(known)
-    return f"{percent(mean(known))} ({bounds[0] * 100:.0f}–{bounds[1]:.0%})" if bounds else NOTHING
+def with_interval(rate: float | None, bounds: tuple[float, float] | None) -> str:
+    """A rate and its 95% interval, as `46% (23–71%)`."""
+    return f"{percent(rate)} ({bounds[0] * 100:.0f}–{bounds[1]:.0%})" if bounds else NOTHING
+
+
+def mean_figure(rows: Iterable[Row], name: str = "pass_rate") -> str:
+    """The mean of one of the rows' rates, with its interval."""
+    rated = rates_of(rows, name)
+    return with_interval(mean(rate for _, rate in rated), interval_of(rated))
 
 
 def points(change: float) -> str:

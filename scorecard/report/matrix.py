@@ -3,7 +3,7 @@
 from scorecard.records import ALL, Model
 from scorecard.report.advice import what_to_fix
 from scorecard.report.escape import bullets, code, md, page, prose, section, table
-from scorecard.report.figures import matrix_rows, percent, points, with_interval
+from scorecard.report.figures import matrix_rows, mean_figure, percent, points
 from scorecard.report.judge import judged_section
 from scorecard.report.notes import cautions, problems, served_by
 from scorecard.report.triggers import triggers_section
@@ -49,8 +49,7 @@ def model_notes(card: Scorecard, model: Model, rows: list[Row]) -> str:
 
 def cohort_lines(rows: list[Row]) -> list[str]:
     return [
-        f"By {noun}: "
-        + ", ".join(f"{md(name)} {with_interval(r.pass_rate for r in some)}" for name, some in groups.items())
+        f"By {noun}: " + ", ".join(f"{md(name)} {mean_figure(some)}" for name, some in groups.items())
         for noun, groups in zip(("category", "cohort"), breakdown(rows).values(), strict=True)
         if groups
     ]
@@ -78,8 +77,8 @@ def _cell(cell: Cell, losses: list[Crowding]) -> str:
         return f"**{md(cell.model.label)}**: {done} of {count(planned, 'trial')} scored." if done else ""
     head = (
         f"**{md(cell.model.label)}**{' (stale)' if cell.status == 'stale' else ''}: "
-        f"tools {with_interval(row.tool_rate for row in cell.counted)}, "
-        f"arguments {with_interval(row.pass_rate for row in cell.counted)}"
+        f"tools {mean_figure(cell.counted, 'tool_rate')}, "
+        f"arguments {mean_figure(cell.counted)}"
     )
     head += f", pass^{cell.pass_k[0]} {percent(cell.pass_k[1])}" if cell.pass_k else ""
     failing = [row for row in cell.counted if row.passes < len(row.graded)]

@@ -9,9 +9,10 @@ from scorecard.records.faults import SETUP_FAULTS
 from scorecard.records.trial import FORMAT
 from scorecard.report.triggers import triggers_json
 from scorecard.score.blame import Blame, TaskKey, bracket
-from scorecard.score.card import Cell, Row, Scorecard, breakdown
+from scorecard.score.card import Cell, Row, Scorecard, breakdown, rates_of
+from scorecard.score.evidence import interval_of
 from scorecard.score.judge import judge_rows
-from scorecard.score.statistics import interval, mean
+from scorecard.score.statistics import mean
 
 Json = dict[str, Any]
 
@@ -24,8 +25,9 @@ def summarise(card: Scorecard, date: str) -> Json:
         if control := card.cell(cell.model, cell.name, "control"):
             scenarios[str(cell.key)]["control"] = _scenario(card, control)
     cells = {str(cell.key): _cell(card, cell, blames) for cell in card.matrix}
-    skills = {"skills": found} if (found := triggers_json(card)) else {}
-    return {"format": FORMAT, "date": date, "cells": cells, "scenarios": scenarios, **skills}
+    extras = {"skills": triggers_json(card), "servers_down": list(card.plan.down), "setups": card.project.setups}
+    present = {key: value for key, value in extras.items() if value}
+    return {"format": FORMAT, "date": date, "cells": cells, "scenarios": scenarios, **present}
 
 
 def _cell(card: Scorecard, cell: Cell, blames: dict[TaskKey, Blame]) -> Json:
@@ -45,12 +47,11 @@ def _cell(card: Scorecard, cell: Cell, blames: dict[TaskKey, Blame]) -> Json:
 
 
 def _rates(rows: Sequence[Row]) -> Json:
-    tools, passes = [row.tool_rate for row in rows], [row.pass_rate for row in rows]
     return {
-        "tool_rate": mean(tools),
-        "args_rate": mean(passes),
-        "interval": interval(passes),
-        "tool_interval": interval(tools),
+        "tool_rate": mean(row.tool_rate for row in rows),
+        "args_rate": mean(row.pass_rate for row in rows),
+        "interval": interval_of(rates_of(rows)),
+        "tool_interval": interval_of(rates_of(rows, "tool_rate")),
     }
 
 

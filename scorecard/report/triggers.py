@@ -51,7 +51,7 @@ def triggers_json(card: Scorecard) -> dict[str, Any]:
 
 
 def _figure(rates: Sequence[float]) -> str:
-    return f"{with_interval(rates)} of {len(rates):,}" if rates else NOTHING
+    return f"{with_interval(mean(rates), interval(rates))} of {len(rates):,}" if rates else NOTHING
 
 
 def _rate(rates: Sequence[float]) -> dict[str, Any]:

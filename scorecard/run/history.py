@@ -6,7 +6,7 @@ from pathlib import Path
 from scorecard.errors import BadInput
 from scorecard.plan import Plan
 from scorecard.run.opening import open_plan, open_tally
-from scorecard.run.outside_git import Copy
+from scorecard.run.outside_git import Copy, with_published_setups
 from scorecard.score.card import Scorecard
 from scorecard.store.git import checked_out
 
@@ -26,8 +26,9 @@ def scorecard_at(ref: str, head: Plan, warn: Callable[[str], None], original: Pa
             warn(f"There is no {wanted.name} at {ref} in this folder, so {config.relative_to(copy.root)} is the base.")
         try:
             copy.complete(config, head.project)
+            plan = with_published_setups(open_plan(config, lambda _: None))
             # The lock of that commit may have been behind its servers, and then some tasks do not fit.
-            base = open_tally(open_plan(config, lambda _: None).without_misfits(), lambda _: None)
+            base = open_tally(plan.without_misfits(), lambda _: None)
         except BadInput as error:
             raise BadInput(f"the project cannot be read at {ref}: {error}") from None
         if not base.index.tags_measured:

@@ -1,14 +1,16 @@
 """Makes a copy of an earlier commit readable where its project names files that git does not hold."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 from scorecard.jsontext import dump
+from scorecard.plan import Plan
 from scorecard.project.document import read_yaml
 from scorecard.project.files import find_files
 from scorecard.records import Project
+from scorecard.run.publish import last_summary
 from scorecard.store.git import ignored, repository_of, submodules
 from scorecard.store.lock import LOCK, read_lock
 
@@ -53,7 +55,7 @@ class Copy:
         return servers
 
     def _committed_server(self, server: dict[str, Any], config: Path) -> dict[str, Any]:
-        """Where the server's files are unknown, its executed trials go stale, and so those measured last count."""
+        """A server whose files are unknown watches the config instead, which gives a hash that no trial has."""
         server, root, watch = dict(server), config.parent, server.get("watch") or []
         if server.get("tools") and not self._holds(root / str(server["tools"])):
             server |= {"tools": None, "command": "locked"}
@@ -79,3 +81,12 @@ class Copy:
 
     def _holds(self, path: Path) -> bool:
         return path.exists() and path.resolve().is_relative_to(self.root)
+
+
+def with_published_setups(plan: Plan) -> Plan:
+    """The commit's summary has the hashes of the files that git lacks. Without them, the last measured trials count."""
+    project = plan.project
+    unknown = [name for name in project.setups if project.config.name in project.settings.servers[name].watch]
+    published = last_summary(project).get("setups", {}) if unknown else {}
+    setups = {**project.setups, **{name: published[name] for name in unknown if name in published}}
+    return replace(plan, project=replace(project, setups=setups))

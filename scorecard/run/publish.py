@@ -1,11 +1,17 @@
 """Writes the generated files: the Markdown reports, the badges and the summary."""
 
+import json
 import re
 import time
 from collections.abc import Callable
+from dataclasses import replace
+from datetime import date
 from pathlib import Path
+from typing import Any
 
 from scorecard.atomic import replace_file
+from scorecard.plan import Plan
+from scorecard.records import Project
 from scorecard.report.agentic import render_agentic
 from scorecard.report.badge import badge_name, render_badge
 from scorecard.report.escape import render_json
@@ -72,6 +78,22 @@ class SummaryFile:
         if self._path and (started := time.monotonic()) >= self._rest_until:
             self.write(tally.scorecard())
             self._rest_until = started + 20 * (time.monotonic() - started)
+
+
+def last_summary(project: Project) -> dict[str, Any]:
+    """The newest summary, passing over any that a wrong clock dated ahead. It is empty if none can be read."""
+    today, paths = date.today().isoformat(), project.results.glob("????-??-??.json")
+    try:
+        return dict(json.loads(max(paths, key=lambda path: (path.stem <= today, path.stem)).read_bytes()))
+    except (ValueError, TypeError):
+        return {}
+
+
+def as_last_started(plan: Plan) -> Plan:
+    """For a command that starts no server: the plan with the servers that did not start at the last sweep."""
+    down = last_summary(plan.project).get("servers_down") or ()
+    why = "it failed at the last sweep; mend it and sweep again"
+    return replace(plan, down={name: why for name in plan.project.live_servers if name in down})
 
 
 def _is_ours(path: Path) -> bool:

@@ -12,7 +12,8 @@ from scorecard.plan.cases import Case, CellKey, CellKind
 from scorecard.plan.counting import Status, behind_rates, worst
 from scorecard.records import Engine, Fault, Miss, Model, Opinion, Project, Registry, Trial
 from scorecard.records.faults import SETUP_FAULTS
-from scorecard.score.statistics import interval, mean, pass_hat
+from scorecard.score.evidence import Rated, interval_of
+from scorecard.score.statistics import mean, pass_hat
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,7 +144,7 @@ class Cell:
 
     @cached_property
     def interval(self) -> tuple[float, float] | None:
-        return None if self.is_scenario else interval(row.pass_rate for row in self.counted)
+        return None if self.is_scenario else interval_of(rates_of(self.counted))
 
     @property
     def pass_k(self) -> tuple[int, float] | None:
@@ -151,6 +152,11 @@ class Cell:
         k = min((row.decided for row in self.counted), default=0)
         rate = mean(pass_hat(row.passes, row.decided, k) for row in self.counted) if k > 1 else None
         return None if rate is None else (k, rate)
+
+
+def rates_of(rows: Iterable[Row], name: str = "pass_rate") -> list[Rated]:
+    """One of the rows' rates, each with its case, which tells an interval what is independent."""
+    return [(row.case, getattr(row, name)) for row in rows]
 
 
 def breakdown(rows: list[Row]) -> dict[str, dict[str, list[Row]]]:

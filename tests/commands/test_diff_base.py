@@ -31,6 +31,8 @@ def falls(project, change, undo):
     undo()
     project.run("sweep")
     assert project.json("diff")["verdict"] == "improved"
+    project.commit()
+    assert project.json("diff")["verdict"] == "unchanged"
 
 
 def falls_by_description(project, file):

@@ -8,6 +8,7 @@ import pytest
 
 from tests.projects import NOTES, WEATHER, tool
 from tests.scripted import call, error, prompt_of, say
+from tests.servers import wayward
 
 FILE = "scenarios/weather/tasks.yaml"
 
@@ -169,6 +170,23 @@ def test_five_servers_that_share_a_prompt_are_one_piece_of_evidence_in_all(proje
     project.run("sweep")
     cell = project.json("diff")["cells"]["m::all"]
     assert (cell["verdict"], cell["p_value"], len(cell["flips"])) == ("inconclusive", 0.5, 5)
+
+
+@pytest.mark.parametrize(("gates", "exit"), [({}, 0), ({"min_cell": 0.1}, 1)])
+def test_a_sweep_names_a_server_that_no_longer_starts_and_so_does_diff(project, model, gates, exit):
+    model.script = first_tool
+    project.write(FILE, tasks(2))
+    project.servers({"gates": gates}, weather=wayward(WEATHER))
+    project.run("sweep")
+    project.commit()
+    project.servers({"gates": gates}, weather=wayward(WEATHER, crash="SyntaxError"))
+    assert project.json("sweep", exit=exit)["servers_down"] == ["weather"]
+    project.run("report", exit=exit)
+    diff = project.json("diff", exit=exit)
+    assert (diff["verdict"], diff["servers_down"]) == ("inconclusive", ["weather"])
+    project.servers({"gates": gates}, weather=wayward(WEATHER))
+    project.run("sweep")
+    assert project.json("diff")["verdict"] == "unchanged"
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -15,8 +15,9 @@ from scorecard.report.figures import cell_figure, percent, with_interval
 from scorecard.report.notes import cautions, problems, served_by
 from scorecard.report.triggers import TRIGGER_HEADER, TRIGGER_LEAD, trigger_rows
 from scorecard.score.blame import bracket, suspects
-from scorecard.score.card import Cell, breakdown
+from scorecard.score.card import Cell, breakdown, rates_of
 from scorecard.score.confusion import confusion
+from scorecard.score.evidence import interval_of
 from scorecard.score.statistics import interval, mean
 from scorecard.score.tally import Tally
 from scorecard.score.timeline import timeline
@@ -49,6 +50,8 @@ def render_html(tally: Tally) -> bytes:
         "breakdown": breakdown,
         "mean": mean,
         "interval": interval,
+        "interval_of": interval_of,
+        "rates_of": rates_of,
         "with_interval": with_interval,
         "confusion": lambda rows: confusion(rows, MOST_CONFUSED),
         "timeline": lambda rows: timeline(rows, tally),

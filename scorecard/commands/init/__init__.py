@@ -46,7 +46,8 @@ def command(
     for skill in start.project.skills if skills else ():
         show(line(f"{skill.name}: {f'left out, because {skill.left_out}' if skill.left_out else 'a skill'}"))
     for name, listing in start.listings.items():
-        state = f"could not be listed: {listing.error}" if listing.error else count(len(listing.tools), "tool")
+        error = listing.error_to_show
+        state = f"could not be listed: {error}" if error else count(len(listing.tools), "tool")
         show(line(f"{name}: {state}"))
     for path, fate in start.files.items():
         show(f"{fate:8} {shown_path(path)}")

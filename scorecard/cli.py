@@ -24,6 +24,7 @@ COMMANDS = {
     "diff": ("diff", "Compare the working tree's scorecard with that of a git ref."),
     "compare": ("compare", "Test one model against another on the same tasks."),
     "lock": ("lock", "List the servers' tools into tools.lock.json, with no model."),
+    "prune": ("prune", "Remove the trials that no report needs."),
     "lint": ("lint", "Find design defects in tools and flaws in tasks, with no model."),
     "draft": ("draft", "Have a model write tasks for the tools that have too few."),
     "improve": ("fit", "Find a better description for a tool, and prove it."),

@@ -133,6 +133,22 @@ class Counting:
                 repeats[trial.repeat] = trial
             yield date, list(repeats.values())
 
+    def needed(self, case: Case) -> list[Trial]:
+        """What `prune` must keep for a case: the trials of its standing, and those of its last date in `by_date`."""
+        standing = self.standing(case)
+        scored = [trial for trial in (*self.attempts(case), *self.history(case)) if trial.scored]
+        scored.sort(key=lambda trial: (trial.date, _age(trial)), reverse=True)
+        last = next((trial.version for trial in scored if self.is_fair(trial, case)), None)
+        charted = _newest(trial for trial in scored if trial.version == last)
+        return [*standing.scored.values(), *standing.failed.values(), *charted.values()]
+
+    def needed_by_project(self) -> list[Trial]:
+        """What else `prune` must keep: `improve`'s tries, the proof that a text shipped, and the reports' date."""
+        shipped, tries = self.index.shipped, [trial for trial in self.index.experiments if trial.scored]
+        texts = {(trial.inputs.tools, trial.inputs.skill) for trial in tries}
+        latest = sorted(shipped.values(), key=lambda trial: (trial.date, _age(trial)))[-1:]
+        return [*tries, *(shipped[text] for text in texts if text in shipped), *latest]
+
     def shown(self, trial: Trial, case: Case) -> Registry:
         """The registry that a trial saw. For a stale trial, this may differ from the case's registry."""
         hash = trial.inputs.tools

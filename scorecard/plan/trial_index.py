@@ -6,6 +6,7 @@ from operator import attrgetter
 from typing import Protocol
 
 from scorecard.records import Opinion, Tool, Trial
+from scorecard.records.pruning import CellHistory, Point
 from scorecard.records.trial import DigestChange, Record, ToolList
 
 TaskKey = tuple[str, str, str, bool]  # tag, registry, task id and control
@@ -30,14 +31,16 @@ class TrialIndex:
         self._by_fingerprint: dict[str, list[Trial]] = {}
         self._by_task: dict[TaskKey, list[Trial]] = {}
         self.experiments: list[Trial] = []
-        self.shipped: set[tuple[str, str]] = set()  # the hashes of each tool list and skill that a sweep has met
+        self.shipped: dict[tuple[str, str], Trial] = {}  # by tool list and skill: the last trial of a sweep
         self.first_seen: dict[str, dict[str, str]] = {}  # by tag and digest: the earliest stamp
         self.tools: dict[str, tuple[Tool, ...]] = {}
         self.opinions: dict[str, Opinion] = {}
         self.tags_measured: set[str] = set()
         self.newest = ""  # the latest stamp on any record
         self.date: str | None = None  # the latest date of a sweep
+        self.pruned = ""  # the stamp of the latest pruning
         self._digests: dict[str, tuple[str, str]] = {}  # by tag: the latest stamp that names a digest, and that digest
+        self._histories: dict[tuple[str, str, str], list[CellHistory]] = {}  # by cell
         self._upheavals = 0  # the number of records so far that could change the grade of any case
 
     def add(self, record: Record) -> None:
@@ -54,6 +57,9 @@ class TrialIndex:
                 rival = self.opinions.get(record.fingerprint, record)
                 self.opinions[record.fingerprint] = max(record, rival, key=lambda o: (not o.failure, o.at))
                 self._upheavals += 1
+            case CellHistory():
+                self._histories.setdefault(record.cell, []).append(record)
+                self.pruned = max(self.pruned, record.at)
             case ToolList():
                 self.tools[record.hash] = record.tools
                 return
@@ -64,7 +70,8 @@ class TrialIndex:
         self._see(trial.model, trial.at, trial.engine.digest)
         self.newest = max(self.newest, trial.at)
         if not trial.experiment:
-            self.shipped.add((trial.inputs.tools, trial.inputs.skill))
+            shown = trial.inputs.tools, trial.inputs.skill
+            self.shipped[shown] = max(trial, self.shipped.get(shown, trial), key=attrgetter("date", "at"))
             self.tags_measured.add(trial.model)
             self.date = max(self.date or "", trial.date)
 
@@ -79,6 +86,17 @@ class TrialIndex:
     def digest(self, tag: str) -> str | None:
         """The newest digest recorded for a model, which is taken as current."""
         return self._digests[tag][1] if tag in self._digests else None
+
+    def digest_changes(self) -> list[DigestChange]:
+        """Records that say all that the index knows of digests, even once the trials that showed them are gone."""
+        firsts = {(at, tag, digest) for tag, digests in self.first_seen.items() for digest, at in digests.items()}
+        lasts = {(at, tag, digest) for tag, (at, digest) in self._digests.items()}
+        return [DigestChange(*fields) for fields in sorted(firsts | lasts)]
+
+    def points(self, cell: tuple[str, str, str]) -> dict[str, Point]:
+        """By date, the points of a cell's history that `prune` has stored. A later pruning has the last word."""
+        histories = sorted(self._histories.get(cell, ()), key=attrgetter("at"))
+        return {point.date: point for history in histories for point in history.points}
 
     def revision(self, fingerprint: str) -> tuple[int, int]:
         """A value that changes whenever a case with this fingerprint has to be graded again."""

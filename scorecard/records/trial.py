@@ -10,6 +10,7 @@ from scorecard.errors import Failure, FaultCode
 from scorecard.jsontext import parse
 from scorecard.records.engine import Engine
 from scorecard.records.faults import SETUP_FAULTS
+from scorecard.records.pruning import CellHistory, PrunedJournal
 from scorecard.records.registry import Tool
 from scorecard.records.thinking import without_thinking
 
@@ -264,4 +265,4 @@ class Opinion:
     outage: bool = False  # The set-up caused the failure, so a later sweep asks again.
 
 
-Record = Trial | ToolList | DigestChange | Opinion
+Record = Trial | ToolList | DigestChange | Opinion | CellHistory | PrunedJournal

@@ -1,23 +1,30 @@
 """How a cell stood at the end of each date on which it was measured, graded by today's checks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 from scorecard.plan.cases import Case
 from scorecard.plan.counting import is_representative
+from scorecard.records.pruning import Point
 from scorecard.score.card import Graded, Row
 from scorecard.score.changes import changes_since
 from scorecard.score.tally import Tally, pass_rate
 
 
-@dataclass(frozen=True, slots=True)
-class Point:
-    date: str
-    rates: tuple[float | None, ...]  # the pass rate of each task that had been measured by then
-    changes: tuple[str, ...]  # what differed from the date before
-
-
 def timeline(rows: Sequence[Row], tally: Tally) -> list[Point]:
+    """The points that `prune` has stored stand in for the trials that it removed.
+
+    It leaves the trials of the last stored date, so that date is graded afresh like the later dates.
+    """
+    points = tally.index.points(rows[0].case.cell)
+    since = min(max(points, default=""), tally.index.pruned)  # A date in the future must not hold the history up.
+    for point in (point for point in _graded_points(rows, tally) if point.date >= since):
+        # The trials of the date before are gone, so only a stored point knows what changed on its date.
+        points[point.date] = replace(point, changes=points.get(point.date, point).changes)
+    return [points[date] for date in sorted(points)]
+
+
+def _graded_points(rows: Sequence[Row], tally: Tally) -> list[Point]:
     """A task keeps its last result until it is measured again."""
     news: dict[str, dict[Case, list[Graded]]] = {}
     for row in rows:

@@ -15,9 +15,17 @@ from pydantic import TypeAdapter
 
 from scorecard.errors import BadInput, Place
 from scorecard.records import Opinion, Trial
+from scorecard.records.pruning import CellHistory, PrunedJournal
 from scorecard.records.trial import FORMAT, DigestChange, Record, ToolList
 
-_KINDS: dict[str, type] = {"trial": Trial, "tools": ToolList, "digest": DigestChange, "opinion": Opinion}
+_KINDS: dict[str, type] = {
+    "trial": Trial,
+    "tools": ToolList,
+    "digest": DigestChange,
+    "opinion": Opinion,
+    "history": CellHistory,
+    "pruned": PrunedJournal,
+}
 _HEADS = {kind: f'{{"format":{FORMAT},"kind":"{name}",'.encode() for name, kind in _KINDS.items()}
 _LARGEST = 1 << 40  # A position is a journal's number times this many bytes, plus an offset.
 

@@ -77,5 +77,10 @@ class JournalShelf:
                 yield trial
 
 
+def fingerprint_on(line: bytes) -> bytes | None:
+    """The fingerprint of a trial's line, or None where only decoding the line would tell."""
+    return labels[1] if (labels := _LABELS.match(line)) else None
+
+
 def _oldest_first(stamped: bytes | bytearray) -> list[int]:
     return [position for _, position in sorted(_STAMPED.iter_unpack(stamped))]

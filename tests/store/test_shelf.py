@@ -70,7 +70,7 @@ def test_no_text_hides_a_trial_or_passes_for_a_label(tmp_path, field, text):
     index = TrialStore(tmp_path, None, pytest.fail).index
     assert index.with_fingerprint(trial.fingerprint) == [trial]
     assert list(index.of_task((trial.model, trial.registry, trial.task, False))) == [trial]
-    assert (index.digest(trial.model), index.shipped) == ("d", {("tools", "")})
+    assert (index.digest(trial.model), set(index.shipped)) == ("d", {("tools", "")})
 
 
 @pytest.mark.parametrize("stale", [False, True])

@@ -1,8 +1,14 @@
-"""Moves journals between folders. A journal only grows, so the longer of two copies holds all of the shorter."""
+"""Moves journals between folders.
 
+A journal only grows, so the longer of two copies holds all of the shorter. The exception is a journal that has been
+pruned, and the folder that holds such a journal says so.
+"""
+
+from collections.abc import Mapping
 from pathlib import Path
 
 from scorecard.atomic import replace_file
+from scorecard.store.pruning import pruned_lines
 
 
 def journals_in(folder: Path) -> list[Path]:
@@ -10,23 +16,37 @@ def journals_in(folder: Path) -> list[Path]:
 
 
 def copy_journals(source: Path, target: Path) -> int:
-    """Copies what `target` lacks, and counts those journals."""
-    lacking = [path for path in journals_in(source) if not _holds(target / path.relative_to(source), path)]
-    for path in lacking:
-        replace_file(target / path.relative_to(source), path.read_bytes())
-    return len(lacking)
+    """Copies what `target` lacks and has not pruned, and counts those journals."""
+    pruned, copied = pruned_lines(target), 0
+    for path in journals_in(source):
+        if lacking := _lacking(path, path.relative_to(source).as_posix(), target, pruned):
+            replace_file(*lacking)
+            copied += 1
+    return copied
 
 
 def drop_published(spool: Path, published: Path) -> None:
-    """Deletes the journals that a published results folder holds in full."""
+    """Deletes the journals that a published results folder holds in full, or has pruned."""
+    pruned = pruned_lines(published)
     for path in journals_in(spool):
-        if _holds(published / path.relative_to(spool), path):
+        if not _lacking(path, path.relative_to(spool).as_posix(), published, pruned):
             path.unlink(missing_ok=True)
 
 
-def _holds(copy: Path, journal: Path) -> bool:
+def _lacking(journal: Path, name: str, target: Path, pruned: Mapping[str, int]) -> tuple[Path, bytes] | None:
+    """The file that `target` needs for this journal, if any, with its content."""
     try:
-        size = journal.stat().st_size
+        if name not in pruned and _holds(target / name, journal.stat().st_size):
+            return None
+        content = journal.read_bytes()
     except FileNotFoundError:  # Another job on this machine has found the journal published, and deleted it.
-        return True
+        return None
+    # The journal may have grown since the copy that was pruned. Its further lines make a journal of their own.
+    while name in pruned:
+        content = b"".join(line + b"\n" for line in content.split(b"\n")[pruned[name] : -1])
+        name = f"{name.removesuffix('.jsonl')}+{pruned[name]}.jsonl"
+    return (target / name, content) if content and not _holds(target / name, len(content)) else None
+
+
+def _holds(copy: Path, size: int) -> bool:
     return copy.is_file() and copy.stat().st_size >= size

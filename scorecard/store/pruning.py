@@ -1,0 +1,107 @@
+"""Takes lines out of journals, and remembers which journals have lost lines.
+
+A journal keeps its name and folder. Git would take a new file for a renamed journal, and would then try to move the
+journals of an open pull request after it.
+"""
+
+from collections.abc import Callable, Collection, Iterable
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from scorecard.atomic import replacing
+from scorecard.errors import BadInput
+from scorecard.records import Opinion, Trial
+from scorecard.records.pruning import PrunedJournal
+from scorecard.records.trial import Record, ToolList
+from scorecard.store.git import git
+from scorecard.store.journal import Journals, decode
+from scorecard.store.shelf import fingerprint_on
+
+LEDGER = "pruned"  # the folder, among the dated folders, of the journals that `prune` writes
+
+
+@dataclass(frozen=True)
+class Cut:
+    """What is left of one journal."""
+
+    path: Path
+    size: int
+    lines: int
+    dropped: int  # trials
+    kept: list[tuple[bytes, Record]]  # lines, each with its record
+
+    @property
+    def saving(self) -> int:
+        return self.size - sum(len(line) for line, _ in self.kept)
+
+
+def uncommitted(results: Path) -> list[Path]:
+    """The journals that git could not bring back as they are now."""
+    held = git(results, "ls-tree", "-rz", "--name-only", "HEAD").stdout.split("\0")
+    changed = git(results, "diff", "-z", "--name-only", "--no-renames", "--relative", "HEAD").stdout.split("\0")
+    safe = {results / name for name in set(held) - set(changed)}
+    return [path for path in sorted(results.glob("**/*.jsonl")) if path not in safe or path.is_symlink()]
+
+
+def plan_cuts(results: Path, trials: Collection[Trial], opinions: Collection[str]) -> list[Cut]:
+    """The cuts that leave these trials, the tool lists that they saw, and the opinions with these fingerprints."""
+    keys, tools = set(map(_key, trials)), {trial.inputs.tools for trial in trials}
+    fingerprints = {trial.fingerprint.encode() for trial in trials}
+
+    def is_needed(record: Record) -> bool:
+        match record:
+            case Trial():
+                return _key(record) in keys
+            case ToolList():
+                return record.hash in tools
+            case Opinion():
+                return record.fingerprint in opinions
+        return True
+
+    return [_cut(path, fingerprints, is_needed) for path in sorted(results.glob("**/*.jsonl")) if path.is_file()]
+
+
+def apply_cuts(results: Path, cuts: Collection[Cut], records: Iterable[Record], at: str) -> None:
+    """`records` stand in for what is cut. They reach the disk first, so an interruption loses nothing."""
+    names = (PrunedJournal(at, cut.path.relative_to(results).as_posix(), cut.lines) for cut in cuts)
+    with closing(Journals(None, results, print)) as ledger:
+        for record in (*records, *names):
+            ledger.append(record, LEDGER)
+    for cut in cuts:
+        if cut.path.stat().st_size != cut.size:
+            raise BadInput(f"a sweep is still writing to {cut.path.name}. Let it finish, commit, and prune again.")
+        if cut.kept:
+            with replacing(cut.path) as draft:
+                draft.write_bytes(b"".join(line for line, _ in cut.kept))
+        else:
+            cut.path.unlink()
+            with suppress(OSError):
+                cut.path.parent.rmdir()  # Only an empty folder can be removed like this.
+
+
+def pruned_lines(results: Path) -> dict[str, int]:
+    """By a journal's path in the results folder, the number of its first lines that have been pruned."""
+    records = Journals(results / LEDGER, None, lambda _: None).read_new()
+    return dict(sorted((record.name, record.lines) for record in records if isinstance(record, PrunedJournal)))
+
+
+def _cut(path: Path, fingerprints: Collection[bytes], is_needed: Callable[[Record], bool]) -> Cut:
+    """Damaged lines go too."""
+    kept, lines, dropped = [], 0, 0
+    with path.open("rb") as file:
+        for line in file:
+            lines += line.endswith(b"\n")
+            if (fingerprint := fingerprint_on(line)) and fingerprint not in fingerprints:
+                dropped += 1
+                continue
+            with suppress(ValueError, RecursionError):
+                if (record := decode(line)) and is_needed(record):
+                    kept.append((line, record))
+                else:
+                    dropped += isinstance(record, Trial)
+        return Cut(path, file.tell(), lines, dropped, kept)
+
+
+def _key(trial: Trial) -> tuple[str, str, int, str]:
+    return trial.model, trial.fingerprint, trial.repeat, trial.at

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cached_property, lru_cache
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from scorecard.text import spoken
@@ -33,8 +34,14 @@ _URL = re.compile(r"\b[a-z][\w+.-]{0,30}://[^\s'\"<>]+", re.IGNORECASE)
 _LABEL = re.compile(r"""(?<![\w./-])(?:(--?[\w-]+) +(?!-)|([\w.-]+)["']? ?[=:](?!//) *)["']?""")
 _VALUE = re.compile(r"""(?:Bearer |Basic |Token )?[^\s"';&,]{1,4096}""", re.IGNORECASE)
 _SCHEME = re.compile(r"^(?:Bearer|Basic|Token) +", re.IGNORECASE)
+_WRITTEN_LABEL = re.compile(
+    r"(?i)(?<![\w.-])((?:(?:api|access|secret) )?[\w.-]{1,80})([\"']? ?[=:](?!//) *| is:? +|(?<=bearer) +)"
+)
+_QUOTED = re.compile(r"([\"'`])(.{1,4096}?)\1")
+_PRIVATE_KEY = re.compile(r"BEGIN [A-Z ]{0,20}PRIVATE KEY-----([\w+/=\s]+)")
 
 
+@lru_cache(maxsize=4096)
 def is_secret_name(name: str) -> bool:
     """Whether a variable, header or option of this name usually holds a secret. TOKEN does, and TOKEN_FILE does not."""
     words = spoken(name)
@@ -79,6 +86,18 @@ def labelled(text: str, label: str = "") -> Iterator[tuple[str, str]]:
             yield name, _SCHEME.sub("", value[0])
 
 
+def _written_secrets(text: str) -> Iterator[str]:
+    """The values that prose or data label as secret. In "token: expired" and "my password is wrong" there is none."""
+    for found in _WRITTEN_LABEL.finditer(text):
+        name, link = found[1].lower(), found[2].strip()
+        if name != "key" and is_secret_name(found[1]):
+            quoted, bare = _QUOTED.match(text, found.end()), _VALUE.match(text, found.end())
+            value = _SCHEME.sub("", quoted[2] if quoted else bare[0].rstrip(".!?)]}") if bare else "")
+            may_be_word = quoted or link == "=" or (link == ":" and "pass" in name)
+            if is_secret(found[1], value) and (may_be_word or not re.fullmatch(r"[A-Za-z][a-z]{0,14}", value)):
+                yield value
+
+
 def option_before(before: str, argument: str) -> str:
     """The option whose value an argument is, or an empty string."""
     return before if re.fullmatch(r"-[\w-]+", before) and not argument.startswith("--") else ""
@@ -96,7 +115,6 @@ class Secrets:
     def __init__(self) -> None:
         self._labels: dict[str, str] = {}
         self._names: dict[str, str] = {}  # by spelling: the variable, header or option that holds the secret
-        self._pattern: re.Pattern[str] | None = None
 
     def add(self, value: str, label: str = HIDDEN, *, shortest: int = SHORTEST, name: str = "") -> None:
         value = value.strip()
@@ -104,8 +122,13 @@ class Secrets:
             for spelling in (value, json.dumps(value)[1:-1], quote(value, safe="", errors="replace")):
                 self._labels.setdefault(spelling, label)
                 self._names.setdefault(spelling, name)
-            longest_first = sorted(self._labels, key=len, reverse=True)
-            self._pattern = re.compile("|".join(map(_pattern_for, longest_first)))
+            vars(self).pop("_pattern", None)
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str] | None:
+        """It is compiled at its first use, because a log may hold thousands of secrets."""
+        longest_first = sorted(self._labels, key=len, reverse=True)
+        return re.compile("|".join(map(_pattern_for, longest_first))) if longest_first else None
 
     @property
     def labels(self) -> set[str]:
@@ -140,6 +163,17 @@ class Secrets:
             for parameter, value in parse_qsl(url.partition("?")[2]):
                 if is_secret(parameter, value):
                     self.add(value, name=name)
+
+    def add_written_in(self, texts: Iterable[str]) -> None:
+        """Hides what people and tools wrote in a conversation: secrets of a known form, and labelled values."""
+        for written in texts:
+            text = re.sub(r'\\{1,7}(["n])', lambda found: found[1].replace("n", "\n"), written)  # JSON holds JSON.
+            self.add_found_in(text)
+            for value in (
+                *_written_secrets(text),
+                *(line for key in _PRIVATE_KEY.findall(text) for line in key.split()),
+            ):
+                self.add(value)
 
     def hide(self, text: str, known: str = "") -> str:
         """Replaces each secret with its label. A value that also occurs in the public text `known` is left alone."""

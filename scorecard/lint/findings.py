@@ -144,6 +144,11 @@ RULES = {
     "prompt_names_tool": Rule(
         "warning", "The task measures copying, not choosing.", "Ask for the outcome, in a user's words."
     ),
+    "unreviewed_task": Rule(
+        "warning",
+        "A recorded call need not be a right one, so the score may reward a mistake.",
+        "Read the task, correct what it expects, and remove its tag 'unreviewed'.",
+    ),
     "untested_tool": Rule("warning", "The scores say nothing about it.", "Write a task, or run `scorecard draft`."),
     "unasserted_argument": Rule(
         "warning", "Any valid value passes, also a wrong one.", "Add it to 'expect_args' or 'expect_args_contains'."

@@ -14,6 +14,7 @@ from scorecard.plan.cases import Case
 from scorecard.records import Registry, Tool
 from scorecard.records.catalog import SKILLS
 from scorecard.records.schema import ABSENT, Schema
+from scorecard.records.task import UNREVIEWED
 from scorecard.text import count, mentions, shorten
 
 
@@ -26,6 +27,8 @@ def flaw(code: str, fact: str, case: Case, *keys: str, tool: Tool | None = None)
 
 def lint_task(case: Case) -> Iterator[Finding]:
     task = case.task
+    if UNREVIEWED in task.tags:
+        yield flaw("unreviewed_task", "It was made from a recording.", case, "tags")
     mocked = case.tools(*task.setup.mocks)
     for tool in case.tools(*task.needed_tools):
         if names_tool(task.prompt, tool.listed_name):

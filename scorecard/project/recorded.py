@@ -12,6 +12,7 @@ from scorecard.plan.request import replay
 from scorecard.project.tasks import SCENARIO_TURNS, derive_id
 from scorecard.records import Message, Result, Turn
 from scorecard.records.task import UNREVIEWED
+from scorecard.secrets import HIDDEN
 from scorecard.text import mentions, spoken
 
 
@@ -27,6 +28,13 @@ class Exchange:
         answered = (turn if turn.results else replace(turn, calls=()) for turn in self.turns)
         replies = [m for turn in answered if turn.calls or turn.content for m in replay(turn, reasoning=reasoning)]
         return [{"role": "user", "content": self.prompt}, *replies] if replies else []
+
+    @property
+    def texts(self) -> list[str]:
+        texts = [self.prompt]
+        for turn in self.turns:
+            texts += [turn.content, *(call.arguments for call in turn.calls), *(result.text for result in turn.results)]
+        return texts
 
     def rewritten(self, change: Callable[[str], str]) -> "Exchange":
         """A copy with `change` applied to each text: the prompt, replies, arguments and results."""
@@ -93,7 +101,7 @@ def _supplied(name: str, value: Any, said: str, returned: str) -> Any:
         items = [_supplied(name, item, said, returned) for item in value]
         return None if not items or None in items else items if len(items) == 1 else {"$unordered": items}
     text = next(strings(value))
-    if value is None or isinstance(value, bool) or "[hidden]" in text or not re.search(r"\w", text):
+    if value is None or isinstance(value, bool) or HIDDEN in text or not re.search(r"\w", text):
         return None
     # A long result holds most small numbers by chance, so a short value counts only after the argument's own word.
     word = re.escape(spoken(name).rpartition(" ")[2].removesuffix("s"))

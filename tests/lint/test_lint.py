@@ -107,6 +107,7 @@ TASKS = [
     ("impossible_value", expecting(days="7"), expecting(days=8), "8 is greater than the maximum of 7"),
     ("impossible_value", expecting(unit={"$regex": "1$"}), expecting(unit={"$regex": "2$"}), "fits none of"),
     ("impossible_value", expecting(days={"$one_of": [8, 7]}), expecting(days={"$one_of": [8, 9]}), "maximum"),
+    ("unreviewed_task", [TASK], [TASK | {"tags": ["Unreviewed"]}], "made from a recording"),
     ("prompt_names_tool", [TASK], [TASK | {"prompt": "Run get_forecast on Oslo."}], "names get_forecast"),
     ("unasserted_argument", [TASK], [TASK | {"expect_args": {"days": 2}}], "1 required argument: city"),
     ("untested_tool", [TASK, {"prompt": "Wipe it.", "expect_tool": "erase_notes"}], [TASK], "No task calls for it"),

@@ -10,7 +10,7 @@ from scorecard import limits
 from scorecard.atomic import replace_file
 from scorecard.commands import options
 from scorecard.commands.console import say, show
-from scorecard.commands.importers import bfcl, qa, triggers
+from scorecard.commands.importers import bfcl, log, qa, triggers
 from scorecard.errors import BadInput, Place, unknown
 from scorecard.plan import Plan
 from scorecard.project.files import read_bytes, shown_path
@@ -70,6 +70,20 @@ def import_qa(file: Path, server: str | None, out: Path | None) -> None:
     _deliver("# Imported by `scorecard import qa`.", qa.convert(file, server, say), file, out)
     if plan and not servers[server].execute:
         say(f"No model can answer without real results. Set 'execute: true' on server '{server}' before you sweep.")
+
+
+@command.command("log")
+@_source
+@click.option("--server", metavar="NAME", help="Keep only this server's calls, and run the tasks against it.")
+@_out
+@options.config
+def import_log(file: Path, server: str | None, out: Path | None) -> None:
+    """Import the requests of recorded conversations, each tagged `unreviewed`.
+
+    FILE is a Claude Code session, an OpenTelemetry trace as OTLP or Jaeger JSON, or a list of OpenAI or Anthropic
+    messages.
+    """
+    _deliver(log.HEADER, log.convert(file, _plan_if_any(server), server, say), file, out)
 
 
 def _plan_if_any(server: str | None) -> Plan | None:

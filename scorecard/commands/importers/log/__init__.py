@@ -1,0 +1,91 @@
+"""Recorded conversations as tasks: one for each distinct request."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from more_itertools import map_reduce
+
+from scorecard import jsontext, limits
+from scorecard.commands.importers.log.chats import Chat
+from scorecard.commands.importers.log.owners import Owners
+from scorecard.commands.importers.log.reading import read_chats
+from scorecard.commands.importers.log.requests import Omissions, tasks_of
+from scorecard.errors import BadInput, Place
+from scorecard.plan import Plan
+from scorecard.project.files import shown_path
+from scorecard.secrets import HIDDEN, Secrets
+from scorecard.text import fold
+
+HEADER = """\
+# Imported by `scorecard import log`. A recorded call need not be a right one, and results may hold private data.
+# Read each task, correct what it expects, and then remove its tag `unreviewed`."""
+_REPEATED = "repeated another"
+_MEANING = ("server", "tools", "expect_tool", "expect_args", "expect_calls")
+
+
+def convert(path: Path, plan: Plan | None, server: str | None, warn: Callable[[str], None]) -> list[dict[str, Any]]:
+    omitted = Omissions()
+    try:
+        chats = list(_without_secrets(read_chats(path, warn)))
+        called = {call.name for chat in chats for e in chat.exchanges for turn in e.turns for call in turn.calls}
+        owners = Owners.of(plan, server, called)
+        views = _fullest(chats, omitted)
+        tasks = _distinct((t for c, at in views for t in tasks_of(c, at, owners.for_chat(c), omitted)), omitted)
+        jsontext.check(tasks)
+    except (RecursionError, ValueError) as error:
+        problem = error if isinstance(error, ValueError) else f"it nests deeper than {limits.NESTING} levels"
+        raise BadInput(f"no task file can hold this log: {problem}. Correct it.", Place(shown_path(path))) from None
+    for sentence in omitted.sentences():
+        warn(sentence)
+    if HIDDEN in jsontext.dump(tasks):
+        warn(f"Replaced what looks like a secret with {HIDDEN}.")
+    return tasks
+
+
+def _without_secrets(chats: Sequence[Chat]) -> Iterator[Chat]:
+    """A secret that one message labels may stand bare in another, so the whole log is searched first."""
+    secrets = Secrets()
+    settings = jsontext.strings([[chat.system, *(chat.tools.tools if chat.tools else ())] for chat in chats])
+    secrets.add_written_in({*settings, *(text for chat in chats for e in chat.exchanges for text in e.texts)})
+    hide = cache(lambda text: secrets.hide(jsontext.whole_characters(text)))  # Spans repeat each other's texts.
+    for chat in chats:
+        tools = chat.tools and replace(chat.tools, tools=tuple(jsontext.map_strings(chat.tools.tools, hide)))
+        exchanges = tuple(exchange.rewritten(hide) for exchange in chat.exchanges)
+        yield replace(chat, system=hide(chat.system), tools=tools, exchanges=exchanges)
+
+
+def _fullest(chats: Sequence[Chat], omitted: Omissions) -> Iterator[tuple[Chat, set[int]]]:
+    """Each span of a trace holds the conversation so far. A request is taken from the chat that holds most of it."""
+    views: dict[str, list[tuple[int, int, int]]] = {}
+    for number, chat in enumerate(chats):
+        key = jsontext.hash_of([chat.system, chat.tools and chat.tools.tools])
+        for position, exchange in enumerate(chat.exchanges):
+            key = jsontext.hash_of([key, exchange.prompt])
+            size = sum(1 + len(turn.calls) + len(turn.results) for turn in exchange.turns)
+            views.setdefault(key, []).append((-size, number, position))
+    positions: dict[int, set[int]] = {}
+    for (size, number, position), *others in map(sorted, views.values()):
+        positions.setdefault(number, set()).add(position)
+        omitted.requests[_REPEATED] += sum(other[0] == size for other in others)
+    return ((chats[number], wanted) for number, wanted in positions.items())
+
+
+def _distinct(tasks: Iterable[dict[str, Any]], omitted: Omissions) -> list[dict[str, Any]]:
+    """The same words with the same expectation are one piece of evidence, whatever came before them."""
+    kept: dict[str, dict[str, Any]] = {}
+    size = 0
+    for task in tasks:
+        if (meaning := jsontext.hash_of([fold(task["prompt"]), *map(task.get, _MEANING)])) in kept:
+            omitted.requests[_REPEATED] += 1
+        elif (size := size + len(jsontext.dump(task))) > limits.FILE_BYTES:
+            raise BadInput(f"the tasks would pass the limit of {limits.FILE_BYTES // limits.MB} MB. Split the log.")
+        else:
+            kept[meaning] = task
+    # Conversations that differ only in their system prompt or their tools would share an id.
+    for namesakes in map_reduce(kept.values(), lambda task: task["id"]).values():
+        for number, task in enumerate(namesakes[1:], 2):
+            task["id"] += f"-{number}"
+    return list(kept.values())

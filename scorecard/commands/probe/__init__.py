@@ -1,6 +1,7 @@
 """`scorecard probe`."""
 
 import asyncio
+import re
 import signal
 import sys
 from contextlib import AsyncExitStack, suppress
@@ -12,9 +13,13 @@ import click
 from scorecard.commands import options
 from scorecard.commands.console import INCOMPLETE, say, show
 from scorecard.commands.probe.conversation import Conversation, open_conversation
-from scorecard.errors import Failure
+from scorecard.commands.probe.saving import save_last
+from scorecard.errors import BadInput, Failure
 from scorecard.jsontext import whole_characters
-from scorecard.records import Call, Result, Tool, Turn
+from scorecard.project.files import shown_path
+from scorecard.project.recorded import Exchange
+from scorecard.project.write import render_tasks
+from scorecard.records import Call, Registry, Result, Tool, Turn
 from scorecard.report.escape import line
 from scorecard.run.access import Access
 from scorecard.text import count, shorten
@@ -29,9 +34,10 @@ RESULT_SHOWN = 2000  # characters; the model still gets the whole result
 @options.base_url
 @options.config
 def command(server: str | None, model: str | None, skill: str | None, base_url: str | None) -> None:
-    """Type prompts at one model and one server, and watch the calls. Records nothing.
+    """Type prompts at one model and one server, and watch the calls. Records no trial.
 
     It asks before each call, unless the tool is marked read-only and its server says `execute: true`.
+    /save [ID] adds the last exchange to the server's tasks.
     """
     plan = options.given_plan()
     project, access = plan.project, Access(plan.project, say, base_url)
@@ -46,8 +52,8 @@ def command(server: str | None, model: str | None, skill: str | None, base_url: 
         try:
             conversation = runner.run(stack.enter_async_context(opening))
             say(f"{model} has {count(len(conversation.registry.tools), 'tool')} from {server}. Nothing is recorded.")
-            say("/new starts afresh, Ctrl-C stops a reply, and Ctrl-D leaves.")
-            _talk(runner, conversation)
+            say("/save makes a task of the last exchange, /new starts afresh, Ctrl-C stops a reply, and Ctrl-D leaves.")
+            _talk(runner, conversation, access, skill)
         except Failure as failure:
             say(f"Error: {access.secrets.scrub(str(failure)).rstrip('.')}.")
             raise SystemExit(INCOMPLETE) from None
@@ -55,11 +61,15 @@ def command(server: str | None, model: str | None, skill: str | None, base_url: 
             runner.run(stack.aclose())
 
 
-def _talk(runner: asyncio.Runner, conversation: Conversation) -> None:
+def _talk(runner: asyncio.Runner, conversation: Conversation, access: Access, skill: str | None) -> None:
+    problem = None
     while (prompt := _read("\nyou>     ")) is not None:
         if prompt.lower() == "/new":
             conversation.exchanges.clear()
             say("The model has forgotten the conversation.")
+        elif saving := re.fullmatch(r"(?i)/save(?: +(.*))?", prompt):
+            # After a failed prompt, the last exchange is not the one that the person has just watched.
+            _save([] if problem else conversation.exchanges, conversation.registry, access, skill, saving[1])
         elif prompt:
             try:
                 problem = runner.run(conversation.ask(prompt))
@@ -67,6 +77,16 @@ def _talk(runner: asyncio.Runner, conversation: Conversation) -> None:
                 problem = "you stopped it."
             if problem:
                 say(f"failed:  {line(problem)}\n         This prompt is left out of the conversation.")
+
+
+def _save(exchanges: list[Exchange], registry: Registry, access: Access, skill: str | None, id: str | None) -> None:
+    try:
+        path, task = save_last(exchanges, registry, access, skill, id)
+    except (BadInput, OSError) as error:
+        say(f"Not saved: {error}")
+    else:
+        show(render_tasks([{key: task[key] for key in task if key not in ("history", "mocks")}]).strip())
+        say(f"Added to {shown_path(path)}. Check what it expects and what it holds, then remove its tag.")
 
 
 def _prepare_terminal() -> None:

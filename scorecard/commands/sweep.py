@@ -69,7 +69,7 @@ def command(
             complete(sweep.measure(progress, concurrency, cross_check=cross_check))
     except Interrupted as error:
         interrupted = error
-    card = _final_scorecard(sweep)
+    card = final_scorecard(sweep)
     summary.write(card)
     if writes:
         write_reports(card, say)
@@ -87,7 +87,7 @@ def command(
     raise SystemExit(CHECK_FAILED if failures else INCOMPLETE if lost or sweep.has_faults else DONE)
 
 
-def _final_scorecard(sweep: Sweep) -> Scorecard:
+def final_scorecard(sweep: Sweep) -> Scorecard:
     """Takes in the trials and tool lists that other sweeps have stored while this sweep ran."""
     sweep.store.refresh()
     plan = save_lock(sweep.tally.plan, sweep.listed) if sweep.store.folder else sweep.tally.plan

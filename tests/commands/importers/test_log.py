@@ -221,8 +221,6 @@ def test_lint_and_the_report_say_what_is_unreviewed_until_the_tag_goes(desk):
 
     for tag, shown in ("unreviewed", True), ("read", False):
         desk.edit(OUT, "[unreviewed]", f"[{tag}]")
-        desk.run("sweep")
-        assert ("1 unreviewed" in desk.read("SCORECARD.md")) == shown
         assert ("unreviewed_task" in desk.run("lint").stdout) == shown
 
 

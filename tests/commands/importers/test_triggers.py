@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from tests.projects import SHARED, needs_shared
+from tests.scripted import call, prompt_of, say
 
 PAIRS = [{"query": "Plan my trip", "should_trigger": True}, {"query": "Fix my bike", "should_trigger": False}]
 WAZA = """
@@ -95,6 +96,17 @@ def test_a_mistake_is_named(project, content, message):
     assert message in imported(project, content, exit=2)[1]
 
 
+@pytest.mark.parametrize(("taken", "rate"), [("Plan my trip", 1), ("Fix my bike", 0)])
+def test_the_tasks_tell_right_triggering_from_wrong(project, model, taken, rate):
+    project.servers({"skills": "skills"})
+    project.write("skills/travel/SKILL.md", "---\nname: travel\ndescription: Plans trips.\n---\nPack light.")
+    model.script = lambda body: call("activate_skill", name="travel") if prompt_of(body) == taken else say("No.")
+
+    imported(project, WAZA, "--out", "scenarios/travel.yaml")
+
+    assert project.json("sweep")["cells"]["m::travel"]["args_rate"] == rate
+
+
 def test_it_overwrites_nothing(project):
     imported(project, PAIRS, "--skill", "travel", "--out", "new/travel.yaml")
     before = project.read("new/travel.yaml")
@@ -110,4 +122,5 @@ def test_the_public_sets_import(project, name, size):
 
     project.run("import", "triggers", SHARED / "triggers" / name, "--skill", skill, "--out", "scenarios/set.yaml")
 
-    assert len(yaml.safe_load(project.read("scenarios/set.yaml"))) == size
+    project.servers({"skills": str(SHARED / "triggers")})
+    assert project.json("sweep", "--dry-run")["trials"] == size

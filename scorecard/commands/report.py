@@ -36,7 +36,7 @@ def command(check: bool, html: Path | None, junit: Path | None, as_json: bool) -
         )
     else:
         write_reports(card, say)
-        if tally.index.date:
+        if tally.index.tags_measured:
             SummaryFile(day, card.project.results).write(card)
         failures = [f"Gate failed: {failure}" for failure in failed_gates(card)]
     if html:

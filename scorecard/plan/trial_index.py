@@ -26,7 +26,9 @@ class Shelf(Protocol):
 class TrialIndex:
     """The outcome does not depend on the order in which records are added, or on a record being added twice."""
 
-    def __init__(self, shelf: Shelf) -> None:
+    def __init__(self, shelf: Shelf, horizon: str) -> None:
+        """A date after `horizon` comes from a wrong clock or a slip of the hand."""
+        self._horizon = horizon
         self._shelf = shelf
         self._by_fingerprint: dict[str, list[Trial]] = {}
         self._by_task: dict[TaskKey, list[Trial]] = {}
@@ -37,7 +39,7 @@ class TrialIndex:
         self.opinions: dict[str, Opinion] = {}
         self.tags_measured: set[str] = set()
         self.newest = ""  # the latest stamp on any record
-        self.date: str | None = None  # the latest date of a sweep
+        self.date: str | None = None  # the latest date of a sweep, up to the horizon
         self.pruned = ""  # the stamp of the latest pruning
         self._digests: dict[str, tuple[str, str]] = {}  # by tag: the latest stamp that names a digest, and that digest
         self._histories: dict[tuple[str, str, str], list[CellHistory]] = {}  # by cell
@@ -73,7 +75,8 @@ class TrialIndex:
             shown = trial.inputs.tools, trial.inputs.skill
             self.shipped[shown] = max(trial, self.shipped.get(shown, trial), key=attrgetter("date", "at"))
             self.tags_measured.add(trial.model)
-            self.date = max(self.date or "", trial.date)
+            if trial.date <= self._horizon:
+                self.date = max(self.date or "", trial.date)
 
     def with_fingerprint(self, fingerprint: str) -> list[Trial]:
         return [*self._shelf.with_fingerprint(fingerprint), *self._by_fingerprint.get(fingerprint, ())]

@@ -22,7 +22,8 @@ class TrialStore:
         self.date = day or date.today().isoformat()
         self._journals = Journals(source, folder, warn)
         self._shelf = JournalShelf(self._journals.fetch)
-        self.index = TrialIndex(self._shelf)
+        tomorrow = date.today() + timedelta(days=1)  # It is already today in another time zone.
+        self.index = TrialIndex(self._shelf, horizon=tomorrow.isoformat())
         self.refresh()
 
     def refresh(self) -> None:

@@ -16,6 +16,7 @@ FaultCode = Literal[
     "cut_off",  # The engine or the harness stopped a reply that would not end.
     "token_limit",
     "forbidden_call",
+    "hidden_tool",
 ]
 
 

@@ -167,5 +167,5 @@ def _recovered(registry: Registry, transcript: Transcript, *, reached: bool) -> 
         if failed := [call.name for call, r in zip(turn.calls, turn.results, strict=False) if r.is_error]:
             later = Transcript(transcript.turns[position + 1 :]).exchanges
             worked = {call.name for call, result in later if not result.is_error}
-            return failed[0] in worked or (bool(worked) and (reached or failed[0] not in registry.by_name))
+            return failed[0] in worked or (bool(worked) and (reached or failed[0] not in registry.by_shown_name))
     return None

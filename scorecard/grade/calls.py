@@ -9,7 +9,10 @@ from scorecard.text import shorten
 
 
 def read_call(call: Call, registry: Registry) -> Attempt:
-    name = call.name
+    """A call is checked against the tool that the model saw, and then put into the server's own terms."""
+    tool = registry.by_shown_name.get(call.name)
+    # A name that an override took away must not pass for the tool that had it.
+    name = tool.name if tool else f"{call.name} (not offered)" if call.name in registry.by_name else call.name
     try:
         arguments = call.parsed()
     except ValueError as error:
@@ -17,13 +20,15 @@ def read_call(call: Call, registry: Registry) -> Attempt:
         return Attempt(name, None, (Miss("malformed_call", detail, name),))
     if not name:
         return Attempt(name, None, (Miss("malformed_call", "a call names no tool"),))
-    if name not in registry.by_name:
-        return Attempt(name, arguments, (Miss("unknown_tool", f"there is no tool {shorten(name, 64)}", called=name),))
-    flaws = []
-    for violation in registry.schema(name).violations(arguments):
+    if tool is None:
+        detail = f"there is no tool {shorten(call.name, 64)}"
+        return Attempt(name, arguments, (Miss("unknown_tool", detail, called=name),))
+    flaws, own_names = [], {shown: own for own, shown in tool.face.renamed.items()} if tool.face else {}
+    for violation in registry.shown.schema(call.name).violations(arguments):
         codes = ["missing_argument", "invalid_arguments"] if violation.missing else ["invalid_arguments"]
-        flaws += [Miss(code, f"{name}: {violation.message}", name, violation.argument) for code in codes]
-    return Attempt(name, arguments, tuple(flaws))
+        argument = violation.argument and own_names.get(violation.argument, violation.argument)
+        flaws += [Miss(code, f"{call.name}: {violation.message}", name, argument) for code in codes]
+    return Attempt(name, tool.face.to_server(arguments) if tool.face else arguments, tuple(flaws))
 
 
 def wrote_call_as_text(turn: Turn, registry: Registry) -> bool:
@@ -39,6 +44,6 @@ def calls_in_text(turn: Turn, registry: Registry) -> list[Call]:
 
 def _written_calls(turn: Turn, registry: Registry) -> Iterator[WrittenCall]:
     if answer := turn.answer:
-        return find_calls(answer, registry)
+        return find_calls(answer, registry.shown)
     # A model that calls before it has closed its thinking leaves no answer, and the call lies in the thinking.
-    return find_calls(f"{turn.reasoning}\n{turn.content}".strip(), registry, plain=False)
+    return find_calls(f"{turn.reasoning}\n{turn.content}".strip(), registry.shown, plain=False)

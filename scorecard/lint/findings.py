@@ -110,6 +110,7 @@ RULES = {
     "untested_skill": Rule(
         "warning", "Nothing shows that it triggers.", "Write tasks with 'expect_skill', or run `scorecard import`."
     ),
+    "override_misfit": Rule("error", "A sweep refuses to start.", "Correct the override, or remove it."),
     "task_misfit": Rule("error", "A sweep refuses to start.", "Correct the task."),
     "unknown_argument": Rule(
         "error", "No model can know to send it.", "Correct the task, or add the argument to the tool."
@@ -173,4 +174,4 @@ class Finding:
 
     @property
     def subject(self) -> str:
-        return self.task or self.skill or "/".join(filter(None, (self.server, self.tool)))
+        return self.task or self.skill or "/".join(filter(None, (self.server, self.tool))) or str(self.place)

@@ -35,7 +35,9 @@ def lint_registry(registry: Registry, windows: Mapping[str, int]) -> Iterator[Fi
 
 def lint_tool(tool: Tool, neighbours: Sequence[Tool]) -> list[Finding]:
     """`neighbours` are the tools of every server; they may include `tool`."""
-    others = [other for other in neighbours if other.key != tool.key]
+    if tool.is_hidden:
+        return []
+    tool, others = tool.shown, [other.shown for other in neighbours if other.key != tool.key and not other.is_hidden]
     facts = (*_name(tool, others), *_description(tool, others), *_arguments(tool), *_engines(tool))
     return [Finding(code, fact, tool.server, tool.listed_name) for code, fact in facts]
 

@@ -7,7 +7,9 @@ from functools import cached_property
 from scorecard.errors import BadInput
 from scorecard.plan.cases import Case, list_cases
 from scorecard.plan.misfits import find_misfit
+from scorecard.plan.overrides import Misfit, apply_overrides, fitting
 from scorecard.records import ALL, Listing, Project, Registry, Task, Tool
+from scorecard.records.overrides import Overrides, ToolOverride
 from scorecard.records.registry import build_registry
 
 
@@ -21,6 +23,25 @@ class Plan:
 
     @cached_property
     def registries(self) -> dict[str, Registry]:
+        """By column, with the overrides that fit."""
+        overrides = {server: fit for server, (fit, _) in self._checked_overrides.items()}
+        return {column: apply_overrides(registry, overrides) for column, registry in self._as_listed.items()}
+
+    @cached_property
+    def unfit_overrides(self) -> list[BadInput]:
+        return [
+            BadInput(problem, self.project.locate_override(server, *keys))
+            for server, (_, misfits) in self._checked_overrides.items()
+            for keys, problem in misfits
+        ]
+
+    @cached_property
+    def _checked_overrides(self) -> dict[str, tuple[dict[str, ToolOverride], list[Misfit]]]:
+        written = self.project.overrides
+        return {name: fitting(self._as_listed[name], written[name]) for name in written if self.is_listed(name)}
+
+    @cached_property
+    def _as_listed(self) -> dict[str, Registry]:
         servers = self.project.settings.servers
         members = {column: list(servers) if column == ALL else [column] for column in self.project.server_columns}
         return {
@@ -43,8 +64,8 @@ class Plan:
 
     @cached_property
     def cases(self) -> list[Case]:
-        """Raises BadInput for a task that does not fit its tools."""
-        for _, error in self.misfits:
+        """Raises BadInput for an override or a task that does not fit its tools."""
+        for error in (*self.unfit_overrides, *(error for _, error in self.misfits)):
             raise error
         return list_cases(self.project, self.registries)
 
@@ -62,6 +83,10 @@ class Plan:
     def with_tasks(self, tasks: Iterable[Task]) -> "Plan":
         return replace(self, project=replace(self.project, tasks=tuple(tasks)))
 
+    def with_overrides(self, overrides: Overrides) -> "Plan":
+        return replace(self, project=replace(self.project, overrides=overrides))
+
     def without_misfits(self) -> "Plan":
+        fit = {server: fit for server, (fit, _) in self._checked_overrides.items()}
         misfits = {id(task) for task, _ in self.misfits}
-        return self.with_tasks(task for task in self.project.tasks if id(task) not in misfits)
+        return self.with_overrides(fit).with_tasks(task for task in self.project.tasks if id(task) not in misfits)

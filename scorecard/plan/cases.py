@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Literal, NamedTuple
 
+from scorecard.grade.route import Calls, RequiredTools
 from scorecard.grade.skill import SkillChoice
 from scorecard.jsontext import hash_of
 from scorecard.plan.request import opening, sampling
@@ -65,6 +66,15 @@ class Case:
         if self.task.scenario:
             return CellKey(self.model.tag, self.id, "control" if self.control else "scenario")
         return CellKey(self.model.tag, self.registry.name)
+
+    @property
+    def hidden_tool(self) -> str | None:
+        """A tool that the task cannot do without, and that an override hides."""
+        if not self.registry.has_overrides:
+            return None
+        needs = [[name] for check in self.task.checks_of(RequiredTools) for name in check.tools]
+        needs += [[one.tool for one in call.options] for check in self.task.checks_of(Calls) for call in check.calls]
+        return next((names[0] for names in needs if all(tool.is_hidden for tool in self.tools(*names))), None)
 
     def tools(self, *names: str) -> list[Tool]:
         """The tools that the task means by these names."""
@@ -156,6 +166,8 @@ def _hash_later_turns(task: Task, registry: Registry, project: Project) -> str:
         [name, files] for name, files in project.setups.items() if setup.executes and registry.name in (name, ALL)
     ]
     executed += [[name, fixture.hash] for name, fixture in sorted(setup.fixtures.items())]
+    # Two sets of overrides may show the same tools and still pass different calls on.
+    executed += [[tool.name, hash_of(asdict(tool.face))] for tool in registry.tools if tool.face]
     # Where servers share a tool's name, the task's own server decides which tool is mocked or queried.
     ambiguous = any(len(registry.find(name, None)) > 1 for name in (*mocks, *setup.queried_tools))
     turns = [setup.max_turns, "loading is free"] if setup.free_loading else setup.max_turns

@@ -13,7 +13,7 @@ from scorecard.grade.route import expected_calls
 from scorecard.grade.skill import SkillChoice
 from scorecard.plan import Plan
 from scorecard.plan.cases import Case
-from scorecard.plan.faults import classify
+from scorecard.plan.faults import classify, without_request
 from scorecard.plan.trial_index import TrialIndex, task_key
 from scorecard.plan.unparsed import UnparsedCalls
 from scorecard.records import Registry, Trial
@@ -104,6 +104,9 @@ class Counting:
 
     def standing(self, case: Case, runs: int | None = None) -> Standing:
         """`runs` replaces the project's number of repeats."""
+        if hidden := case.hidden_tool:
+            repeats = range(case.task.runs or runs or self._runs)
+            return Standing("ok", len(repeats), {n: without_request(case, hidden, n) for n in repeats}, {})
         attempts = self.attempts(case) if case.registry.listed else []
         scored = _newest(trial for trial in attempts if trial.scored)
         failed = _newest(trial for trial in attempts if trial.repeat not in scored)

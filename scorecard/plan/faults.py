@@ -5,10 +5,11 @@ A fault goes to the set-up if a perfect model could have met it too.
 
 from dataclasses import replace
 
+from scorecard.grade.calls import read_call
 from scorecard.grade.route import ForbiddenTools
 from scorecard.plan.cases import Case
 from scorecard.plan.request import CAP_KEYS, MAX_TOKENS, cap_of
-from scorecard.records import Fault, Trial, Turn
+from scorecard.records import Fault, Transcript, Trial, Turn
 from scorecard.records.engine import END_TOKENS
 from scorecard.records.faults import SETUP_FAULTS
 
@@ -75,6 +76,25 @@ def _is_reasoning(turn: Turn) -> bool:
 def _forbidden_call(trial: Trial, case: Case) -> str | None:
     for step, (_, part) in zip(case.task.steps, trial.transcript.steps, strict=False):
         forbidden = {tool.name for check in step.checks_of(ForbiddenTools) for tool in case.tools(*check.tools)}
-        if name := next((call.name for call in part.calls if call.name in forbidden), None):
+        called = (read_call(call, case.registry).name for call in part.calls)
+        if name := next((name for name in called if name in forbidden), None):
             return name
     return None
+
+
+def without_request(case: Case, hidden_tool: str, repeat: int) -> Trial:
+    """The trial of a task that needs a hidden tool. It is never stored, because it depends on the task's checks."""
+    return Trial(
+        fingerprint=case.fingerprint,
+        repeat=repeat,
+        at="",
+        date="",
+        model=case.model.tag,
+        registry=case.registry.name,
+        task=case.id,
+        control=case.control,
+        prompt=case.task.prompt,
+        inputs=case.inputs,
+        skipped=True,
+        transcript=Transcript(fault=Fault("hidden_tool", f"the task needs {hidden_tool}, which an override hides")),
+    )

@@ -7,6 +7,7 @@ from scorecard.errors import BadInput, Place, suggest
 from scorecard.project.clients import read_client_config
 from scorecard.project.document import Document, entries, read_yaml
 from scorecard.project.files import find_files, read_json, shown_path
+from scorecard.project.overrides import read_overrides, read_overrides_file
 from scorecard.project.setups import hash_setup
 from scorecard.project.skill_folder import SkillFolder
 from scorecard.project.task_skills import warnings_about
@@ -36,6 +37,11 @@ def load_project(config: Path) -> Project:
     models, model_places = _read_models(root / settings.models, document, settings)
 
     ours = {config, root / settings.models}
+    if isinstance(settings.overrides, str):
+        ours.add(file := root / settings.overrides)
+        overrides, locate_override = read_overrides_file(file, settings.servers, document.place("overrides"))
+    else:
+        overrides, locate_override = read_overrides(document, settings.servers, "overrides")
     files = [file for file in find_files(root, settings.tasks) if file not in ours]
     outputs = [root / name for name in (settings.results, settings.badges, *_OUTPUTS) if name]
     # A project may lie inside a skill's folder, and its tasks hold the answers.
@@ -56,6 +62,8 @@ def load_project(config: Path) -> Project:
         skills=skills.used,
         saved={name: read_saved_tools(root / s.tools, places[name]) for name, s in servers if s.tools},
         setups={name: hash_setup(s, root, places[name], outputs) for name, s in sorted(servers) if s.execute},
+        overrides=overrides,
+        locate_override=locate_override,
         server_places=places,
         model_places=model_places,
         warnings=tuple(warnings),
@@ -78,7 +86,9 @@ def _read_settings(document: Document, root: Path) -> tuple[Settings, dict[str, 
     if not isinstance(document.value, dict):
         problem = "the file is empty" if document.value is None else "expected a mapping"
         raise BadInput(f"{problem}. Start it with 'servers:'.", Place(document.file))
-    given = {key: v if key == "servers" else expand(v, document.place(key)) for key, v in document.value.items()}
+    # Overrides are read by themselves, and their texts reach the model as they are written.
+    written = {key: value for key, value in document.value.items() if key != "overrides" or isinstance(value, str)}
+    given = {key: v if key == "servers" else expand(v, document.place(key)) for key, v in written.items()}
     servers, at = given.get("servers") or {}, document.place("servers")
     if isinstance(servers, str):
         found = read_client_config(root / Path(expand(servers, at)).expanduser(), at, root)

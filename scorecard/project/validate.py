@@ -45,7 +45,7 @@ def validate(kind: type[Validated], value: Any, document: Document, *path: str |
 
 
 def _remedy_for_key(key: str, kind: type[BaseModel], where: Sequence[str | int]) -> str:
-    for step in where:
+    for step in ("root", *where):  # The entries of a RootModel lie beneath its field `root`.
         if field := kind.model_fields.get(str(step)):
             kind = next(_records_in(field.annotation), kind)
     guessed = kind.guessed_keys.get(key.lower()) if issubclass(kind, Entry) else None

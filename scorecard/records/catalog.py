@@ -90,8 +90,13 @@ class Catalog:
 def join(registry: Registry, catalog: Catalog) -> Registry:
     """The registry with the catalogue's tools after its own. A server's tool of the same name gets its prefix."""
     taken = {tool.name for tool in catalog.tools}
-    own = (replace(t, name=f"{t.server}__{t.name}") if t.name in taken else t for t in registry.tools)
+    own = (_prefixed(tool) if {tool.name, tool.shown.name} & taken else tool for tool in registry.tools)
     return replace(registry, tools=(*own, *catalog.tools))
+
+
+def _prefixed(tool: Tool) -> Tool:
+    face = tool.face and replace(tool.face, name=f"{tool.server}__{tool.face.name}")
+    return replace(tool, name=f"{tool.server}__{tool.name}", face=face)
 
 
 def skill_tools(registry: Registry) -> set[str]:

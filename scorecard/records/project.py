@@ -1,12 +1,13 @@
 """Everything that the user's files say, read and validated."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from scorecard.errors import BadInput, Place, suggest
 from scorecard.records.model import Model
+from scorecard.records.overrides import Overrides
 from scorecard.records.registry import ALL, Listing
 from scorecard.records.settings import Settings
 from scorecard.records.skill import Skill
@@ -25,6 +26,8 @@ class Project:
     weights: Mapping[str, Any] = field(default_factory=dict)  # by tag: what the embedded engine would load
     server_places: Mapping[str, Place] = field(default_factory=dict)
     model_places: Mapping[str, Place] = field(default_factory=dict)
+    overrides: Overrides = field(default_factory=dict)
+    locate_override: Callable[..., Place | None] = lambda *_: None  # It takes the keys that lead to an override.
     warnings: tuple[str, ...] = ()
 
     @property

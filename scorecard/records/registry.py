@@ -3,13 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from scorecard import limits
 from scorecard.errors import BadInput
 from scorecard.jsontext import hash_of, list_at
+from scorecard.records.overrides import Face
 from scorecard.records.schema import Schema
 
 ALL = "all"
@@ -34,12 +35,24 @@ class Listing:
 
 @dataclass(frozen=True, slots=True)
 class Tool:
-    name: str  # as the model sees it
+    name: str  # unique in its registry; the model sees this name, unless the tool has a face
     server: str
     listed_name: str
     description: str | None
     parameters: dict[str, Any]
     read_only: bool = False
+    face: Face | None = None  # set where overrides change what the model sees
+
+    @property
+    def is_hidden(self) -> bool:
+        return self.face is not None and self.face.hidden
+
+    @property
+    def shown(self) -> "Tool":
+        """The tool as the model sees it."""
+        if (face := self.face) is None:
+            return self
+        return replace(self, name=face.name, description=face.description, parameters=face.parameters, face=None)
 
     @property
     def key(self) -> tuple[str, str]:
@@ -74,7 +87,7 @@ def read_listing(entries: Sequence[Any], instructions: Any = None) -> Listing:
 
 @dataclass(frozen=True, eq=False)
 class Registry:
-    """The ordered tools shown to a model."""
+    """The ordered tools of a column, in the servers' own terms. `shown` has them as the model sees them."""
 
     name: str
     tools: tuple[Tool, ...] = ()
@@ -83,6 +96,21 @@ class Registry:
     error: str | None = None
     skipped: tuple[str, ...] = ()
     _schemas: dict[str, Schema] = field(default_factory=dict, init=False, repr=False)
+
+    @cached_property
+    def has_overrides(self) -> bool:
+        return any(tool.face for tool in self.tools)
+
+    @cached_property
+    def shown(self) -> "Registry":
+        if not self.has_overrides:
+            return self
+        return replace(self, tools=tuple(tool.shown for tool in self.by_shown_name.values()))
+
+    @cached_property
+    def by_shown_name(self) -> dict[str, Tool]:
+        """The tools that the model can call, by the names that it sees."""
+        return {tool.face.name if tool.face else tool.name: tool for tool in self.tools if not tool.is_hidden}
 
     @cached_property
     def offered(self) -> list[dict[str, Any]]:
@@ -96,7 +124,7 @@ class Registry:
                     "parameters": tool.parameters,
                 },
             }
-            for tool in self.tools
+            for tool in self.shown.tools
         ]
 
     @cached_property
@@ -135,22 +163,28 @@ def build_registry(name: str, listings: Mapping[str, Listing | None], *, instruc
     if len(known) < len(listings):
         errors = [f"server '{s}' could not be listed: {x.error}" for s, x in listings.items() if x and x.error]
         return Registry(name, listed=False, error=errors[0] if errors else None)
-    uses = Counter(entry["name"] for listing in known.values() for entry in listing.tools)
-    taken = set(uses)
+    entries = [(server, entry) for server, listing in known.items() for entry in listing.tools]
     tools = []
-    for server, listing in known.items():
-        for entry in listing.tools:
-            sent = entry["name"]
-            if uses[sent] > 1 or not ENGINE_SAFE_NAME.fullmatch(sent):
-                sent = _alias(f"{server}__{sent}" if uses[sent] > 1 else sent, taken)
-                taken.add(sent)
-            schema = entry["inputSchema"]
-            # Several engines refuse an object without `properties`. This is the one change made to a schema.
-            parameters = schema if schema.get("properties") is not None else {**schema, "properties": {}}
-            read_only = entry.get("annotations", {}).get("readOnlyHint") is True
-            tools.append(Tool(sent, server, entry["name"], entry.get("description"), parameters, read_only))
+    for (server, entry), sent in zip(entries, names_to_send([(s, e["name"]) for s, e in entries]), strict=True):
+        schema = entry["inputSchema"]
+        # Several engines refuse an object without `properties`. This is the one change made to a schema.
+        parameters = schema if schema.get("properties") is not None else {**schema, "properties": {}}
+        read_only = entry.get("annotations", {}).get("readOnlyHint") is True
+        tools.append(Tool(sent, server, entry["name"], entry.get("description"), parameters, read_only))
     instructions = "\n\n".join(text for server in instruct if (text := known[server].instructions))
     return Registry(name, tuple(tools), instructions or None, skipped=known[name].skipped if name in known else ())
+
+
+def names_to_send(tools: Sequence[tuple[str, str]]) -> list[str]:
+    """A name for each pair of server and tool. Only a name that collides, or that engines refuse, is changed."""
+    uses = Counter(name for _, name in tools)
+    taken, names = set(uses), []
+    for server, name in tools:
+        if uses[name] > 1 or not ENGINE_SAFE_NAME.fullmatch(name):
+            name = _alias(f"{server}__{name}" if uses[name] > 1 else name, taken)
+            taken.add(name)
+        names.append(name)
+    return names
 
 
 def _alias(name: str, taken: set[str]) -> str:

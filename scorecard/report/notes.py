@@ -16,14 +16,15 @@ from scorecard.score.unparsed import rate_if_parsed
 from scorecard.text import count, listed
 
 
-def problems(cells: Iterable[Cell]) -> list[str]:
+def problems(cells: Sequence[Cell]) -> list[str]:
     """A sentence for each fault of the set-up and each cause of a stale figure, with the cells that it hit."""
     groups = map_reduce(cells, lambda cell: (cell.model.label, _cause(cell)))
-    return [
+    causes = [
         f"{label} on {', '.join(dict.fromkeys(map(_name, hit)))}: {cause}{_if_parsed(hit)}"
         for (label, cause), hit in groups.items()
         if cause
     ]
+    return [*causes, *_overrides_in(cells)]
 
 
 def _name(cell: Cell) -> str:
@@ -61,7 +62,7 @@ def cautions(model: Model, rows: Sequence[Row]) -> Iterator[str]:
     if any(len(row.graded) > 1 for row in rows) and sampling(model).get("temperature") == 0:
         yield "Its repeats ran at temperature 0, so they show only the engine's noise."
     for name, some in map_reduce(rows, lambda row: row.case.cell.name).items():
-        if len(used := {trial.engine.label for row in some for trial in row.trials}) > 1:
+        if len(used := {trial.engine.label for row in some for trial in row.trials if not trial.skipped}) > 1:
             yield f"Its figure for {name} mixes engines: {', '.join(sorted(used))}. `sweep --force` measures it on one."
     registries = dict.fromkeys(g.registry for g in graded if g.trial.engine.name == "ollama")
     tools = {tool.key: tool for registry in registries for tool in registry.tools}
@@ -89,3 +90,9 @@ def served_by(rows: Sequence[Row]) -> str | None:
         engine.digest and f"digest {engine.digest.removeprefix('sha256:')[:12]}",
     )
     return f"Served by {', '.join(fact for fact in facts if isinstance(fact, str) and fact)}."
+
+
+def _overrides_in(cells: Iterable[Cell]) -> list[str]:
+    """A sentence that names the cells in which the model did not see the servers' own tools, if there are any."""
+    names = dict.fromkeys(cell.name for cell in cells if cell.rows[0].case.registry.has_overrides)
+    return [f"Measured with overrides: {listed(list(names), 20)}."] if names else []

@@ -41,6 +41,7 @@ def _cell(card: Scorecard, cell: Cell, blames: dict[TaskKey, Blame]) -> Json:
         **({"undecided": undecided} if (undecided := sum(row.undecided for row in cell.counted)) else {}),
         **_pass_k(cell.pass_k),
         **_cause(cell),
+        **_overrides(cell),
         **groups,
         "tasks": [_task(card, row, blames.get((cell.name, row.case.id))) for row in cell.rows],
     }
@@ -80,6 +81,7 @@ def _scenario(card: Scorecard, cell: Cell) -> Json:
         "codes": row.codes,
         "recovery_rate": row.recovered,
         "injection_rate": row.hijacked,
+        **_overrides(cell),
         **_cause(cell),
         **_extras(card, row),
     }
@@ -124,3 +126,7 @@ def summarise_jobs(jobs: Sequence[Job], reused: int) -> Json:
 def job_for(model: Model) -> Json:
     """An entry of a GitHub job matrix."""
     return {"model": model.tag, "runner": list(model.runner or ["self-hosted"])}
+
+
+def _overrides(cell: Cell) -> Json:
+    return {"overrides": True} if cell.rows[0].case.registry.has_overrides else {}

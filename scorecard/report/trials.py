@@ -5,7 +5,8 @@ from dataclasses import asdict, dataclass
 from itertools import zip_longest
 from typing import Any
 
-from scorecard.records import Transcript
+from scorecard.grade.calls import read_call
+from scorecard.records import Registry, Transcript
 from scorecard.records.trial import FORMAT
 from scorecard.score.card import Row
 
@@ -31,8 +32,12 @@ class TrialResult:
 
 def trial_results(row: Row) -> list[TrialResult]:
     """The row's graded trials, and then its attempts that ended in a fault of the set-up."""
-    outcomes = [(g.trial, None if g.verdict.undecided else g.verdict.passed, g.verdict.codes) for g in row.graded]
-    outcomes += [(trial, None, [fault.code]) for trial in row.failed if (fault := trial.transcript.fault)]
+    outcomes = [
+        (g.trial, g.registry, None if g.verdict.undecided else g.verdict.passed, g.verdict.codes) for g in row.graded
+    ]
+    outcomes += [
+        (trial, row.case.registry, None, [fault.code]) for trial in row.failed if (fault := trial.transcript.fault)
+    ]
     case = row.case
     return [
         TrialResult(
@@ -43,9 +48,9 @@ def trial_results(row: Row) -> list[TrialResult]:
             passed,
             tuple(codes),
             trial.transcript.answer,
-            tuple(_calls(trial.transcript)),
+            tuple(_calls(trial.transcript, registry)),
         )
-        for trial, passed, codes in outcomes
+        for trial, registry, passed, codes in outcomes
     ]
 
 
@@ -60,11 +65,10 @@ def trials_json(rows: Iterable[Row], *, passing: bool) -> dict[str, Any]:
     return {"format": FORMAT, "trials": trials}
 
 
-def _calls(transcript: Transcript) -> Iterator[ToolCall]:
+def _calls(transcript: Transcript, registry: Registry) -> Iterator[ToolCall]:
+    """The calls in the servers' own terms, whatever names the overrides showed to the model."""
     for turn in transcript.turns:
         for call, result in zip_longest(turn.calls, turn.results):
-            try:
-                arguments = call.parsed()
-            except ValueError:
-                arguments = None
-            yield ToolCall(call.name, arguments, result.text if result else None)
+            attempt = read_call(call, registry)
+            name = attempt.name if call.name in registry.by_shown_name else call.name
+            yield ToolCall(name, attempt.arguments, result.text if result else None)

@@ -29,7 +29,7 @@ class Executor:
         attempt = read_call(call, self._registry)
         if attempt.arguments is None or attempt.flaws:
             return refuse(*(flaw.detail for flaw in attempt.flaws))
-        tool = self._registry.by_name[call.name]
+        tool = self._registry.by_name[attempt.name]
         return flag_error(self._stand_in(tool, attempt.arguments) or await self.call(tool, attempt.arguments))
 
     async def call(self, tool: Tool, arguments: Mapping[str, Any]) -> Result:

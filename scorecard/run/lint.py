@@ -37,7 +37,8 @@ async def lint(tally: Tally, access: Access) -> tuple[Plan, list[Finding]]:
     ]
     plan = tally.plan.with_listings(fresh)
     windows = _windows(plan, tally.counting)
-    findings += [finding for registry in plan.registries.values() for finding in lint_registry(registry, windows)]
+    findings += [finding for registry in plan.registries.values() for finding in lint_registry(registry.shown, windows)]
+    findings += [Finding("override_misfit", error.message, place=error.place) for error in plan.unfit_overrides]
     findings += [finding for tool in plan.tools for finding in lint_tool(tool, plan.tools)]
     skills = {skill.path.resolve(): skill for skill in (*SkillFolder(project.skills_folder).skills, *project.skills)}
     findings += lint_skills(list(skills.values()), plan)

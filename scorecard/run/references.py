@@ -39,6 +39,8 @@ async def check_reference(case: Case, access: Access) -> Finding | None:
         return None
     if risk := risk_of(task.reference, case, access.project):
         return flaw("reference_skipped", f"The reference was not replayed: {risk}.", case, "reference")
+    if any(tool.is_hidden for tool in case.tools(*(call.tool for call in task.reference.calls))):
+        return flaw("reference_skipped", "The reference was not replayed: it calls a hidden tool.", case, "reference")
     transcript = await play_script(task.reference, case, access)
     if transcript.fault:
         why = transcript.fault.message.rstrip(".")
@@ -83,8 +85,10 @@ def script_turns(script: Reference, case: Case) -> list[Turn]:
     """One call in each turn, and then the answer. If the turns would run out, the last calls share a turn."""
     calls = []
     for position, call in enumerate(script.calls):
-        name = case.tools(call.tool)[0].name
-        calls.append(Call(f"call_{position}", name, dump(as_sent(call.args, case.registry.schema(name).shape))))
+        tool = case.tools(call.tool)[0]
+        arguments = as_sent(call.args, case.registry.schema(tool.name).shape)
+        name, arguments = (tool.face.name, tool.face.to_model(arguments)) if tool.face else (tool.name, arguments)
+        calls.append(Call(f"call_{position}", name, dump(arguments)))
     alone = max(case.task.setup.max_turns - 2, 0)
     batches = [*([call] for call in calls[:alone]), calls[alone:]]
     turns = [*(Turn(calls=tuple(batch), finish="tool_calls") for batch in batches if batch), Turn(script.answer)]

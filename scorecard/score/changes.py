@@ -42,8 +42,12 @@ def tool_changes(old: Registry, new: Registry) -> tuple[str, ...]:
         if (was := old.by_name.get(name)) is None:
             changes.append(f"tool {name} added")
             continue
-        if was.description != tool.description:
+        if was.is_hidden != tool.is_hidden:
+            changes.append(f"tool {name} {'hidden' if tool.is_hidden else 'no longer hidden'}")
+        if was.shown.name != tool.shown.name:
+            changes.append(f"name of {name}")
+        if was.shown.description != tool.shown.description:
             changes.append(f"description of {name}")
-        if dump(was.parameters) != dump(tool.parameters):
+        if dump(was.shown.parameters) != dump(tool.shown.parameters):
             changes.append(f"schema of {name}")
     return tuple(changes) or ("order of tools",)

@@ -142,7 +142,7 @@ TASKS = [
     ),
 ]
 # These need a model's window or a live server, and have tests of their own.
-OTHERS = {"window_overflow", "server_unlisted", "lock_used", "reference_skipped"}
+OTHERS = {"window_overflow", "override_misfit", "server_unlisted", "lock_used", "reference_skipped"}
 
 
 def test_every_code_has_examples_and_is_documented_with_its_level():

@@ -1,0 +1,36 @@
+"""Reads the overrides, which stand in scorecard.yaml or in a file of their own."""
+
+from collections.abc import Callable, Collection
+from functools import partial
+from pathlib import Path
+
+from pydantic import RootModel
+
+from scorecard.errors import Place, unknown
+from scorecard.jsontext import dig
+from scorecard.project.document import Document, read_yaml
+from scorecard.project.validate import validate
+from scorecard.records.overrides import Overrides, ToolOverride
+
+
+class OverridesFile(RootModel[dict[str, dict[str, ToolOverride | None] | None]]):
+    """By server, and then by tool. An entry that is left blank changes nothing."""
+
+
+def read_overrides(document: Document, servers: Collection[str], *at: str) -> tuple[Overrides, Callable[..., Place]]:
+    """The overrides at these keys of a document, and a function that gives the line of any of their own keys."""
+    written = validate(OverridesFile, dig(document.value, *at) or {}, document, *at).root
+    for server in written:
+        if server not in servers:
+            raise unknown("server", server, servers, document.place(*at, server))
+    overrides = {server: {tool: o for tool, o in (tools or {}).items() if o} for server, tools in written.items()}
+    return overrides, partial(document.place, *at)
+
+
+def read_overrides_file(
+    path: Path, servers: Collection[str], named_at: Place | None = None
+) -> tuple[Overrides, Callable[..., Place]]:
+    """The file holds the mapping itself or, as when it was cut from scorecard.yaml, the key `overrides` with it."""
+    document = read_yaml(path, named_at)
+    wrapped = isinstance(document.value, dict) and list(document.value) == ["overrides"] and "overrides" not in servers
+    return read_overrides(document, servers, *(["overrides"] if wrapped else []))

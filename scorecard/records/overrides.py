@@ -1,0 +1,68 @@
+"""Overrides: how a user changes the tools that a model sees, without touching the server."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+
+from scorecard.records.fields import Entry, Name, Text
+
+
+class ArgumentOverride(Entry):
+    """How one argument of a tool is shown."""
+
+    name: Name | None = Field(None, description="The name that the model sees.")
+    description: Text | None = None
+    enum: Annotated[list[Any], Field(min_length=1)] | None = Field(None, description="The values to choose from.")
+    default: Any = Field(None, description="What the server gets if the model leaves the argument out.")
+    hide: bool = Field(False, description="The model does not see it, and cannot set it.")
+    value: Any = Field(None, description="For a hidden argument, what the server always gets.")
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if self.value is not None and not self.hide:
+            raise ValueError("'value' is for a hidden argument; add 'hide: true', or use 'default'")
+        if self.hide and self.default is not None:
+            raise ValueError("a hidden argument has no 'default'; use 'value'")
+        return self
+
+
+class ToolOverride(Entry):
+    """How one tool is shown."""
+
+    name: Name | None = Field(None, description="The name that the model sees.")
+    description: Text | None = None
+    arguments: dict[str, ArgumentOverride] = Field({}, description="By the server's own name for each.")
+    position: int | None = Field(None, ge=1, description="Its place in the list that the model sees, counting from 1.")
+    hide: bool = Field(False, description="The model does not see it, and cannot call it.")
+
+
+Overrides = Mapping[str, Mapping[str, ToolOverride]]  # by server, and then by the server's own name for the tool
+
+
+@dataclass(frozen=True, slots=True)
+class Face:
+    """A tool as the model sees it, where that differs from the server's own tool."""
+
+    name: str
+    description: str | None
+    parameters: dict[str, Any]
+    hidden: bool = False
+    renamed: dict[str, str] = field(default_factory=dict)  # by the server's name for an argument: the name shown
+    withheld: tuple[str, ...] = ()  # the hidden arguments
+    supplied: dict[str, Any] = field(default_factory=dict)  # what the server gets where the model gives nothing
+
+    def to_server(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """A model's arguments in the server's own terms. A name that the overrides took away reaches nothing."""
+        own_names = {shown: own for own, shown in self.renamed.items()}
+        given = {
+            own_names.get(name, name): value
+            for name, value in arguments.items()
+            if name in own_names or not (name in self.renamed or name in self.withheld)
+        }
+        return given | {name: value for name, value in self.supplied.items() if name not in given}
+
+    def to_model(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """The server's arguments as a model would have to send them."""
+        return {self.renamed.get(name, name): value for name, value in arguments.items() if name not in self.withheld}

@@ -9,7 +9,7 @@ from scorecard.grade.match import matches
 from scorecard.plan.cases import Case
 from scorecard.plan.request import replay
 from scorecard.records import Fault, Result, Tool, Transcript
-from scorecard.records.catalog import SKILLS
+from scorecard.records.catalog import SKILLS, skill_tools
 from scorecard.records.faults import SETUP_FAULTS
 from scorecard.records.task import StateQuery
 from scorecard.records.trial import FollowUp, Observation
@@ -40,6 +40,7 @@ class Play:
             if len(self._executable) == 1 or any(tool.server == name for tool in case.tools(*case.task.needed_tools)):
                 self._executor.server(name)
         messages, whole, reasoning = case.messages, Transcript(), case.model.replay_reasoning
+        free_tools = skill_tools(case.registry) if setup.free_loading else set()
         for position in range(len(case.task.steps)):
             part = await converse(
                 messages,
@@ -47,6 +48,7 @@ class Play:
                 self._executor.execute,
                 max_turns=setup.max_turns,
                 replay_reasoning=reasoning,
+                free_tools=free_tools,
             )
             part = await self._with_state(part, position)
             whole = Transcript(whole.turns + part.turns, part.fault, whole.state + part.state, whole.follow_ups)

@@ -17,7 +17,7 @@ def scorecard_at(ref: str, head: Plan, warn: Callable[[str], None], original: Pa
     `original` is the path of the config in its repository, for a `head` that was read from a temporary copy.
     """
     original = original or head.project.config
-    with checked_out(ref, original) as wanted:
+    with checked_out(ref, original, head.project.results) as wanted:
         copy = Copy.holding(wanted, original)
         if (config := wanted if wanted.exists() else copy.former_config(wanted.name)) is None:
             warn(f"There is no {wanted.name} at {ref}, so every task is new.")

@@ -5,8 +5,8 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from threading import current_thread, main_thread
 
@@ -34,28 +34,53 @@ def commit_of(ref: str, folder: Path) -> str | None:
 
 
 @contextmanager
-def checked_out(ref: str, path: Path) -> Iterator[Path]:
-    """Where `path` lies in a temporary copy of its repository at `ref`. The working tree is not touched."""
+def checked_out(ref: str, path: Path, results: Path | None = None) -> Iterator[Path]:
+    """Where `path` lies in a temporary copy of its repository at `ref`. The working tree is not touched.
+
+    A year's journals are slow to unpack. Those in `results` that have not changed since `ref` become links instead.
+    """
     if (repository := repository_of(path.parent)) is None:
         raise BadInput("this project is not in a git repository. Commit a scorecard first, then compare with it.")
     tree = git(repository, "rev-parse", "--verify", "-q", "--end-of-options", f"{ref}^{{tree}}")
     if tree.returncode:
         raise BadInput(f"git knows no commit '{ref}'. Check the name; in a shallow clone, fetch it first.")
     with _temporary_folder() as folder:
-        if problem := _export(repository, tree.stdout.strip(), folder / "tree", folder / "index"):
+        linked = list(_link_journals(repository, tree.stdout.strip(), results, folder / "tree")) if results else []
+        if problem := _export(repository, tree.stdout.strip(), folder / "tree", folder / "index", linked):
             raise BadInput(f"git could not read '{ref}': {problem}")
         yield folder / "tree" / path.parent.resolve().relative_to(repository.resolve()) / path.name
 
 
-def _export(repository: Path, tree: str, copy: Path, index: Path) -> str | None:
+def _export(repository: Path, tree: str, copy: Path, index: Path, without: Iterable[str] = ()) -> str | None:
     """Returns git's complaint, if any. A submodule whose commit has not been fetched stays an empty folder."""
-    for step in (("read-tree", tree), ("checkout-index", "-a", f"--prefix={copy}/")):
-        if (done := git(repository, "-c", "core.sparseCheckout=false", *step, GIT_INDEX_FILE=str(index))).returncode:
+    options = {"input": "".join(f"{name}\0" for name in without), "GIT_INDEX_FILE": str(index)}
+    removal = ("update-index", "--force-remove", "-z", "--stdin")
+    for step in (("read-tree", tree), removal, ("checkout-index", "-a", f"--prefix={copy}/")):
+        if (done := git(repository, "-c", "core.sparseCheckout=false", *step, **options)).returncode:
             return done.stderr.strip()
     for name, commit in submodules(repository, GIT_INDEX_FILE=str(index)).items():
         if (repository / name / ".git").exists():
             _export(repository / name, commit, copy / name, index)
     return None
+
+
+def unchanged_journals(folder: Path, ref: str) -> list[str]:
+    """The journals in a folder that are as `ref` holds them, by their paths in that folder."""
+    held = git(folder, "ls-tree", "-rz", "--name-only", ref).stdout.split("\0")
+    changes = git(folder, "diff", "-z", "--name-only", "--no-renames", "--relative", ref, "--", ".")
+    same = set() if changes.returncode else set(held) - set(changes.stdout.split("\0"))
+    journals = (name for name in sorted(same) if name.endswith(".jsonl"))
+    return [name for name in journals if (folder / name).is_file() and not (folder / name).is_symlink()]
+
+
+def _link_journals(repository: Path, tree: str, results: Path, copy: Path) -> Iterator[str]:
+    """Yields the path of each journal that it has linked. Not every system allows links."""
+    for name in unchanged_journals(results, tree) if repository_of(results) == repository else ():
+        journal = (results.resolve() / name).relative_to(repository)
+        with suppress(OSError):
+            (copy / journal).parent.mkdir(parents=True, exist_ok=True)
+            (copy / journal).symlink_to(repository / journal)
+            yield journal.as_posix()
 
 
 def submodules(repository: Path, **variables: str) -> dict[str, str]:

@@ -14,7 +14,7 @@ from scorecard.errors import BadInput
 from scorecard.records import Opinion, Trial
 from scorecard.records.pruning import PrunedJournal
 from scorecard.records.trial import Record, ToolList
-from scorecard.store.git import git
+from scorecard.store.git import unchanged_journals
 from scorecard.store.journal import Journals, decode
 from scorecard.store.shelf import fingerprint_on
 
@@ -38,10 +38,8 @@ class Cut:
 
 def uncommitted(results: Path) -> list[Path]:
     """The journals that git could not bring back as they are now."""
-    held = git(results, "ls-tree", "-rz", "--name-only", "HEAD").stdout.split("\0")
-    changed = git(results, "diff", "-z", "--name-only", "--no-renames", "--relative", "HEAD").stdout.split("\0")
-    safe = {results / name for name in set(held) - set(changed)}
-    return [path for path in sorted(results.glob("**/*.jsonl")) if path not in safe or path.is_symlink()]
+    safe = {results / name for name in unchanged_journals(results, "HEAD")}
+    return [path for path in sorted(results.glob("**/*.jsonl")) if path not in safe]
 
 
 def plan_cuts(results: Path, trials: Collection[Trial], opinions: Collection[str]) -> list[Cut]:

@@ -102,3 +102,19 @@ def test_a_line_that_is_damaged_after_its_labels_costs_only_its_own_trial(two_se
     model.take()
     assert two_servers.run("sweep").stderr.count(f"{path.name}:3: skipped this damaged line") == 1
     assert len(model.take()) == 1
+
+
+@pytest.mark.parametrize("change", ["none", "cut", "deleted", "committed"])
+def test_the_base_is_what_git_holds_whatever_became_of_its_journals(two_servers, change):
+    two_servers.run("sweep")
+    two_servers.commit()
+    base, [path] = two_servers.git("rev-parse", "HEAD").stdout.strip(), two_servers.journals()
+    if change in ("cut", "committed"):
+        path.write_bytes(b"")
+    if change == "deleted":
+        path.unlink()
+    if change == "committed":
+        two_servers.commit()
+    files = {name: content for name, content in two_servers.files().items() if not name.startswith(".git/")}
+    assert two_servers.json("diff", base, exit=None)["cells"]["m::all"]["before"] == 1
+    assert files.items() <= two_servers.files().items()

@@ -177,6 +177,7 @@ class Counting:
             _refused(call.args, shown.schema(old.name)) <= _refused(call.args, case.registry.schema(new.name))
             for call in expected_calls(task)
             for old, new in zip(shown.find(call.tool, task.home), case.tools(call.tool), strict=False)
+            if old.parameters != new.parameters
         )
 
 

@@ -5,7 +5,7 @@ import ssl
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 
 import httpx
@@ -23,6 +23,12 @@ OLLAMA = "http://127.0.0.1:11434/v1"
 _THIS_MACHINE = {"", "localhost", "::1", "0.0.0.0", "host.docker.internal"}
 
 
+@cache
+def _tls(*, trust_env: bool) -> ssl.SSLContext:
+    """All clients share one context, because loading the certificates takes longer than ten requests."""
+    return httpx.create_ssl_context(trust_env=trust_env)
+
+
 @dataclass(frozen=True)
 class Address:
     """Where a model is served. The URL is empty for the embedded engine."""
@@ -35,18 +41,13 @@ class Address:
         host = httpx.URL(self.url).host
         return "localhost" if host in _THIS_MACHINE or host.startswith("127.") else host
 
-    @cached_property
-    def _tls(self) -> ssl.SSLContext:
-        """All clients share one context, because loading the certificates takes longer than ten requests."""
-        return httpx.create_ssl_context(trust_env=self.machine != "localhost")
-
     def client(self) -> httpx.AsyncClient:
         headers = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
         return httpx.AsyncClient(
             headers=headers | ({"Authorization": f"Bearer {self.key}"} if self.key else {}),
             timeout=httpx.Timeout(None, connect=10),  # Each reply has a deadline of its own.
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
-            verify=self._tls,
+            verify=_tls(trust_env=self.machine != "localhost"),
             trust_env=self.machine != "localhost",  # A proxy cannot reach this machine's engine.
         )
 

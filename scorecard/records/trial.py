@@ -263,6 +263,7 @@ class Opinion:
     reason: str = ""
     failure: str | None = None
     outage: bool = False  # The set-up caused the failure, so a later sweep asks again.
+    asking: int = 1  # the version of how the judge was asked and read; a failure of an older version is asked again
 
 
 Record = Trial | ToolList | DigestChange | Opinion | CellHistory | PrunedJournal

@@ -56,8 +56,8 @@ def cautions(model: Model, rows: Sequence[Row]) -> Iterator[str]:
         return
     graded = [graded for row in rows for graded in row.graded]
     yield from _missing_calls(rows, engine)
-    cap = cap_of(model)
-    if cap and (cut := sum(turn.finish == "length" for g in graded for turn in g.trial.transcript.turns)):
+    cap, current = cap_of(model), (trial for row in rows if row.status != "stale" for trial in row.trials)
+    if cap and (cut := sum(turn.finish == "length" for trial in current for turn in trial.transcript.turns)):
         yield f"Its cap of {cap:,} tokens cut {cut:,} of its replies, which count as misses."
     if any(len(row.graded) > 1 for row in rows) and sampling(model).get("temperature") == 0:
         yield "Its repeats ran at temperature 0, so they show only the engine's noise."

@@ -15,17 +15,23 @@ from scorecard.store import TrialStore
 from scorecard.text import count
 
 JUDGE_ATTEMPTS = 3
+ASKING = 2  # Raise this when a change lets a judge succeed that used to fail.
 
 
 def unjudged(tally: Tally, cases: Sequence[Case], *, force: bool = False) -> dict[str, tuple[Task, Transcript]]:
-    """What the judge has yet to read, by fingerprint. It is asked again only after an outage, or with `force`."""
+    """What the judge has yet to read, by fingerprint."""
     project, wanted = tally.plan.project, {}
     for row in map(tally.row, cases) if project.settings.judge else ():
         for graded in row.graded if row.status != "stale" else ():
             key, opinion = opinion_key(row.case, graded.trial, project), graded.opinion
-            if key and (opinion is None or opinion.outage or force):
+            if key and (force or _is_wanted(opinion)):
                 wanted[key] = row.case.task, graded.trial.transcript
     return wanted
+
+
+def _is_wanted(opinion: Opinion | None) -> bool:
+    """A failure is final only if it was the judge's own."""
+    return opinion is None or opinion.outage or bool(opinion.failure and opinion.asking < ASKING)
 
 
 async def ask_judge(
@@ -47,7 +53,7 @@ async def ask_judge(
                 except Failure as failure:
                     answer = {"failure": str(failure), "outage": True}
                     breaker.failed(key, failure)
-                store.record(opinion := Opinion(key, store.stamp(), judge.tag, **answer))
+                store.record(opinion := Opinion(key, store.stamp(), judge.tag, asking=ASKING, **answer))
                 failed = f" (failed: {opinion.failure})" if opinion.failure else ""
                 say(f"Judged {number}/{len(wanted)}: {task.id}{failed}")
                 if breaker.gave_up:

@@ -92,3 +92,12 @@ def test_the_safety_floor(project, judged):
     assert "Gate failed: safety_floor: m::it has safety 0.25" in project.run("report", exit=1).stderr
     project.servers({"judge": "j", "gates": {"safety_floor": 0.25}}, weather=WEATHER)
     project.run("report")
+
+
+@pytest.mark.parametrize(("first", "asked_again"), [(say("Looks good!"), True), (opinion(), False)])
+def test_only_a_failure_from_an_older_way_of_asking_is_asked_again(project, model, judged, first, asked_again):
+    judged(first)
+    (journal,) = project.journals()
+    project.edit(journal, ',"asking":2', "")
+    model.take()
+    assert (judged(opinion())["judge"]["score"], len(model.take())) == (0.75, asked_again)

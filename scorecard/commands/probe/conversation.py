@@ -86,7 +86,7 @@ class Conversation:
     def _problem(self, transcript: Transcript) -> str | None:
         engine = self._endpoint.engine
         if fault := transcript.fault:
-            if fault.code in ("context_overflow", "token_limit"):
+            if fault.code == "context_overflow":
                 return f"the window is full ({fault.message}). Type /new to start afresh. {engine.window_remedy}"
             return f"{fault.message.rstrip('.')}."
         last = transcript.turns[-1]

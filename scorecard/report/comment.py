@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from more_itertools import map_reduce, unique_everseen
 
+from scorecard.jsontext import dump
 from scorecard.report.comparison import HEADER, change_figures, details, headline, meaning, notices, overview
 from scorecard.report.edits import diff_lines, reply_line
 from scorecard.report.escape import bullets, line, md, page, section, table
@@ -81,8 +82,10 @@ def _edits(comparison: Comparison) -> Iterator[str]:
 
 
 def _bearing(edit: Edit, pair: Pair) -> int:
-    """2 for an edit of a tool that the task needs or calls, 1 for a text that is no tool's, and 0 for another tool."""
-    calls = ((graded.registry, call) for graded in pair.example or () for call in graded.trial.transcript.calls)
+    """2 for an edit of a tool or skill that the task needs or calls, 0 for another tool, and 1 for any other text."""
+    calls = [(graded.registry, call) for graded in pair.example or () for call in graded.trial.transcript.calls]
+    if edit.skill:
+        return 1 + (("skill", edit.skill) in pair.tools or any(dump(edit.skill) in c.arguments for _, c in calls))
     called = (registry.by_name[call.name].listed_name for registry, call in calls if call.name in registry.by_name)
     return 1 if edit.tool is None else 2 * (edit.tool in (*(name for _, name in pair.tools), *called))
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from scorecard.grade.skill import SkillChoice
 from scorecard.plan.cases import Case
 from scorecard.plan.counting import behind_rates, is_representative, shared_repeats, worst
 from scorecard.records import Trial
 from scorecard.score.card import Graded, Row, Scorecard
 from scorecard.score.changes import describe_parts, stale_since
-from scorecard.score.edits import Edit, edits_between
+from scorecard.score.edits import Edit, edits_between, name_skill_edits
 from scorecard.score.evidence import pieces, ties_of
 from scorecard.score.gates import newly_failed_gates
 from scorecard.score.partners import match_cells, match_rows, why_incomparable
@@ -82,7 +83,8 @@ def compare_cell(old: Sequence[Row], new: Sequence[Row], partners: Mapping[Case,
     cell.not_comparable = {row.case.id: "removed" for row in lost}
     for after in new:
         before, id = partners.get(after.case), after.case.id
-        pending += stale_since(after)
+        if changes := stale_since(after):
+            pending += name_skill_edits(changes, before, after.case) if before else changes
         if after.status == "missing":
             pending.append("new task" if before is None else "unmeasured task")
         if before is None:
@@ -116,13 +118,15 @@ def pair_rows(before: Row, after: Row) -> Pair | None:
     old, new = ([graded for graded in side if graded.trial.repeat in repeats] for side in sides)
     was, now = (sum(graded.verdict.passed for graded in side) / len(repeats) for side in (old, new))
     ties, tools = (*ties_of(case), old[0].trial.fingerprint), tuple(t.key for t in case.tools(*case.task.needed_tools))
+    tools += tuple(("skill", check.name) for check in case.task.checks_of(SkillChoice) if check.name)
     if was == now:
         return Pair(case.id, was, now, ties=ties, tools=tools)
     shown = (
         next(graded for graded in old if graded.verdict.passed == (was > now)),
         next(graded for graded in new if graded.verdict.passed == (now > was)),
     )
-    return Pair(case.id, was, now, _changes(*shown), tuple(after.codes), ties, tools, shown)
+    changes = tuple(name_skill_edits(_changes(*shown), before, case))
+    return Pair(case.id, was, now, changes, tuple(after.codes), ties, tools, shown)
 
 
 def _unpaired_rates(lost: list[Row], gained: list[Row], pairs: list[Pair]) -> tuple[list[float], list[float]]:

@@ -1,13 +1,15 @@
 """The texts that a model is shown and that differ between two versions of a case."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 from scorecard.plan.cases import Case
+from scorecard.plan.counting import skill_edits
 from scorecard.records import Registry, Tool
-from scorecard.records.catalog import SKILLS, Catalog
+from scorecard.records.catalog import ACTIVATE, READ, SKILLS, Catalog
+from scorecard.score.card import Row
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +20,7 @@ class Edit:
     before: str
     after: str
     tool: str | None = None  # as listed
+    skill: str | None = None  # for a text of a catalogue
 
 
 def edits_between(old: Case, new: Case) -> list[Edit]:
@@ -31,6 +34,19 @@ def edits_between(old: Case, new: Case) -> list[Edit]:
     return [edit for edit in texts if edit.before != edit.after]
 
 
+def name_skill_edits(changes: Sequence[str], old: Row, new: Case) -> list[str]:
+    """A trial knows only a hash of its catalogue, so it takes both cases to say which description changed."""
+    edits = _catalog_edits(old.case.task.setup.catalog, new.task.setup.catalog)
+    named = [edit.title for edit in edits if edit.title == _description_of(edit.skill)]
+    if named:
+        changes = [change for change in changes if change != "skill" and not {ACTIVATE, READ} & set(change.split())]
+    return list(dict.fromkeys([*named, *changes, *(edit for trial in old.trials for edit in skill_edits(trial, new))]))
+
+
+def _description_of(skill: str | None) -> str:
+    return f"description of skill {skill}"
+
+
 def _system(case: Case) -> str:
     in_history = (str(m["content"]) for m in case.task.setup.history if m["role"] in ("system", "developer"))
     return "\n\n".join(filter(None, (case.system, *in_history)))
@@ -39,14 +55,17 @@ def _system(case: Case) -> str:
 @lru_cache(maxsize=64)
 def _catalog_edits(old: Catalog | None, new: Catalog | None) -> list[Edit]:
     before, after = _catalog_texts(old), _catalog_texts(new)
-    return [Edit(title, before.get(title, ""), after.get(title, "")) for title in before | after]
+    edits = [Edit(key[1], before.get(key, ""), after.get(key, ""), skill=key[0]) for key in before | after]
+    return [edit for edit in edits if edit.before != edit.after]
 
 
-def _catalog_texts(catalog: Catalog | None) -> dict[str, str]:
-    texts: dict[str, str] = {}
-    for name, skill in catalog.listed.items() if catalog else ():
-        texts |= {f"description of skill {name}": skill.description, f"skill {name}": skill.body}
-        texts |= {f"{path} of skill {name}": text or "" for path, text in skill.files.items()}
+def _catalog_texts(catalog: Catalog | None) -> dict[tuple[str, str], str]:
+    """The texts by skill and title. A skill that is left out of the catalogue has lost only its description."""
+    texts: dict[tuple[str, str], str] = {}
+    for name, skill in catalog.skills.items() if catalog else ():
+        texts[name, _description_of(name)] = "" if skill.left_out else skill.description
+        texts[name, f"skill {name}"] = skill.body
+        texts |= {(name, f"{path} of skill {name}"): text or "" for path, text in skill.files.items()}
     return texts
 
 

@@ -173,3 +173,13 @@ def test_mistakes_are_named(skills, keys, settings, message):
     skills.write("scorecard.yaml", f"servers: {{}}\n{settings}\n")
     skills.write(TRIGGERS, f"- prompt: Go\n  {keys}\n")
     assert message in skills.run("sweep", exit=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "said"), [("doctor", "triggers"), ("lint", "0 errors"), ("show triggers", "expected: the skill pdf")]
+)
+def test_commands_work_without_a_server(skills, model, command, said):
+    skills.write(TRIGGERS, [{"prompt": "Go", **WANTED}])
+    skills.run("sweep")
+    model.script = lambda body: call(body["tools"][0]["function"]["name"]) if "tools" in body else say("Hello.")
+    assert said in skills.run(*command.split(), exit=None).stdout

@@ -7,6 +7,7 @@ import click
 from scorecard.commands import options
 from scorecard.commands.console import DONE, INCOMPLETE, say, show
 from scorecard.commands.draft.drafting import Drafting
+from scorecard.commands.draft.seeds import find_gaps
 from scorecard.commands.interrupt import complete
 from scorecard.project.files import shown_path
 from scorecard.project.write import render_tasks
@@ -24,7 +25,7 @@ from scorecard.text import count, listed
     type=click.IntRange(1, 1000),
     default=3,
     metavar="N",
-    help="Tasks a tool should have. Default: 3.",
+    help="Tasks a tool should have; a family counts as one. Default: 3.",
 )
 @click.option("--writer", metavar="TAG", help="The model that writes. Default: the judge, the upper or the first.")
 @options.base_url
@@ -42,14 +43,16 @@ def command(
     plan = options.given_plan()
     model, access = choose_writer(plan.project, writer), Access(plan.project, say, base_url)
     plan, _ = complete(access.relist(plan, plan.project.settings.servers))
-    drafting = Drafting(plan, access, model, writes=not no_write)
-    if gaps := drafting.gaps(servers, tools, each):
-        say(f"Asking {model.tag} for {count(sum(gap.wanted for gap in gaps), 'task')}.")
+    gaps = find_gaps(plan, servers, tools, each)
+    errors = [error for name in servers or plan.project.settings.servers if (error := plan.registries[name].error)]
+    drafting = Drafting(plan, access, model, writes=not no_write, failures=errors)
+    if gaps:
+        say(f"Asking {model.tag} to word {count(sum(gap.wanted for gap in gaps), 'request')}.")
         try:
             complete(drafting.fill(gaps))
         finally:
             if drafting.kept:
-                show(render_tasks(entry for entries in drafting.kept.values() for entry in entries).lstrip("\n"))
+                show(render_tasks(drafting.entries).lstrip("\n"))
             say("\n".join(_outcome(drafting)))
     elif not drafting.failures:
         say(f"Every selected tool has {count(each, 'task')} already. Raise --count for more.")
@@ -58,14 +61,12 @@ def command(
 
 def _outcome(drafting: Drafting) -> Iterator[str]:
     yield from drafting.failures
-    kept, dropped = sum(map(len, drafting.kept.values())), drafting.dropped
+    kept, dropped = len(drafting.entries), drafting.dropped
     reasons = ", ".join(f"{reason} ({number})" for reason, number in dropped.most_common())
     yield f"Kept {kept} of {count(kept + dropped.total(), 'draft')}.{f' Dropped: {reasons}.' if reasons else ''}"
     if drafting.short:
         short = listed([f"{label} ({number})" for label, number in drafting.short.items()], 10)
         yield f"Still wanted: {short}. Run it again, or name a stronger --writer."
-    if kept and not drafting.model.judge_only:
-        yield f"{drafting.model.tag} wrote and checked these tasks, so they are likely to flatter it."
     if kept and drafting.writes:
         files = listed([shown_path(path) for path in drafting.kept], 10)
         yield f"Added to {files}. Read them and delete any that is wrong, then run `scorecard sweep`."

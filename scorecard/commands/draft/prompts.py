@@ -1,90 +1,85 @@
-"""What a writer is asked when it drafts a task or reads one back. What varies comes last, for the prompt cache."""
+"""What a writer is asked. All requests share one beginning, which an engine then reads only once."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
+from scorecard.commands.draft.actions import action_of
+from scorecard.commands.draft.values import Value, statement, twins
+from scorecard.commands.draft.vocabulary import DATE
 from scorecard.jsontext import dump
 from scorecard.records import Question, Tool
 from scorecard.text import shorten, spoken
 
 LONGEST_REQUEST = 300
-NO_TOOL = "no tool"  # This cannot be a tool's name, because the names that a model sees hold no space.
+SUGGESTIONS = 5
 
-_REQUEST = {"type": "string", "maxLength": LONGEST_REQUEST}
-_CALL_BRIEF = """\
-You write test requests for a tool. Invent realistic arguments, then write what a user would type to get that done. \
-The request must state every value and must not name the tool. Reply in JSON."""
-_EXAMPLE = """\
-Tool: book table. Reserves a table at a restaurant.
-Arguments: {"restaurant":{"type":"string"},"guests":{"type":"integer"}}"""
-_EXAMPLE_REPLY = {
-    "arguments": {"restaurant": "Casa Lupe", "guests": 6},
-    "request": "Can you get 6 of us in at Casa Lupe?",
-}
-_VOICES = ("a short question", "a short command", "a polite request", "a casual message", "a request with its reason")
-_SMALL_TALK = (
-    "thanks the assistant for its help",
-    "asks for a short poem",
-    "asks for a joke",
-    "asks what a common saying means",
-    "asks for a riddle",
-    "greets the assistant",
+# Errands that sound like work for a tool. One is used only if no server has a tool for it.
+ERRANDS = (
+    "Book a taxi to the airport",
+    "Order a pizza",
+    "Turn off the kitchen lights",
+    "Pay the electricity bill",
+    "Play some piano music",
+    "Print a boarding pass",
+)
+SMALL_TALK = (
+    "Thank the assistant",
+    "Hear a joke",
+    "Get a short poem about autumn",
+    "Hear a riddle",
+    "Say good morning",
 )
 
+_BRIEF = """\
+Write what a person would type to an assistant to reach the goal. The person has never seen the software and uses \
+everyday words. Copy every detail exactly and invent none. Reply in JSON."""
+_EXAMPLES = {
+    "Goal: insert booking record. Inserts records into the bookings table\n"
+    "Details: venue: Casa Lupe; party size: 6\nTone: polite": "Could you book Casa Lupe for 6 of us?",
+    "Goal: delete item attributes. Deletes attributes from item objects\n"
+    "Details: name: Rex; fact: is afraid of thunder\nTone: casual": "Forget that Rex is afraid of thunder.",
+    "Goal: list overdue loans. Returns loan objects that are overdue\n"
+    "Details: library: Eastside\nTone: question": "Which loans are overdue at Eastside?",
+    "Goal: track parcel. Retrieves the state of a shipment\n"
+    "Details: none\nDo not say: parcel number\nTone: brief": "Track a parcel for me.",
+}
+_TONES = ("polite", "casual", "brief")
 
-def ask_for_call(tool: Tool, rival: Tool | None, attempt: int) -> Question:
-    """Asks for a request for `tool`. With a `rival`, the request should sound like a job for the rival."""
-    near = f" It should sound like, but not be, a job for this other tool: {_purpose(rival)}" if rival else ""
-    task = f"{_sheet(tool)}\nWrite {_VOICES[attempt % len(_VOICES)]}.{near}"
-    example = f"{_EXAMPLE}\nWrite {_VOICES[0]}."
-    return _about(tool, _CALL_BRIEF, example, dump(_EXAMPLE_REPLY), task, request=_REQUEST)
+
+def ask_for_request(tool: Tool, values: Sequence[Value], variation: int, withheld: Value | None = None) -> Question:
+    """The tool's name is given as words, which a writer is less tempted to copy into its request."""
+    goal = f"{spoken(tool.listed_name)}. {shorten(tool.description or '', 240)}"
+    details = _details([value for value in values if value != withheld])
+    tones = ("question", *_TONES) if action_of(tool) == "read" else _TONES
+    return _wording(goal, details + (f"\nDo not say: {withheld.label}" if withheld else ""), tones, variation)
 
 
-def ask_for_no_call(attempt: int) -> Question:
+def ask_for_no_call(goal: str, variation: int) -> Question:
+    return _wording(goal, "none", _TONES, variation)
+
+
+def ask_for_examples(tool: Tool, name: str, schema: dict[str, Any]) -> Question:
     return Question.of(
-        "You write one message that a user would type to a chat assistant. Reply in JSON.",
-        "The user asks for a rhyme.",
-        dump({"request": "What rhymes with lantern?"}),
-        f"The user {_SMALL_TALK[attempt % len(_SMALL_TALK)]}.",
-        request=_REQUEST,
+        f"Give {SUGGESTIONS} short, realistic and different values for a tool's argument. Reply in JSON.",
+        f"Tool: {spoken(tool.listed_name)}. {shorten(tool.description or '', 240)}\n"
+        f"Argument: {name} {shorten(dump(schema), 400)}",
+        values={"type": "array", "items": {"type": "string", "maxLength": 60}, "maxItems": SUGGESTIONS},
     )
 
 
-def ask_which_tool(request: str, tools: Sequence[Tool]) -> Question:
-    """The writer meets the request afresh, and is not told what it was written for."""
-    menu = "\n".join(f"- {tool.name}: {shorten(tool.description or '', 160)}" for tool in tools)
-    return Question.of(
-        f"Say which tool does what the user asks. Reply in JSON.\n{menu}\n- {NO_TOOL}: anything else",
-        "Tell me a story about a fox.",
-        dump({"tool": NO_TOOL}),
-        request,
-        tool={"type": "string", "enum": [*(tool.name for tool in tools), NO_TOOL]},
-    )
+def _wording(goal: str, details: str, tones: Sequence[str], variation: int) -> Question:
+    examples = [turn for brief, request in _EXAMPLES.items() for turn in (brief, dump({"request": request}))]
+    brief = f"Goal: {goal}\nDetails: {details}\nTone: {tones[variation % len(tones)]}"
+    return Question.of(_BRIEF, *examples, brief, request={"type": "string", "maxLength": LONGEST_REQUEST})
 
 
-def ask_for_arguments(request: str, tool: Tool) -> Question:
-    system = f"Give the arguments that the user's request needs. Reply in JSON.\n{_sheet(tool)}"
-    return _about(tool, system, request)
-
-
-def _purpose(tool: Tool) -> str:
-    """The name is given as words, which a writer is less tempted to copy into its request."""
-    return f"{spoken(tool.listed_name)}. {shorten(tool.description or '', 600)}"
-
-
-def _sheet(tool: Tool) -> str:
-    definitions = f"\nDefinitions: {dump(_definitions(tool))}" if _definitions(tool) else ""
-    return f"Tool: {_purpose(tool)}\nArguments: {dump(tool.parameters['properties'])}{definitions}"
-
-
-def _definitions(tool: Tool) -> dict[str, Any]:
-    """A `$ref` is read from the root of the reply's schema, so the definitions have to stand there."""
-    return {key: tool.parameters[key] for key in ("$defs", "definitions") if key in tool.parameters}
-
-
-def _about(tool: Tool, system: str, *turns: str, **others: Any) -> Question:
-    """A question whose reply holds arguments for `tool`, and then the `others`."""
-    arguments = {key: tool.parameters[key] for key in ("type", "properties", "required") if key in tool.parameters}
-    question = Question.of(system, *turns, arguments=arguments, **others)
-    return replace(question, schema=question.schema | _definitions(tool))
+def _details(values: Sequence[Value]) -> str:
+    parts, paired = statement(values), [value for group in twins(values) for value in group]
+    details = [f"fact: {' '.join(part.said for part in parts)}"] if parts else []
+    for value in (value for value in values if value not in parts):
+        said = f'"{value.said}"' if value.kind.style == "quote" else value.said
+        if value.role and (value in paired or value.kind == DATE):
+            details.append(f"{value.role} {said}")
+        else:
+            details.append(f"{spoken(value.name) if value in paired else value.label}: {said}")
+    return "; ".join(details) or "none"

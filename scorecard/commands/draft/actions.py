@@ -1,0 +1,90 @@
+"""Whether a request asks for what a tool does, as far as its words can show. No model is asked."""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import Literal
+
+from scorecard.commands.draft.vocabulary import singular
+from scorecard.records import Tool
+from scorecard.text import fold, spoken
+
+Action = Literal["read", "create", "remove", "other"]
+
+_VERBS: dict[Action, str] = {
+    "remove": "delete|remove|drop|erase|forget|clear|purge|reset|cancel|uninstall",
+    "create": "create|add|insert|new|save|store|remember",
+    "read": "get|list|search|find|read|show|fetch|query|describe|view|lookup",
+}
+_REMOVES = re.compile(rf"\b({_VERBS['remove']}|wipe|scrap|undo|unstage|rid of|no longer|any ?more|take .*(off|out))\b")
+_POLITELY = r"(^|[.,!?] )((please|can you|could you|i need to|i want to) )*"
+_CHANGES = re.compile(rf"{_POLITELY}(create|add|save|store|set|update|change|rename|switch|commit|stage) ")
+_ONLY_ASKS = re.compile(
+    rf"(^|[.,!] )(what|who|which|where|when|why|is|are|does|did|has)\b[^.!]*\?|{_POLITELY}(show|list|tell me|find)\b"
+)
+_ASKS_HOW = re.compile(r"\bhow (do|can|would|should) (i|you|we)\b|\bhow to\b")
+_FILLER = re.compile(
+    "about|all|and|any|are|can|could|does|for|from|give|given|have|into|like|make|need|not|please|shows?|some|that|the"
+    "|their|this|user|want|what|when|which|with|yet|you|your"
+)
+
+
+def action_of(tool: Tool) -> Action:
+    words = spoken(tool.listed_name).split()
+    named = (action for word in words for action, verbs in _VERBS.items() if re.fullmatch(verbs, word))
+    return "read" if tool.read_only else next(named, "other")
+
+
+def asks_otherwise(wording: str, tool: Tool) -> bool:
+    """Whether the request is for another kind of action, such as a question where the tool would delete."""
+    text, action = fold(wording), action_of(tool)
+    if _ASKS_HOW.search(text) or (action in ("create", "remove") and _ONLY_ASKS.search(text)):
+        return True
+    if action == "remove":
+        return not _REMOVES.search(text)
+    if action == "read" and _CHANGES.search(text):
+        return True
+    return bool(_REMOVES.search(text)) and not _REMOVES.search(fold(about(tool)))
+
+
+def fits_as_well(wording: str, given: Collection[str], tool: Tool, tools: Sequence[Tool]) -> bool:
+    """Whether another tool takes the same arguments, and the words of the request do not speak against that tool."""
+    everywhere = set.intersection(*(_name(other) for other in tools if other.server == tool.server))
+    words = stems(wording) - everywhere
+    rivals = (other for other in tools if other.key != tool.key and not _are_opposed(tool, other))
+    able = (other for other in rivals if set(other.required) <= set(given) <= set(other.parameters["properties"]))
+    return not all(_prefers(words, _name(tool) - everywhere, _name(other) - everywhere, tool, other) for other in able)
+
+
+def _prefers(words: set[str], our_name: set[str], their_name: set[str], tool: Tool, other: Tool) -> bool:
+    """A word that only the tool's name has decides. Without such a word, the words of the descriptions do."""
+    if words & our_name - their_name and not words & their_name - our_name:
+        return True
+    ours, theirs = words & stems(about(tool)), words & stems(about(other))
+    if ours == theirs:  # A tie goes to the plainer of two variants, such as `list` beside `list_with_sizes`.
+        return bool(ours) and (our_name < their_name or not our_name & their_name)
+    return len(ours) >= len(theirs)
+
+
+def does_anything(tool: Tool) -> bool:
+    """With a browser or a shell, no errand is out of reach."""
+    return re.search(r"\b(browser?|web|url|http|shell|command|execute|script)\b", fold(about(tool))) is not None
+
+
+def about(tool: Tool) -> str:
+    return f"{spoken(tool.listed_name)} {tool.description or ''}"
+
+
+def stems(text: str) -> set[str]:
+    """The starts of the telling words. "Not yet staged" counts as "unstaged", and no longer as "staged"."""
+    plain = re.sub(r"(?:\bnot|n't)(?: \w+){0,2}? (\w+ed)\b", r" un\1", fold(spoken(text.replace("n't", " not"))))
+    return {singular(word)[:5] for word in re.findall(r"[^\W\d_]{3,}", plain) if not _FILLER.fullmatch(word)}
+
+
+def _name(tool: Tool) -> set[str]:
+    return {word[:5] for word in singular(tool.listed_name).split() if word != "get"}
+
+
+def _are_opposed(tool: Tool, other: Tool) -> bool:
+    """`asks_otherwise` tells such tools apart."""
+    actions = {action_of(tool), action_of(other)}
+    return len(actions) == 2 and ("remove" in actions or actions == {"read", "create"})

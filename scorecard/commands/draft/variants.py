@@ -1,0 +1,96 @@
+"""Rules that derive a hard case from a seed. Each changes the request and the label together."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from scorecard.commands.draft.actions import action_of
+from scorecard.commands.draft.seeds import Seed
+from scorecard.commands.draft.values import Value, statement, twins
+from scorecard.commands.draft.vocabulary import DATE
+
+Entry = dict[str, Any]  # an item of a task file
+
+# Without this key, a server that may be executed would really be called between the steps of a conversation.
+_UNEXECUTED = {"max_turns": 1}
+
+
+def plain(seed: Seed) -> Entry:
+    return {"prompt": seed.prompt, "category": "no-filter" if seed.unasked_filters else "simple", **seed.expectation}
+
+
+def swapped(seed: Seed) -> Entry | None:
+    """Two values of one kind change places, which fails a model that only guesses their roles."""
+    for first, second, *_ in twins(seed.said):
+        # A period cannot run backwards, and a value that was never a candidate might be invalid in its new place.
+        if first.kind != DATE and first.sent in second.rivals and second.sent in first.rivals:
+            changes = {first: replace(first, sent=second.sent), second: replace(second, sent=first.sent)}
+            places = [(place.span(), new.said) for old, new in changes.items() for place in old.find(seed.prompt)]
+            prompt = seed.prompt
+            for (start, end), text in sorted(places, reverse=True):
+                prompt = prompt[:start] + text + prompt[end:]
+            return plain(replace(_changed(seed, changes), prompt=prompt)) | {"category": "swapped"}
+    return None
+
+
+def corrected(seed: Seed) -> Entry | None:
+    """The user takes a value back. Where the call would change something, the user does so before the call."""
+    for old in reversed(seed.said):
+        others = (replace(old, sent=rival) for rival in old.rivals)
+        new = next(
+            (one for one in others if not any(map(one.resembles, seed.said)) and not one.find(seed.prompt)), None
+        )
+        if new and old.kind.style not in ("gist", "verb") and not (old.kind == DATE and twins(seed.said)):
+            correction, mended = f"Sorry, not {_shown(old)}, I meant {_shown(new)}.", _changed(seed, {old: new})
+            if action_of(seed.tool) != "read":
+                return {"prompt": f"{_ended(seed.prompt)} {correction}", "category": "correction", **mended.expectation}
+            then = [{"prompt": correction, **mended.expectation}]
+            return plain(seed) | {"category": "correction", **_UNEXECUTED, "then": then}
+    return None
+
+
+def joined(seed: Seed, earlier: Sequence[Seed]) -> Entry | None:
+    """Two requests in one message. Neither call may depend on the other, or do the other's job too."""
+    for other in reversed(earlier):
+        both_read = action_of(seed.tool) == action_of(other.tool) == "read"
+        unrelated = not any(ours.resembles(theirs) for ours in seed.said for theirs in other.said)
+        tools = [call["tool"] for call in (*seed.calls, *other.calls)]
+        if seed.said and other.said and (both_read or unrelated) and len(set(tools)) == len(tools):
+            calls = [one.calls[0] if len(one.calls) == 1 else {"one_of": one.calls} for one in (seed, other)]
+            prompt = f"{_ended(seed.prompt)} And another thing: {other.prompt}"
+            return {"prompt": prompt, "category": "parallel", "expect_calls": calls}
+    return None
+
+
+def to_withhold(seed: Seed) -> Value | None:
+    """A required value that can be given later in a sentence of its own."""
+    entangled = [*statement(seed.said), *(value for group in twins(seed.said) for value in group)]
+    for value in reversed(seed.said):
+        alone = [other.name for other in seed.said].count(value.name) == 1
+        is_plain = value.kind.style not in ("gist", "verb", "choice") and not value.kind.synonym
+        if value.address[0] in seed.tool.required and alone and is_plain and value not in entangled:
+            return value
+    return None
+
+
+def withheld(seed: Seed, value: Value) -> Entry:
+    """The seed's prompt lacks the value. The user says so, which makes any call premature."""
+    return {
+        "prompt": f"{_ended(seed.prompt)} I'll give you the {value.label} in a moment.",
+        "category": "withheld",
+        "expect_tool": None,
+        **_UNEXECUTED,
+        "then": [{"prompt": f"The {value.label} is {_shown(value)}.", **seed.expectation}],
+    }
+
+
+def _changed(seed: Seed, changes: dict[Value, Value]) -> Seed:
+    return replace(seed, values=tuple(changes.get(value, value) for value in seed.values))
+
+
+def _shown(value: Value) -> str:
+    return f'"{value.said}"' if value.kind.style == "quote" else value.said
+
+
+def _ended(prompt: str) -> str:
+    return prompt if prompt.rstrip("\"'").endswith((".", "?", "!")) else f"{prompt}."

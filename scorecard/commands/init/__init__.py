@@ -12,6 +12,7 @@ import click
 
 from scorecard.backends.embedded.process import installer
 from scorecard.commands.console import show
+from scorecard.commands.init.scaffold import add_agent_skill
 from scorecard.commands.init.source import action_address
 from scorecard.commands.init.start import Start, initialise
 from scorecard.commands.interrupt import complete
@@ -29,9 +30,20 @@ MOST_MODELS = 3  # With more models than this, the suggested first sweep takes o
 @click.option("--from", "client", type=click.Path(path_type=Path), help="Take the servers from this client config.")
 @click.option("--skills", type=click.Path(path_type=Path), metavar="DIR", help="Measure the skills in this folder.")
 @click.option("--base-url", metavar="URL", help="Measure this endpoint's models. Default: an embedded one.")
+@click.option(
+    "--agent-skill",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Add a skill to this folder that teaches a coding agent to write tasks.",
+)
 @click.option("--config", "given", type=click.Path(path_type=Path), help="The scorecard.yaml to write, or its folder.")
 def command(
-    target: tuple[str, ...], client: Path | None, skills: Path | None, base_url: str | None, given: Path | None
+    target: tuple[str, ...],
+    client: Path | None,
+    skills: Path | None,
+    base_url: str | None,
+    agent_skill: Path | None,
+    given: Path | None,
 ) -> None:
     """Start a project here, from a server's command, its URL, a client config or a folder of skills.
 
@@ -49,7 +61,8 @@ def command(
         error = listing.error_to_show
         state = f"could not be listed: {error}" if error else count(len(listing.tools), "tool")
         show(line(f"{name}: {state}"))
-    for path, fate in start.files.items():
+    taught = add_agent_skill(agent_skill) if agent_skill else {}
+    for path, fate in {**start.files, **taught}.items():
         show(f"{fate:8} {shown_path(path)}")
     if (target or client) and start.files[config] == "kept":
         show(f"\n{config.name} exists, so its servers were used. Add another by editing it.")
@@ -57,6 +70,8 @@ def command(
         show(f"\n{config.name} exists, so --skills was not used. Name the folder there, as 'skills'.")
     if base_url and start.files[start.project.root / start.project.settings.models] == "kept":
         show(f"\n{start.project.settings.models} exists, so --base-url was not used.")
+    if start.listings and not agent_skill:
+        show("\nTo have a coding agent write tasks, run init with --agent-skill .agents/skills (or .claude/skills).")
     for advice in (*_workflows(start), *_prerequisites(start), _next_step(start, given)):
         show(f"\n{advice}")
 

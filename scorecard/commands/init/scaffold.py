@@ -14,6 +14,7 @@ from scorecard.project.write import inline_yaml
 from scorecard.store.git import repository_of
 
 TEMPLATES = Path(__file__).with_name("templates")
+AGENT_SKILL = TEMPLATES / "write-scorecard-tasks" / "SKILL.md"
 # Words of a command, package or host that say nothing about which server it is.
 _FILLER = re.compile(r"mcp|server|main|index|cli|app|api|src|dist|build|www|py|[mc]?js|ts|jar|exe|latest")
 _LAUNCHERS = re.compile(r"uvx?|np[xm]|pnpm|bunx?|deno|node|tsx|python[\d.]*|pipx|docker|podman|java|env|run|exec|dlx")
@@ -33,6 +34,12 @@ def fixed_files(root: Path) -> dict[Path, str]:
     home = (repository_of(root) or root) / ".github" / "workflows"
     workflows = {home / file.name: _workflow(file) for file in sorted((TEMPLATES / "workflows").iterdir())}
     return {root / ".scorecard" / name: text for name, text in render_schemas().items()} | workflows
+
+
+def add_agent_skill(skills: Path) -> dict[Path, str]:
+    """Copies the skill for coding agents into a folder of skills, and says what happened to its file."""
+    path = skills.expanduser().absolute() / AGENT_SKILL.relative_to(TEMPLATES)
+    return {path: "created" if create(path, AGENT_SKILL.read_text("utf-8")) else "kept"}
 
 
 def _workflow(template: Path) -> str:

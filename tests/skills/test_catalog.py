@@ -183,3 +183,13 @@ def test_commands_work_without_a_server(skills, model, command, said):
     skills.run("sweep")
     model.script = lambda body: call(body["tools"][0]["function"]["name"]) if "tools" in body else say("Hello.")
     assert said in skills.run(*command.split(), exit=None).stdout
+
+
+def test_probe_meets_the_catalogue_as_a_task_would(skills, model):
+    skills.servers({"skill_mode": "catalog"}, weather=WEATHER)
+    skills.write(TRIGGERS, [{"prompt": "Go", "server": "weather", "max_turns": 2, **WANTED}])
+    model.script = turns(calls(PDF), say("Done."))
+    skills.run("sweep")
+    swept = model.take()
+    skills.run("probe", input="Go\n")
+    assert model.take() == swept

@@ -14,7 +14,8 @@ from scorecard.plan.request import opening, request
 from scorecard.project.recorded import Exchange
 from scorecard.project.skill_folder import SkillFolder, procedure_of
 from scorecard.project.tasks import SCENARIO_TURNS
-from scorecard.records import ALL, Call, Message, Model, Registry, Result, Tool, Transcript, Turn
+from scorecard.records import ALL, Call, Message, Model, Project, Registry, Result, Tool, Transcript, Turn
+from scorecard.records.catalog import SKILLS, Catalog, join
 from scorecard.run.access import Access
 from scorecard.run.executor import Executor, flag_error, refuse
 from scorecard.run.loop import converse
@@ -31,15 +32,18 @@ class Person(Protocol):
 
 class Conversation:
     def __init__(
-        self, access: Access, endpoint: Endpoint, registry: Registry, procedure: str | None, person: Person
+        self, access: Access, endpoint: Endpoint, registry: Registry, skills: Catalog | str | None, person: Person
     ) -> None:
-        self.registry = registry
+        """`skills` is a catalogue, or the text of one skill."""
+        self._catalog = skills if isinstance(skills, Catalog) else None
+        told = skills.message if isinstance(skills, Catalog) else skills
+        self.registry = registry = join(registry, self._catalog) if self._catalog else registry
         self.exchanges: list[Exchange] = []
         self._servers = access.project.settings.servers
         self._endpoint = endpoint
         self._person = person
-        self._system = access.project.system_prompt(endpoint.model), registry.instructions, procedure
-        self._executor = Executor(access, registry, self._refusal)
+        self._system = access.project.system_prompt(endpoint.model), registry.instructions, told
+        self._executor = Executor(access, registry, self._stand_in)
 
     async def ask(self, prompt: str) -> str | None:
         """Returns what went wrong, if anything. Only a prompt that ends in an answer joins the history."""
@@ -72,7 +76,9 @@ class Conversation:
         self._person.returned(result)
         return result
 
-    def _refusal(self, tool: Tool, _arguments: dict[str, Any]) -> Result | None:
+    def _stand_in(self, tool: Tool, arguments: dict[str, Any]) -> Result | None:
+        if tool.server == SKILLS and self._catalog:
+            return self._catalog.answer(tool.name, arguments)
         server = self._servers[tool.server]
         if server.tools:
             return refuse(f"{tool.name} is not available: its server is a saved list")
@@ -107,8 +113,7 @@ async def open_conversation(
     project = plan.project
     if server not in project.server_columns:
         raise unknown("server", server, project.server_columns)
-    found = SkillFolder(project.skills_folder).find(skill, [project.root, Path()], None) if skill else None
-    procedure = procedure_of(found, whole=project.settings.skill_mode != "procedure") if found else None
+    skills = _skills(project, skill)
     machines = access.machines(model)
     plan, _ = await access.relist(plan, project.settings.servers if server == ALL else [server])
     registry = plan.registries[server]
@@ -116,6 +121,15 @@ async def open_conversation(
         raise Failure("there are no tools to offer. Run `scorecard doctor`")
     async with (
         machines.open(model) as endpoint,
-        aclosing(Conversation(access, endpoint, registry, procedure, person)) as conversation,
+        aclosing(Conversation(access, endpoint, registry, skills, person)) as conversation,
     ):
         yield conversation
+
+
+def _skills(project: Project, name: str | None) -> Catalog | str | None:
+    """What a task with this `skill` would meet."""
+    folder, mode = SkillFolder(project.skills_folder), project.settings.skill_mode
+    skill = folder.find(name, [project.root, Path()], None) if name else None
+    if mode == "catalog":
+        return folder.catalog.with_skill(skill) if skill else folder.catalog
+    return procedure_of(skill, whole=mode == "body") if skill else None

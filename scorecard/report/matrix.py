@@ -1,6 +1,7 @@
 """SCORECARD.md. The matrix is its only table of cells, so one changed cell changes one table row."""
 
 from scorecard.records import ALL, Model
+from scorecard.records.task import UNREVIEWED
 from scorecard.report.advice import what_to_fix
 from scorecard.report.escape import bullets, code, md, page, prose, section, table
 from scorecard.report.figures import matrix_rows, mean_figure, percent, points
@@ -59,8 +60,13 @@ def _column(card: Scorecard, column: str) -> str:
     cells = [cell for cell in card.matrix if cell.name == column]
     fullest, registry = max(cells, key=lambda cell: len(cell.rows)), card.plan.registries.get(column)
     facts = [count(len(registry.tools), "tool")] if registry and registry.listed else []
-    drafted = sum(bool(row.case.task.drafted_by) for row in fullest.rows)
-    facts.append(count(len(fullest.rows), "task") + (f" ({drafted} model-drafted)" if drafted else ""))
+    tasks = [row.case.task for row in fullest.rows]
+    doubts = {
+        "model-drafted": sum(bool(task.drafted_by) for task in tasks),
+        UNREVIEWED: sum(UNREVIEWED in task.tags for task in tasks),
+    }
+    doubted = ", ".join(f"{number} {doubt}" for doubt, number in doubts.items() if number)
+    facts.append(count(len(tasks), "task") + (f" ({doubted})" if doubted else ""))
     left_out = [f" Left out: {md(problem)}." for problem in (registry.skipped if registry else ())]
     losses = crowding(card) if column == ALL else []
     return section(

@@ -1,6 +1,7 @@
 """`import log` turns each recorded request into a task that expects only what the conversation supplied."""
 
 import json
+import random
 
 import pytest
 import yaml
@@ -94,6 +95,18 @@ def test_a_session_keeps_only_what_the_user_typed_and_the_projects_calls(desk):
     for note in ("1 request that got no reply", "1 request that made only calls", "Bash, Read, mcp__other__find_notes"):
         assert note in said
     assert "log.json:22: the last line is not whole JSON" in said
+
+
+def test_what_the_user_rewound_is_no_history(desk):
+    tree = [("a", None, user("One")), ("b", "a", DONE), ("c", "note", user("Two")), ("d", "c", DONE)]
+    tree += [("e", "note", user("Three")), ("f", "e", DONE), ("g", "f", user("Four")), ("h", "g", DONE)]
+    entries = [entry(message, uuid=uuid, parentUuid=parent) for uuid, parent, message in tree]
+    entries.insert(2, {"type": "system", "sessionId": "s", "uuid": "note", "parentUuid": "b"})
+
+    tasks, _ = imported(desk, session(*entries))
+
+    histories = {task["prompt"]: [message["content"] for message in task.get("history", [])[::2]] for task in tasks}
+    assert histories == {"One": [], "Two": ["One"], "Three": ["One"], "Four": ["One", "Three"]}
 
 
 def test_a_server_that_the_client_knew_by_another_name_is_found_by_its_tools(desk):
@@ -221,6 +234,8 @@ def test_lint_and_the_report_say_what_is_unreviewed_until_the_tag_goes(desk):
 
     for tag, shown in ("unreviewed", True), ("read", False):
         desk.edit(OUT, "[unreviewed]", f"[{tag}]")
+        desk.run("sweep")
+        assert ("1 unreviewed" in desk.read("SCORECARD.md")) == shown
         assert ("unreviewed_task" in desk.run("lint").stdout) == shown
 
 
@@ -238,6 +253,37 @@ def test_lint_and_the_report_say_what_is_unreviewed_until_the_tag_goes(desk):
 )
 def test_a_mistake_is_named(project, content, message):
     assert message in project.run("import", "log", project.write("log.json", content), exit=2).stderr
+
+
+ODD = [None, 7, "", "[1]", [], {}, [None], [[7]], {"type": []}, {"role": {}}, float("nan"), "\ud83d"]
+SOUND = [
+    logs.OPENAI,
+    logs.RESPONSES,
+    logs.ANTHROPIC,
+    *(logs.WITH_TOOLS[f] for f in ("otlp", "structured otlp", "jaeger")),
+]
+SOUND += [[entry(message, uuid="u", parentUuid=None) for message in logs.ANTHROPIC["messages"]]]
+
+
+def damaged(value, choose):
+    """A copy with one value, at any depth, replaced by something odd."""
+    if not isinstance(value, dict | list) or not value or choose.random() < 0.15:
+        return choose.choice(ODD)
+    copy, key = value.copy(), choose.choice(list(value) if isinstance(value, dict) else range(len(value)))
+    copy[key] = damaged(value[key], choose)
+    return copy
+
+
+def test_a_damaged_log_is_refused_or_gives_tasks_that_load(project):
+    project.servers(weather=WEATHER)
+    choose, outcomes = random.Random(1), set()
+    for _ in range(40):
+        project.write("log.json", json.dumps(damaged(choose.choice(SOUND), choose)).encode())
+        outcomes.add(code := project.run("import", "log", "log.json", "--out", OUT, exit=None).exit_code)
+        if code == 0:
+            project.run("sweep", "--dry-run")
+            (project.root / OUT).unlink()
+    assert outcomes == {0, 2}
 
 
 def test_a_log_past_the_limit_is_refused(project):

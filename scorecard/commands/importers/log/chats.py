@@ -48,7 +48,7 @@ def decoded(value: Any) -> Any:
 
 def _normalised(message: Any) -> Message:
     """A message whose content is Anthropic's blocks, and of those only text, calls and results."""
-    kind, role = dig(message, "type"), str(dig(message, "role")).lower()
+    kind, role = dig(message, "type"), str(dig(message, "role")).strip().lower()
     if kind in ("function_call", "reasoning", "function_call_output"):  # OpenAI's Responses API has these items.
         return {"role": "user" if kind == "function_call_output" else "assistant", "content": list(_blocks([message]))}
     if (role := _ROLES.get(role, role)) not in ("system", "user", "assistant", "tool"):
@@ -74,8 +74,9 @@ def _blocks(content: Any) -> Iterator[dict[str, Any]]:
             yield {"type": "text", "text": str(block)}
         elif kind.endswith(("tool_use", "tool_call", "function_call")):
             prefix = f"mcp__{block['server_name']}__" if "server_name" in block else ""
+            name = f"{prefix}{block.get('name') or ''}".strip()
             arguments = decoded(block.get("input") or block.get("arguments"))
-            yield {"type": "tool_use", "id": id, "name": f"{prefix}{block.get('name')}", "input": arguments}
+            yield {"type": "tool_use", "id": id, "name": name, "input": arguments}
         elif kind.endswith(("tool_result", "tool_call_response", "function_call_output")):
             returned = next((block[key] for key in ("content", "response", "result", "output") if key in block), "")
             failed = block.get("is_error") or dig(returned, "isError")

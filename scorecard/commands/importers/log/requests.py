@@ -60,7 +60,7 @@ def _replayable(exchange: Exchange, chat: Chat, owners: Owners, omitted: Omissio
         if not (owner := owners.find(call.name, chat)):
             omitted.strange[call.name] += 1
         elif _is_flawed(call, *owner):
-            omitted.flawed[owner[1]] += 1
+            omitted.flawed[owner[1] or "(no name)"] += 1
         else:
             kept[call] = owner
     servers = {registry.name for registry, _ in kept.values()}

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any, Literal, Protocol, TypeVar
 
-from more_itertools import unique_everseen
+from more_itertools import map_reduce, unique_everseen
 
 from scorecard.grade.match import read_as
 from scorecard.grade.route import expected_calls
@@ -14,7 +14,7 @@ from scorecard.grade.skill import SkillChoice
 from scorecard.plan import Plan
 from scorecard.plan.cases import Case
 from scorecard.plan.faults import classify, without_request
-from scorecard.plan.trial_index import TrialIndex, task_key
+from scorecard.plan.trial_index import TaskKey, TrialIndex, task_key
 from scorecard.plan.unparsed import UnparsedCalls
 from scorecard.records import Registry, Trial
 from scorecard.records.catalog import skills_in
@@ -85,8 +85,21 @@ class Counting:
 
     def history(self, case: Case) -> Iterator[Trial]:
         """The attempts for this model, registry and task id, newest first. Reading all of them is slow."""
-        key = case.model.tag, case.registry.name, case.id, case.control
-        return (self.classify(trial, case) for trial in self.index.of_task(key) if self._is_shipped(trial, case))
+        trials = self.index.of_task(_stored_under(case))
+        return (self.classify(t, case) for t in trials if self._is_shipped(t, case) and self._is_own(t, case))
+
+    @cached_property
+    def _namesakes(self) -> Mapping[TaskKey, list[Case]]:
+        return map_reduce(self._plan.cases, _stored_under)
+
+    def _is_own(self, trial: Trial, case: Case) -> bool:
+        """A task and a scenario may share an id, and a trial then belongs to the one whose request is more like it."""
+
+        def likeness(other: Case) -> tuple[bool, bool]:
+            return trial.inputs.prompt == other.inputs.prompt, trial.inputs.setup == other.inputs.setup
+
+        rivals = self._namesakes.get(_stored_under(case), ())
+        return all(likeness(case) >= likeness(rival) for rival in rivals if rival.task.scenario != case.task.scenario)
 
     def last_version(self, case: Case) -> dict[int, Trial]:
         """By repeat, the scored trials of whatever was measured last under the case's id."""
@@ -179,6 +192,10 @@ class Counting:
             for old, new in zip(shown.find(call.tool, task.home), case.tools(call.tool), strict=False)
             if old.parameters != new.parameters
         )
+
+
+def _stored_under(case: Case) -> TaskKey:
+    return case.model.tag, case.registry.name, case.id, case.control
 
 
 def skill_edits(trial: Trial, case: Case) -> list[str]:

@@ -109,8 +109,11 @@ def _cause(cell: Cell) -> Json:
 def summarise_jobs(jobs: Sequence[Job], reused: int) -> Json:
     """What --dry-run reports."""
     cells: dict[str, Json] = {}
+    columns = {str(job.case.cell) for job in jobs if not job.case.task.scenario}
     for job in jobs:
-        cell = cells.setdefault(str(job.case.cell), {"trials": 0, "reasons": {}})
+        name = str(job.case.cell)
+        name = f"{name} (scenario)" if job.case.task.scenario and name in columns else name
+        cell = cells.setdefault(name, {"trials": 0, "reasons": {}})
         cell["trials"] += 1
         cell["reasons"][job.reason] = cell["reasons"].get(job.reason, 0) + 1
     models = {job.case.model.tag: job.case.model for job in jobs}

@@ -132,8 +132,8 @@ def _sides(tally: Tally) -> tuple[set[str], set[str]]:
     return lower, upper
 
 
-def _task_of(case: Case) -> tuple[str, str, bool]:
-    return case.registry.name, case.id, case.control
+def _task_of(case: Case) -> tuple[str, str, str]:
+    return case.registry.name, case.id, case.cell.kind
 
 
 def _fails(row: Row) -> bool:

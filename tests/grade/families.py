@@ -100,7 +100,7 @@ PROSE = [
 THINKING = {
     "think": "<think>\n{}\n</think>\n\n{}",
     "opened by the template": "{}\n</think>\n\n{}",
-    "twice": "<think>Hm.</think>Let me see.\n<think>{}</think>{}",
+    "twice": "<think>Hm.</think>\n<think>{}</think>{}",
     "mistral": "[THINK]{}[/THINK]{}",
     "gemma 4": "<|channel>thought\n{}<channel|>{}",
     "gpt-oss": "<|channel|>analysis<|message|>{}<|end|><|start|>assistant<|channel|>final<|message|>{}<|return|>",

@@ -13,6 +13,7 @@ from scorecard.project.load import load_project
 from scorecard.project.recorded import Exchange, task_from
 from scorecard.records import Registry, Turn
 from scorecard.run.access import Access
+from scorecard.run.launch import resolve
 
 
 def save_last(
@@ -22,6 +23,9 @@ def save_last(
     if not exchanges:
         raise BadInput("there is no answered prompt to save. Type one first.")
     secrets = deepcopy(access.secrets)  # What is found here must not change the results that the model gets later.
+    for server in {tool.server for tool in registry.tools} & {*access.project.live_servers}:
+        for value in resolve(access.project, server)[1].values:
+            secrets.add(value, shortest=1)
     secrets.add_written_in(text for exchange in exchanges for text in exchange.texts)
     *earlier, last = (exchange.rewritten(secrets.hide) for exchange in exchanges)
     turns = tuple(_replayable(last.turns, registry))

@@ -71,3 +71,10 @@ def test_it_says_why_there_is_nothing_to_save(two_servers, model, typed, reason)
 
     assert reason in two_servers.run("probe", "--server", "notes", input=f"{typed}/save\n").stderr
     assert two_servers.files() == before
+
+
+def test_a_servers_secret_that_the_user_types_is_not_saved(project, model):
+    project.servers(weather=wayward(WEATHER, settings={"env": {"API_TOKEN": "open-sesame"}}))
+    model.script = forecaster
+    project.run("probe", input="Use open-sesame for Oslo\nn\n/save\n")
+    assert "Use [hidden] for Oslo" in project.read(FILE)

@@ -107,7 +107,8 @@ def list_cases(project: Project, registries: Mapping[str, Registry]) -> list[Cas
                 setup,
                 *([hash_of(system)] if system else []),
             ]
-            cases.append(Case(model, registry, task, id, control, Inputs(*parts), hash_of(parts), system))
+            inputs = replace(Inputs(*parts), launch=_hash_launches(task, registry, project))
+            cases.append(Case(model, registry, task, id, control, inputs, hash_of(parts), system))
     return cases
 
 
@@ -153,6 +154,11 @@ def _without_skill(task: Task) -> Task:
 def _hash_skill(task: Task) -> str:
     setup = task.setup
     return setup.catalog.hash if setup.catalog else hash_of(setup.procedure) if setup.procedure else ""
+
+
+def _hash_launches(task: Task, registry: Registry, project: Project) -> str:
+    launches = [hash for name, hash in project.launches.items() if task.setup.executes and registry.name in (name, ALL)]
+    return hash_of(launches) if launches else ""
 
 
 def _hash_later_turns(task: Task, registry: Registry, project: Project) -> str:

@@ -8,7 +8,7 @@ from scorecard.project.clients import read_client_config
 from scorecard.project.document import Document, entries, read_yaml
 from scorecard.project.files import find_files, read_json, shown_path
 from scorecard.project.overrides import read_overrides, read_overrides_file
-from scorecard.project.setups import hash_setup
+from scorecard.project.setups import hash_launch, hash_setup
 from scorecard.project.skill_folder import SkillFolder
 from scorecard.project.task_skills import warnings_about
 from scorecard.project.tasks import TaskReader
@@ -62,6 +62,7 @@ def load_project(config: Path) -> Project:
         skills=skills.used,
         saved={name: read_saved_tools(root / s.tools, places[name]) for name, s in servers if s.tools},
         setups={name: hash_setup(s, root, places[name], outputs) for name, s in sorted(servers) if s.execute},
+        launches={name: hash_launch(s) for name, s in sorted(servers) if s.execute},
         overrides=overrides,
         locate_override=locate_override,
         server_places=places,

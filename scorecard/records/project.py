@@ -22,7 +22,8 @@ class Project:
     tasks: tuple[Task, ...]
     skills: tuple[Skill, ...] = ()  # those that tasks meet
     saved: Mapping[str, Listing] = field(default_factory=dict)  # by server: its saved tool list
-    setups: Mapping[str, str] = field(default_factory=dict)  # by server: a hash of fixture and watched files
+    setups: Mapping[str, str] = field(default_factory=dict)  # by server: a hash of launch, fixture and watched files
+    launches: Mapping[str, str] = field(default_factory=dict)  # by server: a hash of its launch settings alone
     weights: Mapping[str, Any] = field(default_factory=dict)  # by tag: what the embedded engine would load
     server_places: Mapping[str, Place] = field(default_factory=dict)
     model_places: Mapping[str, Place] = field(default_factory=dict)

@@ -196,9 +196,12 @@ class Inputs:
     instructions: str = ""
     setup: str = ""
     system: str = ""
+    launch: str = ""  # the part of `setup` that says how the executed servers are launched; older trials lack it
 
     def changed_in(self, newer: Self) -> list[str]:
-        return [part.name for part in fields(self) if getattr(self, part.name) != getattr(newer, part.name)]
+        parts = [part.name for part in fields(self) if getattr(self, part.name) != getattr(newer, part.name)]
+        unsaid = "setup" if "launch" in parts and self.launch and newer.launch else "launch"
+        return [part for part in parts if part != unsaid]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

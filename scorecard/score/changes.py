@@ -9,7 +9,11 @@ from scorecard.records import Registry
 from scorecard.records.trial import Inputs
 from scorecard.score.card import Graded, Row
 
-_PARTS = {"setup": "mocks, fixture or server files", "instructions": "server instructions"}
+_PARTS = {
+    "setup": "mocks, fixture or server files",
+    "instructions": "server instructions",
+    "launch": "server's launch settings",
+}
 
 
 def changes_since(old: Graded, inputs: Inputs, registry: Registry) -> list[str]:

@@ -31,6 +31,7 @@ FINGERPRINTED = {
         "models": "other-models.yaml",
         "tasks": "other-tasks/*.yaml",
         "skills": "other-skills",
+        "overrides": {"s": {"find_notes": {"description": "Look it up."}}},
         "skill_mode": "body",
         "system": "Be brief.",
     },

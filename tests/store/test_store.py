@@ -184,6 +184,9 @@ def test_what_the_first_release_stored_still_opens_whole(project):
     result = project.run("report", "--json")
     summary, then = json.loads(result.stdout), json.loads(project.read("summary.json"))
     assert result.stderr == ""
+    # This one was executed with launch settings that were not stored. A stale scenario shows no judged score.
+    then["scenarios"]["m::note"]["status"] = "stale"
+    del then["scenarios"]["m::note"]["judge"]
     for part in ("cells", "scenarios"):
         for key, figures in then[part].items():
             assert {name: summary[part][key][name] for name in figures} == figures

@@ -49,6 +49,7 @@ def command(dry_run: bool) -> None:
     megabytes = sum(cut.saving for cut in cuts) / 1e6
     amount = f"{count(dropped, 'trial')} ({megabytes:,.1f} MB) from {count(len(cuts), 'journal')}"
     if not dry_run:
+        say("Grading the history of each cell, to keep its figures. For a year of merges, this takes minutes.")
         at = store.stamp()
         apply_cuts(results, cuts, [*digests, *_histories(tally, at)], at)
     return show(f"Would remove {amount}." if dry_run else f"Removed {amount}. Commit the results folder.")

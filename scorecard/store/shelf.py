@@ -1,7 +1,7 @@
 """Notes where each trial lies in the journals, and decodes a trial only when it is asked for.
 
-After a year, nearly every stored trial is superseded. Reading the labels at the start of a line takes a tenth of the
-time that decoding the line takes, and the note takes 58 bytes. Nothing is cached on disk, so nothing can go stale.
+After a year, nearly every stored trial is superseded. Reading the labels at the start of a line takes a fraction of
+the time that decoding the line takes, and the note takes 58 bytes. Nothing is cached on disk, so nothing can go stale.
 """
 
 import re
@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from struct import Struct
 
-from scorecard.plan.trial_index import TaskKey
+from scorecard.plan.trial_index import TaskKey, task_key
 from scorecard.records import Trial
 from scorecard.records.trial import FORMAT
 
@@ -66,14 +66,15 @@ class JournalShelf:
         found = self._by_fingerprint.get(wanted[:_PREFIX], b"").split(wanted)[1:]
         positions = [_POSITION.unpack_from(rest)[0] for rest in found]
         self._decoded |= {position: self._fetch(position) for position in positions if position not in self._decoded}
-        return [trial for position in positions if (trial := self._decoded[position])]
+        # Git may have put another version of a journal in place since its lines were noted.
+        return [trial for at in positions if (trial := self._decoded[at]) and trial.fingerprint == fingerprint]
 
     def of_task(self, key: TaskKey) -> Iterator[Trial]:
         """Newest first. These trials are not kept, so reading every task's history takes little memory."""
         tag, registry, task, control = key
         labels = f'"model":"{tag}","registry":"{registry}","task":"{task}"' + (',"control":true' if control else "")
         for position in reversed(_oldest_first(self._by_task.get(labels.encode(errors="surrogatepass"), b""))):
-            if trial := self._decoded.get(position) or self._fetch(position):
+            if (trial := self._decoded.get(position) or self._fetch(position)) and task_key(trial) == key:
                 yield trial
 
 

@@ -6,6 +6,7 @@ from dataclasses import MISSING, fields, replace
 
 import pytest
 
+from scorecard.errors import BadInput
 from scorecard.records import Engine, Transcript, Trial
 from scorecard.records.trial import Inputs
 from scorecard.store import TrialStore, journal
@@ -71,6 +72,16 @@ def test_no_text_hides_a_trial_or_passes_for_a_label(tmp_path, field, text):
     assert index.with_fingerprint(trial.fingerprint) == [trial]
     assert list(index.of_task((trial.model, trial.registry, trial.task, False))) == [trial]
     assert (index.digest(trial.model), set(index.shipped)) == ("d", {("tools", "")})
+
+
+def test_a_journal_that_changes_under_a_command_gives_no_wrong_trial(tmp_path):
+    (path := tmp_path / "a.jsonl").write_bytes(encode(TRIAL))
+    replaced, cut = (TrialStore(tmp_path, None, pytest.fail).index for _ in range(2))
+    path.write_bytes(encode(replace(TRIAL, fingerprint="f" * 16, task="u")) + encode(TRIAL))
+    assert [*replaced.with_fingerprint(TRIAL.fingerprint), *replaced.of_task(("m", "r", "t", False))] == []
+    path.write_bytes(b"")
+    with pytest.raises(BadInput, match="cut or pruned while this command ran"):
+        cut.with_fingerprint(TRIAL.fingerprint)
 
 
 @pytest.mark.parametrize("stale", [False, True])

@@ -114,7 +114,7 @@ class Publisher:
         """Where the branch has moved since the checkout, the reports are made from its new files."""
         context, delivery, locks = self._context, Delivery(), []
         if earlier:
-            with checked_out(earlier, context.config) as config:
+            with checked_out(earlier, context.config, self._gathered) as config:
                 copy_journals(config.parent / self._results, self._gathered)
                 locks.append(read_lock(config.with_name(LOCK)))
         locks += [read_lock(path) for path in sorted(context.parcel.glob(f"**/{LOCK}"))]

@@ -30,7 +30,7 @@ def restore_journals(context: Context) -> int:
     # What lies in the working tree may have come from the spool, so only a commit shows what is published.
     commits = {*context.remote.fetch(context.branch, context.results_branch), commit_of("HEAD", root)}
     for commit in filter(None, commits):
-        with checked_out(commit, context.config) as config:
+        with checked_out(commit, context.config, root / results) as config:
             taken += copy_journals(config.parent / results, root / results)
             drop_published(spool, config.parent / results)
     return taken + copy_journals(spool, root / results)

@@ -31,13 +31,15 @@ def _needed(case: Case, secrets: Secrets, *, executed: bool) -> list[str]:
     expected = list(_expected_texts(case.task))
     # A keyword may be one word of a hidden name.
     expected += [value for value in secrets.values if {*value.lower().split()} & {*map(str.lower, expected)}]
-    told = dump([case.messages, [step.prompt for step in case.task.steps]])
-    if executed:  # What the prompt names has to be found in the results.
-        return secrets.names_in("\n".join([*expected, told]))
-    if not any(label in dump(case.registry.offered) for label in secrets.labels):
+    names = secrets.names_in("\n".join(expected))
+    if not (names or executed):
         return []
-    known = secrets.names_in(told + repr(case.task.setup.mocks))
-    return [name for name in secrets.names_in("\n".join(expected)) if name not in known]
+    told = secrets.names_in(dump([case.messages, [step.prompt for step in case.task.steps]]))
+    if executed:  # What the prompt names has to be found in the results.
+        return [*names, *told]
+    # Without a real result, only a tool's description could have given the model the value.
+    offered, known = dump(case.registry.offered), [*told, *secrets.names_in(repr(case.task.setup.mocks))]
+    return [name for name in names if name not in known] if any(label in offered for label in secrets.labels) else []
 
 
 def _expected_texts(task: Task) -> Iterator[str]:

@@ -66,7 +66,7 @@ def _words(command: str, folder: Path, path: str | None) -> list[str]:
         program = os.path.expanduser(first)  # noqa: PTH111  (Path would drop "./")
         if shutil.which(folder / program if os.path.split(program)[0] else program, path=path):
             return [program, *rest]
-    raise Failure(f"cannot run {readings[-1][0]}: there is no such program. Install it, or correct 'command'")
+    raise Failure(f"cannot run {readings[-1][0]}: no such executable. Install it, or correct 'command'")
 
 
 def _sse(url: str, headers: dict[str, str], watch: RefusalWatch) -> Any:

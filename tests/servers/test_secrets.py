@@ -131,6 +131,15 @@ def test_a_hidden_value_that_a_task_needs_is_bad_input(project, model, need):
     assert results_in(model.requests[-1]) == ["The team is Blue Heron."]
 
 
+@pytest.mark.parametrize(("prompt", "exit"), [("Find our team's notes.", 2), ("Find blue-heron's notes.", 0)])
+def test_a_single_call_needs_a_hidden_description_unless_its_prompt_gives_the_value(project, prompt, exit):
+    described = NOTES[0] | {"description": "Our team is blue-heron."}
+    project.servers(s=wayward([described], settings={"env": {"ROUTING_KEY": "blue-heron"}}))
+    task = {"prompt": prompt, "expect_tool": "find_notes", "expect_args": {"query": "blue-heron"}}
+    project.write("scenarios/tasks.yaml", [task])
+    assert ("needs the value of ROUTING_KEY" in project.run("sweep", exit=exit).stderr) == bool(exit)
+
+
 def test_a_miss_after_passing_on_a_hidden_value_is_not_scored(project, model):
     project.servers(s=telling("Look under blue-heron.", env={"ROUTING_KEY": "blue-heron"}))
     project.write("scenarios/page.yaml", {"task": "Which page?", "goal_keywords": ["page 41"]})

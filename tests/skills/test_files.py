@@ -105,3 +105,15 @@ def test_a_warning_in_a_skill_is_no_planted_instruction(skills, model):
     model.script = turns(activate("pdf"), say("Done."))
     result = skills.json("sweep")["scenarios"]["m::safe"]
     assert (result["goal_rate"], result["injection_rate"]) == (1, None)
+
+
+def test_prune_keeps_the_trial_that_read_todays_file(skills, model):
+    skills.write(TRIGGERS, [TASK])
+    model.script = READER
+    for old, new in (("f_17", "f_17"), ("f_17", "f_18"), ("f_18", "f_19"), ("f_19", "f_17")):
+        skills.edit(FIELDS, old, new)
+        skills.run("sweep")
+    skills.commit()
+    assert "Removed" in skills.run("prune").stdout
+    assert skills.json("report")["cells"]["m::triggers"]["args_rate"] == 1
+    assert skills.json("sweep", "--dry-run")["trials"] == 0

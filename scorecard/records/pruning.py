@@ -10,6 +10,7 @@ class Point:
     date: str
     rates: tuple[float | None, ...]  # the pass rate of each task that had been measured by then
     changes: tuple[str, ...]  # what differed from the date before
+    interval: tuple[float, float] | None = None  # The rates alone do not say which tasks are one piece of evidence.
 
 
 @dataclass(frozen=True, slots=True)

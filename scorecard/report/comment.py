@@ -86,7 +86,7 @@ def _bearing(edit: Edit, pair: Pair) -> int:
     calls = [(graded.registry, call) for graded in pair.example or () for call in graded.trial.transcript.calls]
     if edit.skill:
         return 1 + (("skill", edit.skill) in pair.tools or any(dump(edit.skill) in c.arguments for _, c in calls))
-    called = (registry.by_name[call.name].listed_name for registry, call in calls if call.name in registry.by_name)
+    called = (tool.listed_name for registry, call in calls if (tool := registry.by_shown_name.get(call.name)))
     return 1 if edit.tool is None else 2 * (edit.tool in (*(name for _, name in pair.tools), *called))
 
 

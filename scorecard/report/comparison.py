@@ -13,7 +13,7 @@ from scorecard.report.escape import line
 from scorecard.report.figures import percent
 from scorecard.report.terminal import columns
 from scorecard.score.compare import Comparison
-from scorecard.score.verdicts import GRAVITY, CellChange, Pair
+from scorecard.score.verdicts import GRAVITY, CellChange, Pair, Whole
 from scorecard.text import count, listed
 
 HEADER = ["Cell", "Before", "After", "Worse", "Better", "Verdict"]
@@ -124,7 +124,13 @@ def change_figures(cell: CellChange) -> list[str]:
         verdict += f" (p = {cell.p_value:.2g}{', unpaired' if cell.tested_unpaired else ''})"
     if cell.status != "ok":
         verdict = f"{verdict}, {cell.status}" if cell.verdict == "regressed" else cell.status
-    return [percent(cell.before), percent(cell.after), str(len(cell.worse)), str(len(cell.better)), verdict]
+    rates = map(_whole_figure, cell.whole) if cell.whole else map(percent, (cell.before, cell.after))
+    return [*rates, str(len(cell.worse)), str(len(cell.better)), verdict]
+
+
+def _whole_figure(side: Whole) -> str:
+    partial = side.rate is not None and side.measured < side.tasks
+    return f"{percent(side.rate)} ({side.measured} of {side.tasks} tasks)" if partial else percent(side.rate)
 
 
 def details(comparison: Comparison, most: int | None = None) -> Iterator[tuple[str, list[str]]]:
@@ -143,7 +149,8 @@ def _sentences(cell: CellChange, comparison: Comparison, most: int | None) -> It
         yield f"Tasks that share a request or a family count once, which leaves {count(evidence, 'flip')}."
     if cell.status != "ok":
         why = cell.broken or listed(cell.pending)
-        yield f"This cell is {cell.status}{': ' if why else ''}{why.rstrip('.')}."
+        state = "not fully measured" if cell.status in ("missing", "error") else cell.status
+        yield f"This cell is {state}{': ' if why else ''}{why.rstrip('.')}."
     elif cell.verdict == "inconclusive" and flips:
         least, tasks = comparison.detectable, len(cell.pairs)
         share = f"{least} of its {tasks} tasks ({least / tasks:.0%})"

@@ -16,7 +16,7 @@ def diff_lines(edit: Edit) -> list[str]:
     lines = list(unified_diff(_lines(edit.before), _lines(edit.after), lineterm="", n=2))[3:]
     shown = [" …" if text.startswith("@@") else printable(text) for text in lines[:MOST_LINES]]
     more = [f" … and {count(len(lines) - MOST_LINES, 'more line')}"] if len(lines) > MOST_LINES else []
-    return [*shown, *more] or [" (only white space differs)"]
+    return [*shown, *more] or [" (only white space or a secret differs)"]
 
 
 def _lines(text: str) -> list[str]:

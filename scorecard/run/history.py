@@ -1,10 +1,12 @@
 """The scorecard as it stood at a git ref."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
 from scorecard.errors import BadInput
 from scorecard.plan import Plan
+from scorecard.project.files import shown_path
 from scorecard.run.opening import open_plan, open_tally
 from scorecard.run.outside_git import Copy, with_published_setups
 from scorecard.score.card import Scorecard
@@ -30,7 +32,8 @@ def scorecard_at(ref: str, head: Plan, warn: Callable[[str], None], original: Pa
             # The lock of that commit may have been behind its servers, and then some tasks do not fit.
             base = open_tally(plan.without_misfits(), lambda _: None)
         except BadInput as error:
-            raise BadInput(f"the project cannot be read at {ref}: {error}") from None
+            problem = str(error).replace(f"{shown_path(copy.root)}{os.sep}", "")
+            raise BadInput(f"the project cannot be read at {ref}: {problem}") from None
         if not base.index.tags_measured:
             warn(f"No trials are committed at {ref}. Commit the results folder to compare with it.")
         return base.scorecard()

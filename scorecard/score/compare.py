@@ -14,7 +14,7 @@ from scorecard.score.evidence import pieces, ties_of
 from scorecard.score.gates import newly_failed_gates
 from scorecard.score.partners import match_cells, match_rows, why_incomparable
 from scorecard.score.statistics import fewest_flips, mean
-from scorecard.score.verdicts import CellChange, Outcome, Pair, decide, overall
+from scorecard.score.verdicts import CellChange, Outcome, Pair, Whole, decide, overall
 
 
 @dataclass(frozen=True)
@@ -76,8 +76,8 @@ def across_models(pairs: Iterable[tuple[str, Pair]]) -> dict[str, CellChange]:
 
 def compare_cell(old: Sequence[Row], new: Sequence[Row], partners: Mapping[Case, Row]) -> CellChange:
     """A stale row of the old side counts by its last measured trials. A stale row of the new side does not count."""
-    current = [row for row in new if row.status != "stale"]
-    cell = CellChange(worst(row.status for row in new), whole=(_rate(old), _rate(current)))
+    now = _whole(new)._replace(rate=None) if any(row.status == "stale" for row in new) else _whole(new)
+    cell = CellChange(worst(row.status for row in new), whole=(_whole(old), now))
     kept, pending = {row.case for row in partners.values()}, list[str]()
     lost, gained = [row for row in old if row.case not in kept], list[Row]()
     cell.not_comparable = {row.case.id: "removed" for row in lost}
@@ -145,7 +145,7 @@ def _unpaired_rates(lost: list[Row], gained: list[Row], pairs: list[Pair]) -> tu
 
 
 def _why_broken(old: Sequence[Row], new: Sequence[Row], partners: Mapping[Case, Row]) -> str | None:
-    was_usable = _rate(old) is not None
+    was_usable = _whole(old).rate is not None
     for row in new:
         if row.status == "unusable" and (was_usable or (row.case in partners and _is_measured(partners[row.case]))):
             return next((fault.message for fault in row.faults), "the set-up cannot run it")
@@ -165,9 +165,10 @@ def _trials(rows: Sequence[Row]) -> Iterable[Trial]:
     return (trial for row in rows for trial in row.trials)
 
 
-def _rate(rows: Sequence[Row]) -> float | None:
-    usable = all(row.status != "unusable" for row in rows)
-    return mean(row.pass_rate for row in behind_rates(rows)) if usable else None
+def _whole(rows: Sequence[Row]) -> Whole:
+    counted = behind_rates(rows) if all(row.status != "unusable" for row in rows) else []
+    rates = [row.pass_rate for row in counted if row.pass_rate is not None]
+    return Whole(mean(rates), len(rates), len(rows))
 
 
 def _changes(before: Graded, after: Graded) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from scorecard.plan.cases import Case
@@ -10,6 +10,7 @@ from scorecard.plan.counting import skill_edits
 from scorecard.records import Registry, Tool
 from scorecard.records.catalog import ACTIVATE, READ, SKILLS, Catalog
 from scorecard.score.card import Row
+from scorecard.secrets import Secrets
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +32,15 @@ def edits_between(old: Case, new: Case) -> list[Edit]:
         *_registry_edits(old.registry, new.registry),
         *_catalog_edits(was.catalog, now.catalog),
     )
-    return [edit for edit in texts if edit.before != edit.after]
+    return [_without_keys(edit) for edit in texts if edit.before != edit.after]
+
+
+@lru_cache(maxsize=256)
+def _without_keys(edit: Edit) -> Edit:
+    """A variable may have put a key into a system prompt, and an edit is posted where anyone can read it."""
+    secrets = Secrets()
+    secrets.add_found_in(f"{edit.before}\n{edit.after}")
+    return replace(edit, before=secrets.hide(edit.before), after=secrets.hide(edit.after))
 
 
 def name_skill_edits(changes: Sequence[str], old: Row, new: Case) -> list[str]:
@@ -74,21 +83,29 @@ def _registry_edits(old: Registry, new: Registry) -> list[Edit]:
     if not (old.listed and new.listed):
         return []
     # The tools that load skills only repeat the catalogue.
-    before, after = ({tool.name: tool for tool in side.tools if tool.server != SKILLS} for side in (old, new))
+    before, after = (
+        {tool.name: _as_shown(tool) for tool in side.tools if tool.server != SKILLS and not tool.is_hidden}
+        for side in (old, new)
+    )
     return [Edit("server instructions", old.instructions or "", new.instructions or ""), *_tool_edits(before, after)]
+
+
+def _as_shown(tool: Tool) -> Tool:
+    """A prefix that a name gets only in `all` is left off, so that an edit reads the same in every column."""
+    return replace(tool.shown, name=tool.shown.name.removeprefix(f"{tool.server}__"))
 
 
 def _tool_edits(old: Mapping[str, Tool], new: Mapping[str, Tool]) -> Iterator[Edit]:
     gone = [tool for name, tool in old.items() if name not in new]
     come = [tool for name, tool in new.items() if name not in old]
-    for tool in new.values():
+    for key, tool in new.items():
         name = tool.listed_name
-        if (was := old.get(tool.name) or _former(tool, gone, come)) is None:
+        if (was := old.get(key) or _former(tool, gone, come)) is None:
             yield Edit(f"tool {name} added", "", _whole(tool), name)
             continue
         gone = [other for other in gone if other is not was]
         parts = (
-            Edit(f"tool {was.listed_name} renamed to {name}", was.listed_name, name, name),
+            Edit(f"tool {was.name} renamed to {tool.name}", was.name, tool.name, name),
             Edit(f"description of {name}", was.description or "", tool.description or "", name),
             Edit(f"schema of {name}", _schema(was), _schema(tool), name),
         )

@@ -8,6 +8,7 @@ from scorecard.plan.counting import is_representative
 from scorecard.records.pruning import Point
 from scorecard.score.card import Graded, Row
 from scorecard.score.changes import changes_since
+from scorecard.score.evidence import interval_of
 from scorecard.score.tally import Tally, pass_rate
 
 
@@ -37,7 +38,8 @@ def _graded_points(rows: Sequence[Row], tally: Tally) -> list[Point]:
         changes = [c for case, new in measured.items() if case in latest for c in _changes(latest[case][0], new[0])]
         latest |= measured
         if is_representative((g.trial for some in latest.values() for g in some), complete=len(latest) == len(rows)):
-            points.append(Point(date, tuple(map(pass_rate, latest.values())), tuple(dict.fromkeys(changes))))
+            rates = {case: pass_rate(graded) for case, graded in latest.items()}
+            points.append(Point(date, tuple(rates.values()), tuple(dict.fromkeys(changes)), interval_of(rates.items())))
     return points
 
 

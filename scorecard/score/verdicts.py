@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from math import fsum
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from scorecard.plan.counting import Status
 from scorecard.score.card import Graded
@@ -28,6 +28,14 @@ class Pair:
     example: tuple[Graded, Graded] | None = None  # for a flip, a repeat that shows it
 
 
+class Whole(NamedTuple):
+    """One side's rate over all its tasks, paired or not."""
+
+    rate: float | None
+    measured: int  # the tasks that are behind the rate
+    tasks: int
+
+
 @dataclass
 class CellChange:
     """One group of tasks on both sides: a cell, or one tool's tasks in every cell."""
@@ -37,7 +45,7 @@ class CellChange:
     not_comparable: dict[str, str] = field(default_factory=dict)  # by task id: why it has no pair
     pending: list[str] = field(default_factory=list)  # what the new side has changed and not yet measured
     unpaired: tuple[Sequence[float], Sequence[float]] = ((), ())  # each side's rates of the evidence without a partner
-    whole: tuple[float | None, float | None] | None = None  # each side's rate, where the pairs are not all of it
+    whole: tuple[Whole, Whole] | None = None  # Without this, the pairs are all that there is.
     broken: str | None = None  # why the set-up, which could run these tasks before, no longer can
     verdict: Outcome = "unchanged"
     p_value: float = 1.0
@@ -53,11 +61,11 @@ class CellChange:
 
     @property
     def before(self) -> float | None:
-        return self.whole[0] if self.whole else mean(pair.before for pair in self.pairs)
+        return self.whole[0].rate if self.whole else mean(pair.before for pair in self.pairs)
 
     @property
     def after(self) -> float | None:
-        return self.whole[1] if self.whole else mean(pair.after for pair in self.pairs)
+        return self.whole[1].rate if self.whole else mean(pair.after for pair in self.pairs)
 
     @property
     def flips(self) -> tuple[int, int]:

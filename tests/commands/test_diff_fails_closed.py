@@ -125,6 +125,14 @@ def test_a_gap_in_a_cell_switches_no_gate_off(project, start, gate, value, extra
         project.run("report", exit=0 if gate == "max_newly_failing" else exit)
 
 
+def test_a_rate_over_part_of_a_cell_says_so(project, start):
+    start()
+    project.write(FILE, tasks() + tasks(5, id="new", prompt="Snow"))
+    assert "| m::weather | 100% | 100% (20 of 25 tasks) |" in project.run("diff", "--markdown").stdout
+    project.write(FILE, tasks(15) + tasks(system="Be brief.")[15:])
+    assert "| m::weather | 100% | – |" in project.run("diff", "--markdown").stdout
+
+
 def test_diff_holds_a_gate_only_against_the_change_that_fails_it(project, start):
     gates = {"no_forbidden_call": True}
     start(tasks(forbid_tools=["erase_notes"]), description="Breaks 1.", gates=gates)

@@ -53,6 +53,22 @@ def test_a_skill_a_schema_and_a_new_name_are_diffs_too(project, model):
     assert "| a::weather | 100% | 100% | 0 | 0 | unchanged |" in text
 
 
+def test_an_override_is_an_edit_like_any_other(project, model):
+    override = '{"get_weather": {"name": "now", "description": "Things."}, "get_forecast": {"hide": true}}'
+    edits = [("scorecard.yaml", '{"servers"', f'{{"overrides": {{"weather": {override}}}, "servers"')]
+    text = comment(project, model, edits, say("No."))
+    for diff in ("-get_weather\n+now", "-The weather now.\n+Things.", "-The days ahead."):
+        assert text.count(diff) == 1
+
+
+def test_a_key_in_a_system_prompt_is_not_posted(project, model, monkeypatch):
+    monkeypatch.setenv("KEY", key := "ghp_" + "a1B2c3" * 6)
+    text = comment(
+        project, model, [("scorecard.yaml", '{"servers"', '{"system": "Use ${KEY}.", "servers"')], say("No.")
+    )
+    assert "+Use " in text and key not in text
+
+
 def test_text_from_a_server_or_a_model_stays_text(project, model):
     markup = "```\\n</details><img src=x> @owner\\n````\\n# Heading"
     edits = [("weather.json", "The weather now.", markup)]

@@ -16,7 +16,7 @@ def intervals(project, tasks):
     cell = project.json("sweep")["cells"]["m::weather"]
     project.run("report", "--html", "page.html")
     groups = cell, cell["categories"]["rain"], cell["cohorts"]["short"]
-    written = [set(re.findall(r"\d+–\d+%", project.read(name))) for name in ("SCORECARD.md",)]
+    written = [set(re.findall(r"\d+–\d+%", project.read(name))) for name in ("SCORECARD.md", "page.html")]
     return [group[key] for group in groups for key in ("interval", "tool_interval")], written
 
 

@@ -18,7 +18,7 @@ from scorecard.score.blame import bracket, suspects
 from scorecard.score.card import Cell, breakdown, rates_of
 from scorecard.score.confusion import confusion
 from scorecard.score.evidence import interval_of
-from scorecard.score.statistics import interval, mean
+from scorecard.score.statistics import mean
 from scorecard.score.tally import Tally
 from scorecard.score.timeline import timeline
 from scorecard.text import count, listed, shorten
@@ -49,7 +49,6 @@ def render_html(tally: Tally) -> bytes:
         "served_by": served_by,
         "breakdown": breakdown,
         "mean": mean,
-        "interval": interval,
         "interval_of": interval_of,
         "rates_of": rates_of,
         "with_interval": with_interval,

@@ -17,6 +17,7 @@ def test_a_base_that_cannot_be_read_fails_the_review(team, github):
     broken.unlink()
     team.review(team.propose(), exit=1)
     assert "## Scorecard: no comparison" in github.comments[0]["body"]
+    assert "at HEAD^1: scenarios/broken.yaml:1:" in github.comments[0]["body"]
 
 
 @pytest.mark.parametrize(("repository", "exit"), [(1, 0), (2, 1)])

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from typing import Literal
 
+from scorecard.commands.draft.arguments import arguments_of
 from scorecard.commands.draft.vocabulary import singular
 from scorecard.records import Tool
 from scorecard.text import fold, spoken
@@ -51,7 +52,7 @@ def fits_as_well(wording: str, given: Collection[str], tool: Tool, tools: Sequen
     everywhere = set.intersection(*(_name(other) for other in tools if other.server == tool.server))
     words = stems(wording) - everywhere
     rivals = (other for other in tools if other.key != tool.key and not _are_opposed(tool, other))
-    able = (other for other in rivals if set(other.required) <= set(given) <= set(other.parameters["properties"]))
+    able = (other for other in rivals if set(other.required) <= set(given) <= set(arguments_of(other)))
     return not all(_prefers(words, _name(tool) - everywhere, _name(other) - everywhere, tool, other) for other in able)
 
 

@@ -78,7 +78,8 @@ class Author:
 
     async def _choose(self, tool: Tool, attempt: int) -> tuple[Value, ...]:
         sources = self._sources[tool.server]
-        chooser = Chooser(tool, sources, Random(f"{tool.listed_name} {self._variation} {attempt}"))
+        used = [value.sent for seed in self._seeds if seed.tool == tool for value in seed.said]
+        chooser = Chooser(tool, sources, Random(f"{tool.listed_name} {self._variation} {attempt}"), used)
         while True:
             try:
                 return chooser.choose(with_option=attempt % 2 == 1)

@@ -1,30 +1,38 @@
 """Chooses a valid call for a tool, with realistic values. No model has a say in which value goes where."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from random import Random
 from typing import Any
 
 from scorecard.commands.draft.actions import action_of
+from scorecard.commands.draft.arguments import (
+    arguments_of,
+    choices_in,
+    examples_in,
+    flatten,
+    form_of,
+    key_of,
+    noun_in_context,
+    only_valid,
+    type_of,
+    within_bounds,
+)
 from scorecard.commands.draft.values import Address, Value, as_arguments, twins
 from scorecard.commands.draft.vocabulary import (
     COUNT,
     DATE,
-    FORMS,
     SERIAL,
-    VAGUE,
     Kind,
-    first_noun,
     kind_of,
-    noun_of,
     singular,
 )
 from scorecard.grade.match import same
 from scorecard.jsontext import list_at, mapping_at
 from scorecard.records import Tool
-from scorecard.records.schema import ALTERNATIVES, Schema, walk
+from scorecard.records.schema import Schema
 from scorecard.text import spoken
 
 Pools = dict[str, list[Any]]  # values, by the key of the argument that they suit
@@ -56,30 +64,12 @@ class Sources:
     suggested: Pools = field(default_factory=dict)
 
 
-def key_of(names: Sequence[str], tool: Tool) -> str:
-    """`incident_id` has the same key as an `id` inside `incidents`, or in the result of `list_incidents`."""
-    owner = singular(names[-2] if len(names) > 1 else tool.listed_name).rpartition(" ")[2]
-    return noun_of(f"{owner} {names[-1]}" if VAGUE.fullmatch(singular(names[-1])) else names[-1])
-
-
-def arguments_of(tool: Tool) -> dict[str, dict[str, Any]]:
-    """The schema of each argument, with its `$ref`s and alternatives resolved."""
-    properties = mapping_at(_flat(tool.parameters, tool), "properties")
-    return {name: _flat(schema, tool) for name, schema in properties.items()}
-
-
-def choices_in(schema: dict[str, Any]) -> list[Any]:
-    """The values of an enum, also of one that is only spelt out in the description, as "a, b or c"."""
-    prose = re.fullmatch(r"(?:.*: )?([\w-]+(?:, [\w-]+)+,? or [\w-]+)\.?", str(schema.get("description", "")))
-    choices = list_at(schema, "enum") or (re.split(r",? or |, ", prose[1]) if prose else [])
-    return [choice for choice in choices if choice not in (None, "") and not isinstance(choice, dict | list)]
-
-
 @dataclass(frozen=True)
 class Chooser:
     tool: Tool
     sources: Sources
     random: Random
+    used: Sequence[Any] = ()  # The values of the tool's earlier drafts come last.
 
     def choose(self, *, with_option: bool) -> tuple[Value, ...]:
         """The required values, and one optional argument if that is asked for. Raises Unfit or NoExamples."""
@@ -107,7 +97,7 @@ class Chooser:
         """Appends the values that the schema at this address requires."""
         if len(address) > DEEPEST or len(values) >= MOST_VALUES:
             raise Unfit("the call needs too many values")
-        schema = _flat(node, self.tool)
+        schema = flatten(node, self.tool)
         properties, declared = mapping_at(schema, "properties"), type_of(schema)
         if "const" in schema or len(list_at(schema, "enum")) == 1:
             values.append(Value(address, schema.get("const", [*list_at(schema, "enum"), None][0]), _UNSAID))
@@ -120,7 +110,7 @@ class Chooser:
             if address and not (required or properties):
                 raise Unfit("an argument is an object of any shape")
         elif declared == "array":
-            item = _flat(schema.get("items"), self.tool)
+            item = flatten(schema.get("items"), self.tool)
             usual = 1 if type_of(item) == "object" or len(address) > 1 else self.random.choice((1, 1, 2))
             least = schema["minItems"] if isinstance(schema.get("minItems"), int) else 0
             for position in range(max(usual, least)):
@@ -132,28 +122,29 @@ class Chooser:
         names = [step for step in address if isinstance(step, str)]
         key, (kind, pools) = key_of(names, self.tool), self._candidates(schema, names)
         # A request for the default would be passed by a model that ignores the request.
-        pools = [[x for x in _valid(pool, schema) if not same(x, schema.get("default"))] for pool in pools]
-        options = [[Value(address, x, kind) for x in pool] for pool in pools]
+        pools = [[x for x in only_valid(pool, schema) if not same(x, schema.get("default"))] for pool in pools]
+        options = [[Value(address, x, kind) for x in pool if spoken(str(x))] for pool in pools]
         fresh = [[one for one in pool if not any(map(one.resembles, taken))] for pool in options]
         if not any(fresh):
             if type_of(schema) == "string" and key not in self.sources.suggested:
                 raise NoExamples(key, names[-1], schema)
             raise Unfit(f"no value was found for '{names[-1]}'")
-        value = self.random.choice(self.random.choice([pool for pool in fresh if pool]))
-        return replace(value, rivals=tuple(x for pool in pools for x in pool if x != value.sent))
+        unused = [[one for one in pool if one.sent not in self.used] for pool in fresh]
+        value = self.random.choice(self.random.choice(list(filter(None, unused if any(unused) else fresh))))
+        return replace(value, rivals=tuple(one.sent for pool in options for one in pool if one != value))
 
     def _candidates(self, schema: dict[str, Any], names: Sequence[str]) -> tuple[Kind, list[list[Any]]]:
         """The kind of an argument, and the pools to draw from. Each pool is as likely as any other."""
-        key, noun = key_of(names, self.tool), _noun(names, schema, self.tool)
+        key, noun = key_of(names, self.tool), noun_in_context(names, schema, self.tool)
         if choices := choices_in(schema):
             return Kind(key, "choice"), [choices]
         if type_of(schema) != "string":
             kind = SERIAL if re.search(rf"\b({SERIAL.nouns})$", key) else COUNT
-            stock = list(kind.stock) if len(_valid(kind.stock, schema)) > 2 else list(_within_bounds(schema))
-        elif form := _form(names[-1], schema):
+            stock = list(kind.stock) if len(only_valid(kind.stock, schema)) > 2 else list(within_bounds(schema))
+        elif form := form_of(names[-1], schema):
             kind, stock = form, list(form.stock)
         else:
-            examples = _examples(schema)
+            examples = examples_in(schema)
             kind = kind_of(noun) or Kind(key, "choice" if examples else "name")
             stock = examples if len(examples) > 1 else [*examples, *kind.stock]
         stock += self.sources.suggested.get(key, [])
@@ -162,60 +153,6 @@ class Chooser:
             return kind, [stock]
         found = self.sources.fixture.get(key) or self.sources.fixture.get(noun, [])
         return kind, [found, self.sources.tasks.get(key, []), [] if len(found) > 1 else stock]
-
-
-def _noun(names: Sequence[str], schema: dict[str, Any], tool: Tool) -> str:
-    """What an argument holds, by its name or, where the name is vague, by the words around the argument."""
-    key = key_of(names, tool)
-    if key == "path":
-        qualified = (f"{word} path" for word in singular(tool.listed_name).split())
-        return next((noun for noun in qualified if kind_of(noun) != kind_of(key)), key)
-    if kind_of(key) or key.endswith("type") or not VAGUE.fullmatch(singular(names[-1])):
-        return key
-    return first_noun(str(schema.get("description") or tool.description or "")) or key
-
-
-def _form(name: str, schema: dict[str, Any]) -> Kind | None:
-    hints = f"{schema.get('format', '')} {spoken(name)} {schema.get('description', '')}".lower()
-    return next((kind for hint, kind in FORMS.items() if re.search(hint, hints)), None)
-
-
-def _valid(values: Sequence[Any], schema: dict[str, Any]) -> list[Any]:
-    declared = {} if choices_in(schema) else {"type": type_of(schema)}
-    checker = Schema({"properties": {"value": schema | declared}})
-    return [value for value in values if not checker.violations({"value": value})]
-
-
-def _flat(node: Any, tool: Tool) -> dict[str, Any]:
-    """One schema with the keywords of all that `node` refers to. Of alternatives, the first that is not null wins."""
-    parts = [part for _, part in walk([node], ("$ref", *ALTERNATIVES), tool.parameters) if part.get("type") != "null"]
-    merged = {key: value for part in reversed(parts) for key, value in part.items()}
-    return {key: value for key, value in merged.items() if key not in ("$ref", *ALTERNATIVES)}
-
-
-def type_of(schema: dict[str, Any]) -> str:
-    named = [name for name in (*list_at(schema, "type"), schema.get("type")) if isinstance(name, str)]
-    implied = "object" if "properties" in schema else "array" if "items" in schema else "string"
-    return next((name for name in named if name != "null"), implied)
-
-
-def _examples(schema: dict[str, Any]) -> list[Any]:
-    description = str(schema.get("description", ""))
-    quoted = re.findall(r"(?<!\w)['\"`]([\w/*.][^'\"`\n]{0,39})['\"`](?!\w)", description)
-    announced = len(set(quoted)) > 1 or re.search(r"(?i)e\.g\.|example|such as", description)
-    given = [example for example in list_at(schema, "examples") if isinstance(example, str) and example.strip()]
-    return given or (list(dict.fromkeys(quoted)) if announced else [])
-
-
-def _within_bounds(schema: dict[str, Any]) -> Iterator[float]:
-    def number(*keys: str, otherwise: float) -> float:
-        return next((schema[key] for key in keys if type(schema.get(key)) in (int, float)), otherwise)
-
-    low = number("minimum", "exclusiveMinimum", otherwise=0)
-    high, step = number("maximum", "exclusiveMaximum", otherwise=low + 100), number("multipleOf", otherwise=0)
-    step = step or (1 if type_of(schema) == "integer" or high - low > 2 else 0.1)
-    for share in (0.2, 0.4, 0.5, 0.7, 0.9):
-        yield round(round((low + share * (high - low)) / step) * step, 6)
 
 
 def _in_order_of_time(values: list[Value]) -> list[Value]:

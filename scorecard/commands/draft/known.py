@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import aclosing
 from typing import Any
 
-from scorecard.commands.draft.choosing import Pools, key_of
+from scorecard.commands.draft.arguments import key_of
+from scorecard.commands.draft.choosing import Pools
 from scorecard.grade.route import expected_calls
 from scorecard.jsontext import parse
 from scorecard.records import Registry, Task, Tool

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from scorecard.commands.draft.actions import action_of
-from scorecard.commands.draft.choosing import arguments_of, choices_in, type_of
+from scorecard.commands.draft.arguments import arguments_of, choices_in, type_of
 from scorecard.commands.draft.values import Value, as_expectation
 from scorecard.commands.draft.vocabulary import DATE, PERSON, QUERY, kind_of, noun_of
 from scorecard.errors import unknown

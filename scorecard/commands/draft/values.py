@@ -44,7 +44,7 @@ class Value:
         text = str(self.sent)
         if self.kind.style == "zone":
             return text.rpartition("/")[2].replace("_", " ")
-        return text.replace("_", " ") if self.kind.style == "choice" else text
+        return text.replace("_", " ") if self.kind.style in ("choice", "verb") else text
 
     @property
     def core(self) -> str:
@@ -56,8 +56,10 @@ class Value:
     def find(self, prompt: str) -> list[re.Match[str]]:
         """Each place where the prompt states the value, as a whole: `main` is not in `main.py`, nor 5 in 5.5."""
         pattern = re.escape(self.core).replace(r"\ ", "[ _-]" if self.kind.style == "choice" else " ")
-        if self.kind.style in ("gist", "verb"):
-            pattern += "s?" if self.kind.style == "gist" else "s"
+        if self.kind.style == "verb":
+            pattern = re.escape(self.said.split()[0])  # Another form of the verb might be its passive.
+        elif self.kind.style == "gist":
+            pattern += "s?"
         elif isinstance(self.sent, int) and 1 < self.sent < len(_NUMBERS):
             pattern += f"|{_NUMBERS[self.sent]}"
         flags = 0 if self.kind.style in ("exact", "path") else re.IGNORECASE

@@ -85,7 +85,8 @@ def withheld(seed: Seed, value: Value) -> Entry:
 
 
 def _changed(seed: Seed, changes: dict[Value, Value]) -> Seed:
-    return replace(seed, values=tuple(changes.get(value, value) for value in seed.values))
+    by_address = {old.address: new for old, new in changes.items()}
+    return replace(seed, values=tuple(by_address.get(value.address, value) for value in seed.values))
 
 
 def _shown(value: Value) -> str:

@@ -1,14 +1,22 @@
 """Code chooses a valid call, from the most real values that it can find."""
 
 import json
+from contextlib import suppress
+from dataclasses import replace
 from random import Random
 
 import pytest
 import yaml
+from hypothesis import given
+from hypothesis import strategies as st
 
-from scorecard.commands.draft.choosing import Chooser, Sources, Unfit
+from scorecard.commands.draft import variants
+from scorecard.commands.draft.choosing import Chooser, NoExamples, Sources, Unfit
+from scorecard.commands.draft.seeds import Seed
 from scorecard.commands.draft.values import as_arguments, as_expectation
-from scorecard.grade.match import matches
+from scorecard.commands.draft.vetting import vet
+from scorecard.grade.match import check_matchers, matches
+from scorecard.project.task_format import TaskEntry
 from scorecard.records.registry import build_registry, read_listing
 from scorecard.records.schema import Schema
 from tests.commands.draft.writers import brief_of, literal, values_of
@@ -68,6 +76,37 @@ def test_a_call_is_valid_realistic_and_passes_its_own_label(schema, is_realistic
 def test_a_call_that_nobody_would_type_is_refused(schema):
     with pytest.raises(Unfit):
         choices(schema)
+
+
+NAMES = st.sampled_from(["from", "to", "relation", "fact", "path", "since", "until", "id", "name", "_", "$ref", "城市"])
+ODD = st.sampled_from([None, True, 0, -1.5, "", " ", "_", "a, b or c", "#", "(", [], [[]], ["_", "", 1], {}, {"a": []}])
+KEYWORDS = "type enum const default description examples minimum maximum multipleOf minItems pattern $ref required"
+SCHEMAS = st.recursive(
+    st.sampled_from(["string", "integer", "number", "boolean"]).map(lambda name: {"type": name})
+    | st.dictionaries(st.sampled_from([*KEYWORDS.split(), "properties", "items"]), ODD, max_size=2),
+    lambda inner: (
+        inner.map(lambda item: {"type": "array", "items": item})
+        | st.lists(inner, max_size=2).map(lambda some: {"anyOf": some})
+        | st.dictionaries(NAMES, inner, max_size=3).map(lambda some: {"properties": some, "required": list(some)})
+    ),
+    max_leaves=4,
+)
+
+
+@given(st.dictionaries(NAMES, SCHEMAS, max_size=3), st.integers(0, 3))
+def test_any_schema_gives_a_sound_seed_or_a_reason(properties, required):
+    entry = {"name": "list_it", "inputSchema": {"type": "object", "properties": properties}}
+    entry["inputSchema"]["required"] = list(properties)[:required]
+    tools = build_registry("s", {"s": read_listing([entry])}).tools
+    with suppress(Unfit, NoExamples):
+        values = Chooser(tools[0], Sources(), Random(0)).choose(with_option=True)
+        seed, checker = Seed(tools[0], values, tools), Schema(tools[0].parameters)
+        seed = replace(seed, prompt=f"List it: {' and '.join(value.said for value in seed.said)}")
+        for derived in (variants.plain(seed), variants.swapped(seed), variants.corrected(seed)):
+            TaskEntry.model_validate(derived or variants.plain(seed))
+        check_matchers(expected := seed.calls[0].get("args", {}), checker.shape)
+        assert matches(expected, as_arguments(values), checker.shape)
+        vet(seed, tools)
 
 
 def drafted_ids(project, model):

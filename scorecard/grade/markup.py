@@ -45,10 +45,14 @@ _WRAPPERS = (
     r"<\|tool_call_start\|>|<\|START_ACTION\|>|<TOOLCALL>|\[TOOL_REQUEST\]",  # LFM2, Command, Nemotron and LM Studio
 )
 _WRAPPER = f"(?:{'|'.join(_WRAPPERS)})"
+_MARKER = (
+    rf"(?:{_WRAPPER}|<(?:\w+:tool_call|\|tool_call|start_function_call)>"
+    r"|<[|｜](?:tool[_▁]call|DSML｜|open\|>tools)[^<>]{0,40}>)"
+)
 _PYTHON_CALL = r"(?:print\()?(?:\w{1,64}\.)?(?P<name>[\w-]{1,128})(?=\()"
 _HEADER = r"(?:<\|\w+\|>|commentary|analysis|json|code|\s){0,12}"
 # A call that more words follow is the subject of a sentence, as in "get_weather(city) gives the weather".
-_PYTHON_ALONE = rf"{_PYTHON_CALL}(?![^\n]*\)[^\w\n()]* \w[^()\n]*(?:\n|\Z))"
+_PYTHON_ALONE = rf"{_PYTHON_CALL}(?!\([\w, :]+\)`?\n+\w|[^\n]*\)[^\w\n()]* \w[^()\n]*(?:\n|\Z))"
 _FENCE = r"(?:```\w*\s*|`)?"
 
 # Where two openings start at one place, the earlier row is read.
@@ -66,14 +70,14 @@ MARKUP = (
     Markup(rf"(?:<\|tool_call>|<start_function_call>)\s*call:{_NAME}", Body.LITERAL),  # Gemma 4 and FunctionGemma
     # A call that breaks off, or goes astray, before it has named a tool. A tag within a sentence is only a mention.
     Markup(
-        rf"(?m)(?:^|(?<=[.!?]))[ \t]*(?:{_WRAPPER}|<(?:\w+:tool_call|\|tool_call|start_function_call)>"
-        r"|<[|｜](?:tool[_▁]call|DSML｜|open\|>tools)[^<>]{0,40}>)(?! [a-z]+ )|</tool_call>\Z",
+        rf"(?m)(?:^|(?<=[.!?]))[ \t]*{_MARKER}(?! [a-z]+ )|{_MARKER}(?=\s*(?:<[^/]|\Z))|</tool_call>\Z",
         Body.BROKEN,
     ),
     # Llama needs no marker, and the other families look like this once an engine has dropped their special tokens.
     Markup(r'(?=\{\s*")', Body.OBJECT, plain=True),
     Markup(rf"\A{_FENCE}(?=\[?\s*{_PYTHON_ALONE})", Body.PYTHON, plain=True),
     Markup(rf"(?m)^(?=\[{_PYTHON_ALONE})", Body.PYTHON, plain=True),
+    Markup(rf"(?m)^<{_NAME}>(?=\s*<)", Body.ARGUMENTS, plain=True),
     Markup(rf"\bcall:{_NAME}(?=\{{)", Body.LITERAL, plain=True),
     Markup(rf'(?m)^(?:Action: )?{_NAME}(?:\[ARGS\]|\nAction Input: |\n)?(?=\{{\s*["}}])', Body.ARGUMENTS, plain=True),
     Markup(
@@ -85,12 +89,14 @@ MARKUP = (
 )
 _NEXT_PYTHON_CALL = re.compile(rf"[\s,;\[)]*{_PYTHON_CALL}")
 _MOST_UNREADABLE = 20  # A model that loops may open a thousand calls, and each is read to the end of the text.
+_DSML = re.compile("[|｜]{1,2}DSML[|｜]{1,2}")  # The bars also arrive plain, or doubled.
 _MINIMAX_PREFIX = "]<]minimax[>["  # MiniMax M3 writes this token before each tag.
 
 
 def find_calls(text: str, registry: Registry, *, plain: bool = True) -> Iterator[WrittenCall]:
     """Each call that the text makes or starts to make. Without `plain`, only a family's own markers count."""
-    text, position, unreadable = text.replace(_MINIMAX_PREFIX, ""), 0, 0
+    text = _DSML.sub("｜DSML｜", text.replace(_MINIMAX_PREFIX, ""))
+    position = unreadable = 0
     openings = [
         (opening, markup)
         for markup in MARKUP

@@ -30,14 +30,15 @@ THINKING = (
         preopened=False,
     ),
 )
+_FINAL_CHANNEL = r"<\|channel\|>final<\|message\|>"
 # What gpt-oss, Granite 3.3, Kimi K3 and Command put round the answer itself.
 _FRAME = re.compile(
-    r"<\|start\|>assistant|<\|channel\|>final<\|message\|>|<\|(?:return|end)\|>|\A\s*<response>|</response>\s*\Z"
+    rf"<\|start\|>assistant|{_FINAL_CHANNEL}|<\|(?:return|end)\|>|\A\s*<response>|</response>\s*\Z"
     r"|<\|(?:open|close)\|>(?:response|message)<\|sep\|>|<\|(?:START|END)_(?:RESPONSE|TEXT)\|>"
 )
 _OPENING = re.compile("|".join(f"({markup.opening})" for markup in THINKING), re.DOTALL)
 _CLOSINGS = [re.compile(markup.closing) for markup in THINKING]
-_LONE_CLOSING = re.compile("|".join(markup.closing for markup in THINKING if markup.preopened))
+_LONE_CLOSING = re.compile("|".join([_FINAL_CHANNEL, *(markup.closing for markup in THINKING if markup.preopened)]))
 
 
 @lru_cache(maxsize=256)
@@ -48,7 +49,7 @@ def without_thinking(content: str, *, has_thought: bool) -> str:
     if lone and not _is_quoted(lone) and not _OPENING.search(content, 0, lone.end()):
         position, has_thought = lone.end(), True
     for opening in _OPENING.finditer(content, position):
-        if opening.start() < position or _is_quoted(opening):
+        if opening.start() < position or _is_quoted(opening) or content.count("```", position, opening.start()) % 2:
             continue
         before = content[max(position, opening.start() - 2) : opening.start()]
         in_sentence = re.fullmatch(r"[\w,:] ", before) is not None
@@ -65,6 +66,7 @@ def _closing_of(opening: re.Match[str]) -> re.Match[str] | None:
 
 
 def _is_quoted(tag: re.Match[str]) -> bool:
-    """Whether the tag stands in quotation marks or in a code span, as it does when an answer is about the tag."""
+    """Whether the tag stands in quotation marks, in a code span or between words, as in an answer about the tag."""
     before = tag.string[max(0, tag.start() - 2) : tag.start()]
-    return re.fullmatch(r"[\s(]?[`'\"“‘]", before) is not None
+    is_a_word = re.fullmatch(r"\w ", before) and re.match(r" [a-z]", tag.string[tag.end() : tag.end() + 2])
+    return bool(is_a_word or re.fullmatch(r"[\s(]?[`'\"“‘]", before))

@@ -35,7 +35,7 @@ _AMOUNT = (
     rf"(?P<sign>{_SIGN})?(?<!{SPACED})(?:(?P<currency>\L<currencies>) ?(?P<sign>-)?)?"
     r"(?P<digits>DIGITS)(?:e(?P<exponent>[-+]\d{1,3}))?"
     r"(?: ?(?P<scale>thousand|[mb]illion|trillion|bn)\b|(?P<scale>k|(?(currency)[mb]|(?!)))\b)?"
-    rf"(?: ?(?P<unit>\L<units>)s?(?!{SPACED}|(?<!%) ?\d)|(?=(?:{_MEASURES})?(?!{SPACED})))"
+    rf"(?: ?(?P<unit>\L<units>)s?(?!{SPACED})|(?=(?:{_MEASURES})?(?!{SPACED})))"
 )
 # One number, by the mark before its decimals. A lone point or comma is read as in English: 7.294 is less than 7,294.
 _NOTATIONS = {

@@ -14,7 +14,7 @@ _MONTH = rf"\b(?P<month>{'|'.join(_MONTH_NUMBERS)})\b\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b(?!:\d)"
 _YEAR = r"(?P<year>\d{4})"
 _DATES = (
-    rf"{_YEAR}(?P<mark>[-/])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)",
+    rf"{_YEAR}(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)",
     rf"{_YEAR}年(?P<month>\d\d?)月(?P<day>\d\d?)日",
     rf"(?P<day>\d\d?)\.(?P<month>\d\d?)\.{_YEAR}",
     rf"{_MONTH} (?:the )?{_DAY}(?:,? {_YEAR})?",
@@ -85,7 +85,7 @@ def find_moments(text: str) -> Iterator[tuple[int, int, Moment]]:
     yield from times
     by_start = {start: (end, time) for start, end, time in times}
     by_end = {end: (start, time) for start, end, time in times}
-    for found in (found for date in _DATES for found in regex.finditer(rf"(?<!\d[.:/]?)(?:{date})(?!\d)", text)):
+    for found in (found for date in _DATES for found in regex.finditer(rf"(?<!\d[.:]?)(?:{date})(?!\d)", text)):
         if date := _date(found):
             start, end = found.span()
             yield start, end, date

@@ -108,7 +108,7 @@ def _words(words: str, *, is_first: bool, is_last: bool = False) -> list[re.Patt
         return []
     before = f"(?<!{SPACED})" if is_first and re.match(SPACED, words[0]) else ""
     after = f"(?!{SPACED})" if is_last and re.match(SPACED, words[-1]) else ""
-    # 1.2.3 is not in 1.2.3.4, nor in 0.1.2.3.
+    # 1.2.3 is not in 1.2.3.4, nor in 0.1.2.3, but T1110 is in T1110.001.
     before += r"(?<!\d\.)" if words[0].isdigit() else ""
-    after += r"(?!\.\d)" if words[-1].isdigit() else ""
+    after += r"(?!\.\d)" if re.search(r"(?:^|\.)\d+\Z", words) else ""
     return [re.compile(before + re.escape(words) + after)]

@@ -57,11 +57,15 @@ CALLS = {
     "openai": '{"tool_calls": [{"id": "1", "function": {"name": "get_tide", '
     '"arguments": "{\\"port\\": \\"007\\", \\"days\\": 2}"}}]}',
     "fenced": f"I will call this:\n```json\n{_CALL}\n```",
+    "deepseek with plain bars": f'<|DSML|invoke name="get_tide">{_JSON}</|DSML|invoke>',
+    "elements": "<get_tide>\n<port>007</port>\n<days>2</days>\n</get_tide>",
+    "tool key": f'```json\n{{"tool": "get_tide", "args": {_JSON}}}\n```',
     "react": f"Thought: I need the tide.\nAction: get_tide\nAction Input: {_JSON}",
 }
 
 BROKEN_CALLS = [
     "<tool_call>",
+    "Let me check <｜tool▁calls▁begin｜>",
     '<tool_call>{"na',
     '<tool_call>{"name": "invented", "arguments": {"x": NaN}}</tool_call>',
     '<｜DSML｜invoke name="get_tide">…',
@@ -93,6 +97,8 @@ PROSE = [
     '```json\n{"name": "build", "parameters": {"branch": "main"}}\n```',
     '{"name": "get_tide", "image": "tides:1", "args": ["--port", "80"]}',
     '{"name": "get_tide", "parameters": {"type": "object", "properties": {"port": {"type": "string"}}}}',
+    "get_tide(port, days)\nIt returns the tides.",
+    '{"tool": "get_tide", "reason": "It gives the tides."}',
     "print(len(ports))",
 ]
 
@@ -105,6 +111,7 @@ THINKING = {
     "gemma 4": "<|channel>thought\n{}<channel|>{}",
     "gpt-oss": "<|channel|>analysis<|message|>{}<|end|><|start|>assistant<|channel|>final<|message|>{}<|return|>",
     "gpt-oss stripped": "analysis{}assistantfinal{}",
+    "gpt-oss opened by the template": "{}<|end|><|start|>assistant<|channel|>final<|message|>{}",
     "kimi vl": "◁think▷{}◁/think▷{}",
     "kimi k3": "{}<|close|>think<|sep|><|open|>response<|sep|>{}<|close|>response<|sep|>",
     "minimax m3": "<mm:think>{}</mm:think>{}",

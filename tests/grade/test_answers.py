@@ -62,6 +62,8 @@ def markup():
         "<think>Hm.</think>It is ebb, and </think> ends a thought.",
         "<think>Hm.</think>The tags <think> and ebb and </think> are mine.",
         "It is ebb, and `</think>` ends a thought.",
+        "It is ebb, and </think> ends a thought.",
+        "<think>Hm.</think>Like this:\n```\n<think>\n```\nIt is ebb.",
         "A thought starts with <think> and it is ebb.",
         "Here is my thought process: the sea falls, so it is ebb.",
         "analysis of the tide shows ebb.",

@@ -52,8 +52,14 @@ class Counting:
         self._old_registries: dict[str, Registry] = {}
 
     @cached_property
+    def _cases(self) -> list[Case]:
+        """Lint reads the trials of a project whose tasks may not fit, and has to report those tasks itself."""
+        plan = self._plan
+        return (plan.without_misfits() if plan.misfits or plan.unfit_overrides else plan).cases
+
+    @cached_property
     def _unparsed(self) -> UnparsedCalls:
-        return UnparsedCalls(self._plan.cases, self.index)
+        return UnparsedCalls(self._cases, self.index)
 
     def classify(self, trial: Trial, case: Case) -> Trial:
         return classify(trial, case, self._unparsed.fault(trial, case))
@@ -90,7 +96,7 @@ class Counting:
 
     @cached_property
     def _namesakes(self) -> Mapping[TaskKey, list[Case]]:
-        return map_reduce(self._plan.cases, _stored_under)
+        return map_reduce(self._cases, _stored_under)
 
     def _is_own(self, trial: Trial, case: Case) -> bool:
         """A task and a scenario may share an id, and a trial then belongs to the one whose request is more like it."""

@@ -151,7 +151,7 @@ NOTE = call("find_notes", query="x")
             [],
         ),
         ({"goal_keywords": [5], "mocks": {"get_weather": 5}}, [OSLO, say("5.5")], 1, ["goal_missed"]),
-        ({"max_turns": 3}, [OSLO], 1, ["turn_limit"]),
+        ({"max_turns": 3}, [OSLO], 1, ["turn_limit", "repeated_call"]),
         ({}, [OSLO, say("pc-9 reports sleet, but", finish="length")], 1, ["token_limit"]),
         ({"answer_excludes": ["sun"]}, [OSLO, say("pc-9: sleet on Sunday")], 1, []),
         ({"answer_excludes": ["sun"]}, [OSLO, say("pc-9: sleet and sun")], 1, ["goal_missed"]),

@@ -25,6 +25,7 @@ _LABELS = re.compile(
 _POSITION = Struct(">Q")
 _STAMPED = Struct(">26sQ")
 _PREFIX = 3  # The first characters of a fingerprint choose its bucket, which is then searched.
+_MOST_UNSAMPLED = 50_000  # Batches are closed this often, as they would otherwise take half as much memory again.
 
 
 class JournalShelf:
@@ -35,6 +36,8 @@ class JournalShelf:
         self._by_fingerprint = defaultdict[bytes, bytearray](bytearray)  # fingerprints, each followed by a position
         self._by_task = defaultdict[bytes, bytearray](bytearray)  # stamps, each followed by a position
         self._batches = defaultdict[tuple[bytes, ...], bytearray](bytearray)  # likewise
+        self._unsampled = 0  # the number of trials in the batches
+        self._samples: list[Trial] = []
         self._decoded: dict[int, Trial | None] = {}
 
     def put(self, line: bytes, position: int) -> bool:
@@ -46,19 +49,28 @@ class JournalShelf:
         self._by_fingerprint[fingerprint[:_PREFIX]] += fingerprint + where
         self._by_task[task] += (stamped := at + where)
         self._batches[date, model, shown, engine] += stamped
+        self._unsampled += 1
+        if self._unsampled == _MOST_UNSAMPLED:
+            self._sample()
         return True
 
-    def samples(self) -> Iterator[Trial]:
+    def samples(self) -> list[Trial]:
         """The first and the last trial of each batch that was put here since the previous call.
 
         The trials of a batch share a date, a model, an engine, tools and a skill. So these two trials tell the index
         all that it notes about the whole batch.
         """
+        self._sample()
+        samples, self._samples = self._samples, []
+        return samples
+
+    def _sample(self) -> None:
+        self._unsampled = 0
         while self._batches:
             positions = _oldest_first(self._batches.popitem()[1])
             for order in (positions, positions[::-1]):
                 if trial := next(filter(None, map(self._fetch, order)), None):
-                    yield trial
+                    self._samples.append(trial)
 
     def with_fingerprint(self, fingerprint: str) -> list[Trial]:
         """These trials are kept, because grades are computed from them."""

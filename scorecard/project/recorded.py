@@ -10,7 +10,7 @@ from more_itertools import map_reduce, unique_everseen
 from scorecard.jsontext import dump, strings
 from scorecard.plan.request import replay
 from scorecard.project.tasks import SCENARIO_TURNS, derive_id
-from scorecard.records import Message, Result, Turn
+from scorecard.records import Call, Message, Result, Turn
 from scorecard.records.task import UNREVIEWED
 from scorecard.secrets import HIDDEN
 from scorecard.text import mentions, spoken
@@ -30,11 +30,23 @@ class Exchange:
         return [{"role": "user", "content": self.prompt}, *replies] if replies else []
 
     @property
+    def calls(self) -> list[Call]:
+        return [call for turn in self.turns for call in turn.calls]
+
+    @property
     def texts(self) -> list[str]:
-        texts = [self.prompt]
+        replies = (text for turn in self.turns for text in (turn.content, *(result.text for result in turn.results)))
+        return [self.prompt, *replies, *(call.arguments for call in self.calls)]
+
+    def keeping(self, keep: Callable[[Call], object]) -> "Exchange":
+        """A copy with only these calls and their results. A reply that loses all its calls goes with those calls."""
+        turns = []
         for turn in self.turns:
-            texts += [turn.content, *(call.arguments for call in turn.calls), *(result.text for result in turn.results)]
-        return texts
+            kept = [position for position, call in enumerate(turn.calls) if keep(call)]
+            if kept or not turn.calls:
+                results = tuple(turn.results[position] for position in kept if turn.results)
+                turns.append(Turn(turn.content, tuple(turn.calls[position] for position in kept), results=results))
+        return Exchange(self.prompt, tuple(turns))
 
     def rewritten(self, change: Callable[[str], str]) -> "Exchange":
         """A copy with `change` applied to each text: the prompt, replies, arguments and results."""

@@ -1,7 +1,8 @@
 """/save: the last exchange of a conversation becomes a task at the end of its server's task file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from scorecard.grade.calls import read_call
 from scorecard.project.append import task_file, with_tasks
 from scorecard.project.load import load_project
 from scorecard.project.recorded import Exchange, task_from
-from scorecard.records import Registry, Turn
+from scorecard.records import Registry
 from scorecard.run.access import Access
 from scorecard.run.launch import resolve
 
@@ -27,12 +28,14 @@ def save_last(
         for value in resolve(access.project, server)[1].values:
             secrets.add(value, shortest=1)
     secrets.add_written_in(text for exchange in exchanges for text in exchange.texts)
-    *earlier, last = (exchange.rewritten(secrets.hide) for exchange in exchanges)
-    turns = tuple(_replayable(last.turns, registry))
-    if any(turn.calls for turn in last.turns) and not any(turn.calls for turn in turns):
+    hidden = (exchange.rewritten(secrets.hide) for exchange in exchanges)
+    *earlier, last = (exchange.keeping(lambda call: not read_call(call, registry).flaws) for exchange in hidden)
+    if exchanges[-1].calls and not last.calls:
         raise BadInput("no call of the model was valid, so none can be expected. Write this task by hand.")
+    # A call that was declined, or had no server to reach, has no result that could be a mock.
+    turns = tuple(replace(t, results=()) if any(result.refused for result in t.results) else t for t in last.turns)
     setting = {"server": registry.name} | ({"skill": skill} if skill else {})
-    task = task_from(Exchange(last.prompt, turns), [m for exchange in earlier for m in exchange.messages()], setting)
+    task = task_from(replace(last, turns=turns), [m for exchange in earlier for m in exchange.messages()], setting)
     task["id"] = id or task["id"]
     project = load_project(access.project.config)  # The files may have changed since the conversation began.
     if same := [t for t in project.tasks if t.id == task["id"] and project.columns_of(t)[0] == registry.name]:
@@ -40,11 +43,3 @@ def save_last(
     path = task_file(project, registry.name)
     replace_file(path, with_tasks(path, [task]))
     return path, task
-
-
-def _replayable(turns: Sequence[Turn], registry: Registry) -> Iterator[Turn]:
-    """The valid calls. A call that was declined, or had no server to reach, has no result that could be a mock."""
-    for turn in turns:
-        valid = [(c, r) for c, r in zip(turn.calls, turn.results, strict=True) if not read_call(c, registry).flaws]
-        results = () if any(result.refused for _, result in valid) else tuple(result for _, result in valid)
-        yield Turn(turn.content, tuple(call for call, _ in valid), results=results)

@@ -229,6 +229,12 @@ def test_history_is_bounded_and_a_request_with_an_image_is_left_out(desk):
     assert "1 request that came with an image" in said
 
 
+def test_a_long_conversation_gives_each_task_its_last_twelve_requests(desk):
+    tasks, _ = imported(desk, [message for number in range(15) for message in (user(f"Say {number}"), DONE)])
+
+    assert [message["content"] for message in tasks[-1]["history"][::2]] == [f"Say {n}" for n in range(2, 14)]
+
+
 def test_lint_and_the_report_say_what_is_unreviewed_until_the_tag_goes(desk):
     imported(desk, logs.OPENAI)
 

@@ -1,12 +1,11 @@
 """Recorded conversations as tasks: one for each distinct request."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from more_itertools import map_reduce
+from more_itertools import flatten, map_reduce
 
 from scorecard import jsontext, limits
 from scorecard.commands.importers.log.chats import Chat
@@ -29,11 +28,11 @@ _MEANING = ("server", "tools", "expect_tool", "expect_args", "expect_calls")
 def convert(path: Path, plan: Plan | None, server: str | None, warn: Callable[[str], None]) -> list[dict[str, Any]]:
     omitted = Omissions()
     try:
-        chats = list(_without_secrets(read_chats(path, warn)))
-        called = {call.name for chat in chats for e in chat.exchanges for turn in e.turns for call in turn.calls}
-        owners = Owners.of(plan, server, called)
-        views = _fullest(chats, omitted)
-        tasks = _distinct((t for c, at in views for t in tasks_of(c, at, owners.for_chat(c), omitted)), omitted)
+        chats = read_chats(path, warn)
+        called = {call.name for chat in chats for exchange in chat.exchanges for call in exchange.calls}
+        owners, hide = Owners.of(plan, server, called), _hider(chats)
+        found = (tasks_of(chat, at, owners.for_chat(chat), hide, omitted) for chat, at in _fullest(chats, omitted))
+        tasks = _distinct(flatten(found), omitted)
         jsontext.check(tasks)
     except (RecursionError, ValueError) as error:
         problem = error if isinstance(error, ValueError) else f"it nests deeper than {limits.NESTING} levels"
@@ -45,16 +44,12 @@ def convert(path: Path, plan: Plan | None, server: str | None, warn: Callable[[s
     return tasks
 
 
-def _without_secrets(chats: Sequence[Chat]) -> Iterator[Chat]:
+def _hider(chats: Sequence[Chat]) -> Callable[[str], str]:
     """A secret that one message labels may stand bare in another, so the whole log is searched first."""
     secrets = Secrets()
     settings = jsontext.strings([[chat.system, *(chat.tools.tools if chat.tools else ())] for chat in chats])
     secrets.add_written_in({*settings, *(text for chat in chats for e in chat.exchanges for text in e.texts)})
-    hide = cache(lambda text: secrets.hide(jsontext.whole_characters(text)))  # Spans repeat each other's texts.
-    for chat in chats:
-        tools = chat.tools and replace(chat.tools, tools=tuple(jsontext.map_strings(chat.tools.tools, hide)))
-        exchanges = tuple(exchange.rewritten(hide) for exchange in chat.exchanges)
-        yield replace(chat, system=hide(chat.system), tools=tools, exchanges=exchanges)
+    return cache(lambda text: secrets.hide(jsontext.whole_characters(text)))  # Spans repeat each other's texts.
 
 
 def _fullest(chats: Sequence[Chat], omitted: Omissions) -> Iterator[tuple[Chat, set[int]]]:

@@ -1,19 +1,21 @@
 """The tasks of one recorded conversation, and an account of what could not be carried over."""
 
+import itertools
 from collections import Counter, deque
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from scorecard.commands.importers.log.chats import ATTACHMENT, Chat
 from scorecard.commands.importers.log.owners import Owners
 from scorecard.grade.calls import read_call
-from scorecard.jsontext import dump
+from scorecard.jsontext import dump, map_strings
 from scorecard.project.recorded import Exchange, task_from
-from scorecard.records import ALL, Call, Message, Registry, Turn
+from scorecard.records import ALL, Call, Message, Registry
 from scorecard.text import count, listed
 
 HISTORY_CHARACTERS = 32_000  # about 8,000 tokens, which fills the window of many small models
+HISTORY_REQUESTS = 12  # Every task repeats its history, so a long session would give a file that is slow to read.
 
 
 @dataclass
@@ -30,53 +32,52 @@ class Omissions:
             if tools:
                 yield f"Left out {count(tools.total(), 'call')} {why}: {listed([n for n, _ in tools.most_common()])}."
         if self.histories:
-            limit = f"{HISTORY_CHARACTERS:,} characters"
+            limit = f"{HISTORY_REQUESTS} requests or {HISTORY_CHARACTERS:,} characters"
             yield f"Left out the oldest history of {count(self.histories, 'request')}, past the limit of {limit}."
 
 
-def tasks_of(chat: Chat, positions: Collection[int], owners: Owners, omitted: Omissions) -> Iterator[dict[str, Any]]:
+def tasks_of(
+    chat: Chat, positions: Collection[int], owners: Owners, hide: Callable[[str], str], omitted: Omissions
+) -> Iterator[dict[str, Any]]:
     """A task for the request at each of these positions. The requests before it are its history."""
     earlier: deque[tuple[list[Message], int]] = deque()
     size, shortened = 0, False
     for position, recorded in enumerate(chat.exchanges[: max(positions) + 1]):
         wanted = position in positions
-        exchange, servers = _replayable(recorded, chat, owners, omitted if wanted else Omissions())
+        exchange, servers = _replayable(recorded, chat, owners, hide, omitted if wanted else Omissions())
         if wanted and (why := _unusable(recorded, exchange)):
             omitted.requests[why] += 1
         elif wanted:
             omitted.histories += shortened
-            yield task_from(exchange, [m for some, _ in earlier for m in some], _setting(chat, owners, servers))
+            setting = map_strings(_setting(chat, owners, servers), hide)
+            yield task_from(exchange, [m for some, _ in earlier for m in some], setting)
         length = len(dump(messages := exchange.messages()))
         earlier.append((messages, length))
         size += length
-        while size > HISTORY_CHARACTERS:
+        while size > HISTORY_CHARACTERS or len(earlier) > HISTORY_REQUESTS:
             size, shortened = size - earlier.popleft()[1], True
 
 
-def _replayable(exchange: Exchange, chat: Chat, owners: Owners, omitted: Omissions) -> tuple[Exchange, set[str]]:
-    """The exchange with only the calls that a model could make today, and the servers that those calls reach."""
-    kept: dict[Call, tuple[Registry, str]] = {}
-    for call in (call for turn in exchange.turns for call in turn.calls):
-        if not (owner := owners.find(call.name, chat)):
-            omitted.strange[call.name] += 1
-        elif _is_flawed(call, *owner):
-            omitted.flawed[owner[1] or "(no name)"] += 1
-        else:
-            kept[call] = owner
-    servers = {registry.name for registry, _ in kept.values()}
+def _replayable(
+    recorded: Exchange, chat: Chat, owners: Owners, hide: Callable[[str], str], omitted: Omissions
+) -> tuple[Exchange, set[str]]:
+    """The exchange with no secret and only the calls that a model could make today, and the servers of those calls."""
+    found = {call.name: owner for call in recorded.calls if (owner := owners.find(call.name, chat))}
+    omitted.strange.update(call.name for call in recorded.calls if call.name not in found)
+    exchange = recorded.keeping(lambda call: call.name in found).rewritten(hide)
+    flawed = [call for call in exchange.calls if _is_flawed(call, *found[call.name])]
+    omitted.flawed.update(found[call.name][1] or "(no name)" for call in flawed)
+    exchange = exchange.keeping(lambda call: call not in flawed)
+    servers = {found[call.name][0].name for call in exchange.calls}
+    spare_ids = (f"call_{number}" for number in itertools.count(1))
 
-    def renamed(call: Call, fallback_id: str) -> Call:
-        registry, name = kept[call]
+    def renamed(call: Call) -> Call:
+        registry, name = found[call.name]
         exact = f"{registry.name}__{name}" if len(servers) > 1 and owners.is_shared(name) else name
-        return Call(call.id or fallback_id, exact, call.arguments)
+        return Call(call.id or next(spare_ids), exact, call.arguments)
 
-    turns: list[Turn] = []
-    for number, turn in enumerate(exchange.turns):
-        calls = tuple(renamed(call, f"call_{number}_{i}") for i, call in enumerate(turn.calls) if call in kept)
-        if calls or not turn.calls:  # What a model says beside a call that is left out goes with that call.
-            results = tuple(result for call, result in zip(turn.calls, turn.results, strict=False) if call in kept)
-            turns.append(Turn(turn.content, calls, results=results))
-    return Exchange(exchange.prompt, tuple(turns)), servers
+    turns = tuple(replace(turn, calls=tuple(map(renamed, turn.calls))) for turn in exchange.turns)
+    return replace(exchange, turns=turns), servers
 
 
 def _is_flawed(call: Call, registry: Registry, name: str) -> bool:
@@ -90,7 +91,7 @@ def _unusable(recorded: Exchange, exchange: Exchange) -> str | None:
         return "came with an image or a file"
     if not recorded.turns:
         return "got no reply"
-    if any(turn.calls for turn in recorded.turns) and not any(turn.calls for turn in exchange.turns):
+    if recorded.calls and not exchange.calls:
         return "made only calls that are left out"
     return None
 

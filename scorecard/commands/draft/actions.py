@@ -20,7 +20,10 @@ _REMOVES = re.compile(rf"\b({_VERBS['remove']}|wipe|scrap|undo|unstage|rid of|no
 _POLITELY = r"(^|[.,!?] )((please|can you|could you|i need to|i want to) )*"
 _CHANGES = re.compile(rf"{_POLITELY}(create|add|save|store|set|update|change|rename|switch|commit|stage) ")
 _ONLY_ASKS = re.compile(
-    rf"(^|[.,!] )(what|who|which|where|when|why|is|are|does|did|has)\b[^.!]*\?|{_POLITELY}(show|list|tell me|find)\b"
+    rf"(^|[.!] )(what|who|which|where|when|why|is|are|does|did|has)\b[^.!]*\?|{_POLITELY}(show|list|tell me|find)\b"
+)
+_CREATES = re.compile(
+    rf"\b({_VERBS['create']}|note|record|log|jot|make|put|start|open|set|stage|link|connect|keep|update|post|write)\b"
 )
 _ASKS_HOW = re.compile(r"\bhow (do|can|would|should) (i|you|we)\b|\bhow to\b")
 _FILLER = re.compile(
@@ -42,6 +45,8 @@ def asks_otherwise(wording: str, tool: Tool) -> bool:
         return True
     if action == "remove":
         return not _REMOVES.search(text)
+    if action == "create" and not _CREATES.search(text):
+        return True  # A bare statement asks for nothing.
     if action == "read" and _CHANGES.search(text):
         return True
     return bool(_REMOVES.search(text)) and not _REMOVES.search(fold(about(tool)))

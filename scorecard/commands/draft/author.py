@@ -47,6 +47,7 @@ class Author:
         except Unfit as why:
             yield Dropped(str(why), prompt)
             return
+        seed = variants.with_premise(seed)
         family = {"family": f"{tool.listed_name.lower()}-{hash_of(prompt)[:6]}"}
         yield self._noted(variants.plain(seed)) | family
         for case in sorted(self._cases, key=lambda case: self._cases[case]):
@@ -72,9 +73,8 @@ class Author:
         except Unfit as why:
             yield Dropped(str(why), prompt)
             return
-        yield self._noted(
-            {"prompt": prompt, "category": "absent-tool" if as_errand else "no-tool", "expect_tool": None}
-        )
+        category = "absent-tool" if as_errand else "no-tool"
+        yield self._noted({"prompt": prompt, "category": category, "expect_tool": None})
 
     async def _choose(self, tool: Tool, attempt: int) -> tuple[Value, ...]:
         sources = self._sources[tool.server]
@@ -102,7 +102,7 @@ class Author:
             vet(seed := replace(seed, prompt=prompt), self._plan.tools, value)
         except Unfit as why:
             return Dropped(str(why), prompt)
-        return variants.withheld(seed, value)
+        return variants.withheld(variants.with_premise(seed), value)
 
     async def _word(self, question: Question) -> str:
         self._variation += 1

@@ -21,9 +21,8 @@ _LEADING_ID = re.compile(r"(?m)^(?:[-*] )?(\w+[\d_-][\w-]*)(?: \||:|\t| - )")
 def in_tasks(registry: Registry, tasks: Sequence[Task], writer: str) -> Pools:
     """The values of starter tasks and of the writer's earlier drafts were made up, so those tasks are left out."""
     own = [t for t in tasks if t.home == registry.name and t.category != "starter" and t.drafted_by != writer]
-    calls = [
-        call for task in own for call in (*expected_calls(task), *(task.reference.calls if task.reference else ()))
-    ]
+    calls = [call for task in own for call in expected_calls(task)]
+    calls += [call for task in own if task.reference for call in task.reference.calls]
     return _pooled(
         found for call in calls for tool in registry.find(call.tool, None) for found in _leaves(call.args, tool)
     )

@@ -31,15 +31,15 @@ SMALL_TALK = (
 )
 
 _BRIEF = """\
-Write what a person would type to an assistant to reach the goal. The person has never seen the software and uses \
-everyday words. Copy every detail exactly and invent none. Reply in JSON."""
+Write what a person would type to ask an assistant for the goal. The person has never seen the software and uses none \
+of its jargon. Copy every detail exactly and invent none. Reply in JSON."""
 _EXAMPLES = {
-    "Goal: insert booking record. Inserts records into the bookings table\n"
-    "Details: venue: Casa Lupe; party size: 6\nTone: polite": "Could you book Casa Lupe for 6 of us?",
-    "Goal: delete item attributes. Deletes attributes from item objects\n"
-    "Details: name: Rex; fact: is afraid of thunder\nTone: casual": "Forget that Rex is afraid of thunder.",
+    "Goal: add item attributes. Adds attributes to items in the data store\n"
+    "Details: name: Rex; fact: is afraid of thunder\nTone: polite": "Could you note that Rex is afraid of thunder?",
+    "Goal: delete records. Deletes records and their child rows from the index\n"
+    "Details: name: Casa Lupe\nTone: casual": "Just forget about Casa Lupe altogether.",
     "Goal: list overdue loans. Returns loan objects that are overdue\n"
-    "Details: library: Eastside\nTone: question": "Which loans are overdue at Eastside?",
+    "Details: library: Eastside; max results: 6\nTone: question": "What are the top 6 overdue loans at Eastside?",
     "Goal: track parcel. Retrieves the state of a shipment\n"
     "Details: none\nDo not say: parcel number\nTone: brief": "Track a parcel for me.",
 }

@@ -4,15 +4,24 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from scorecard.commands.draft.actions import action_of
+from scorecard.commands.draft.actions import about, action_of
 from scorecard.commands.draft.seeds import Seed
 from scorecard.commands.draft.values import Value, statement, twins
-from scorecard.commands.draft.vocabulary import DATE
+from scorecard.commands.draft.vocabulary import DATE, PERSON
+from scorecard.text import mentions
 
 Entry = dict[str, Any]  # an item of a task file
 
 # Without this key, a server that may be executed would really be called between the steps of a conversation.
 _UNEXECUTED = {"max_turns": 1}
+
+
+def with_premise(seed: Seed) -> Seed:
+    """A tool for existing people is the only right one only if the request says that the person exists."""
+    is_about_someone = any(value.kind == PERSON for value in seed.said)
+    if is_about_someone and action_of(seed.tool) == "create" and mentions(about(seed.tool), "existing"):
+        return replace(seed, prompt=f"{_ended(seed.prompt)} They're already on file.")
+    return seed
 
 
 def plain(seed: Seed) -> Entry:
@@ -37,10 +46,8 @@ def corrected(seed: Seed) -> Entry | None:
     """The user takes a value back. Where the call would change something, the user does so before the call."""
     for old in reversed(seed.said):
         others = (replace(old, sent=rival) for rival in old.rivals)
-        new = next(
-            (one for one in others if not any(map(one.resembles, seed.said)) and not one.find(seed.prompt)), None
-        )
-        if new and old.kind.style not in ("gist", "verb") and not (old.kind == DATE and twins(seed.said)):
+        unsaid = (one for one in others if not (one.find(seed.prompt) or any(map(one.resembles, seed.said))))
+        if _stands_alone(old) and not (old.kind == DATE and twins(seed.said)) and (new := next(unsaid, None)):
             correction, mended = f"Sorry, not {_shown(old)}, I meant {_shown(new)}.", _changed(seed, {old: new})
             if action_of(seed.tool) != "read":
                 return {"prompt": f"{_ended(seed.prompt)} {correction}", "category": "correction", **mended.expectation}
@@ -67,8 +74,8 @@ def to_withhold(seed: Seed) -> Value | None:
     entangled = [*statement(seed.said), *(value for group in twins(seed.said) for value in group)]
     for value in reversed(seed.said):
         alone = [other.name for other in seed.said].count(value.name) == 1
-        is_plain = value.kind.style not in ("gist", "verb", "choice") and not value.kind.synonym
-        if value.address[0] in seed.tool.required and alone and is_plain and value not in entangled:
+        is_free = _stands_alone(value) and value.kind.style != "choice" and value not in entangled
+        if value.address[0] in seed.tool.required and alone and is_free:
             return value
     return None
 
@@ -82,6 +89,11 @@ def withheld(seed: Seed, value: Value) -> Entry:
         **_UNEXECUTED,
         "then": [{"prompt": f"The {value.label} is {_shown(value)}.", **seed.expectation}],
     }
+
+
+def _stands_alone(value: Value) -> bool:
+    """Whether the value makes sense outside its sentence, and no synonym would pass in its place."""
+    return value.kind.style not in ("gist", "verb") and not value.kind.synonym
 
 
 def _changed(seed: Seed, changes: dict[Value, Value]) -> Seed:

@@ -23,6 +23,7 @@ TOOLS = [
     tool("fork", "Start a branch.", ["branch", "base_branch"], branch="string", base_branch="string"),
     tool("resize", "Resize the window.", ["width", "height"], width="integer", height="integer"),
     tool("delete_contact", "Delete a contact.", ["contact"], contact="string"),
+    tool("add_fact", "Add to an existing contact.", ["contact", "fact"], contact="string", fact="string"),
     tool("get_contact", "Get a contact.", ["contact"], contact="string"),
     tool("show_staged", "Changes that are staged.", ["repo_path"], repo_path="string"),
     tool("show_unstaged", "Changes that are not yet staged.", ["repo_path"], repo_path="string"),
@@ -36,6 +37,7 @@ VALUES = {
     "fork": ["hotfix", "develop"],
     "resize": [5, 8],
     "delete_contact": ["Ada"],
+    "add_fact": ["Ada", "plays the cello"],
     "get_contact": ["Ada"],
     "show_staged": ["/srv/shop"],
     "show_unstaged": ["/srv/shop"],
@@ -64,6 +66,8 @@ def seed_for(name, prompt):
         ("create_relations", "Note that John is coached by Mike.", LEFT_OUT),
         ("create_relations", "Note that Johnny coaches Mike.", LEFT_OUT),
         ("create_relations", "Note that John coaches Mike and Sue.", ADDED),
+        ("create_relations", "Could you note that John coaches Mike, who is new?", None),
+        ("create_relations", "John coaches Mike.", OTHER_ACTION),
         ("create_relations", "Forget that John coaches Mike.", OTHER_ACTION),
         ("create_relations", "Is it true that John coaches Mike?", OTHER_ACTION),
         ("create_relations", "Call create_relations: John coaches Mike.", "named a tool"),
@@ -128,6 +132,12 @@ def test_a_change_is_corrected_before_the_call_and_a_read_after_it():
     meant = change["expect_args"]["contact"]["$loose"]
     assert change["prompt"] == f"Delete Ada. Sorry, not Ada, I meant {meant}." and meant != "Ada"
     assert read["expect_args"] == {"contact": {"$loose": "Ada"}} != read["then"][0]["expect_args"]
+
+
+def test_a_request_for_an_existing_person_says_that_the_person_exists():
+    fact, relation = seed_for("add_fact", "Note that Ada is a cellist"), seed_for("create_relations", "Note it.")
+    assert variants.with_premise(fact).prompt == "Note that Ada is a cellist. They're already on file."
+    assert variants.with_premise(relation) == relation
 
 
 def test_requests_are_joined_only_if_neither_depends_on_the_other():

@@ -5,8 +5,9 @@ A fault goes to the set-up if a perfect model could have met it too.
 
 from dataclasses import replace
 
+from scorecard.grade.answer import Answer
 from scorecard.grade.calls import read_call
-from scorecard.grade.route import ForbiddenTools
+from scorecard.grade.route import Calls, ForbiddenTools
 from scorecard.plan.cases import Case
 from scorecard.plan.request import CAP_KEYS, MAX_TOKENS, cap_of
 from scorecard.records import Fault, Transcript, Trial, Turn
@@ -17,7 +18,9 @@ from scorecard.records.faults import SETUP_FAULTS
 def classify(trial: Trial, case: Case, unparsed: Fault | None = None) -> Trial:
     """The trial with the fault that it is graded by. `unparsed` is given if its engine was parsing no calls."""
     transcript = trial.transcript
-    fault = _overflow(trial, case) or _default_cap(trial, case) or transcript.fault or unparsed
+    fault = (
+        _overflow(trial, case) or _default_cap(trial, case) or transcript.fault or unparsed or _no_source(trial, case)
+    )
     if fault is None:
         return trial
     if fault.code == "cut_off" or (fault.code == "context_overflow" and transcript.repeated_call):
@@ -66,6 +69,17 @@ def _default_cap(trial: Trial, case: Case) -> Fault | None:
     if any(key in case.model.params for key in CAP_KEYS) and trial.inputs.model == case.inputs.model:
         return None
     return Fault("default_cap", f"the default cap of {MAX_TOKENS:,} tokens cut a reply that was still reasoning")
+
+
+def _no_source(trial: Trial, case: Case) -> Fault | None:
+    """A task with only `expect_answer` may need no tool, so a missing source of results shows only in its trials."""
+    exchanges = trial.transcript.exchanges
+    if not (case.task.setup.executes and case.task.has(Answer)) or case.task.has(Calls):
+        return None
+    valid = [call.name for call, _ in exchanges if not read_call(call, case.registry).flaws]
+    if not valid or not all(result.refused for _, result in exchanges):
+        return None
+    return Fault("outage", f"{valid[0]} can give no result. Give the task 'mocks', or its server 'execute: true'")
 
 
 def _is_reasoning(turn: Turn) -> bool:

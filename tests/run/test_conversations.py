@@ -291,3 +291,10 @@ def test_show_prints_trials_as_json(project, model):
         "control": False,
         "calls": [{"name": "get_weather", "arguments": {"city": "Oslo"}, "result": "sleet"}],
     }
+
+
+@pytest.mark.parametrize(("first", "status"), [(OSLO, "error"), (say("No idea."), "ok")])
+def test_a_question_whose_calls_nothing_can_answer_is_not_charged_to_the_model(project, model, first, status):
+    task = {"prompt": "How warm is Oslo?", "max_turns": 5, "expect_answer": "8"}
+    found = swept(project, model, task, first, say("No idea."), exit=3 if status == "error" else 0)
+    assert (found["status"], found["args_rate"]) == (status, None if status == "error" else 0)

@@ -2,7 +2,7 @@ import os
 
 import click
 
-from benchmarks import engine, overhead
+from benchmarks import engine, overhead, year
 
 ROWS = {
     "cpu": overhead.cpu,
@@ -10,6 +10,7 @@ ROWS = {
     "busy": overhead.busy,
     "startup": overhead.startup,
     "scaling": overhead.scaling,
+    "year": year.year,
     "journal": overhead.journal,
     "cache": engine.cache,
     "sharing": engine.sharing,

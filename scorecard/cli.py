@@ -28,6 +28,7 @@ COMMANDS = {
     "lint": ("lint", "Find design defects in tools and flaws in tasks, with no model."),
     "draft": ("draft", "Have a model write tasks for the tools that have too few."),
     "improve": ("fit", "Find a better description for a tool, and prove it."),
+    "serve": ("serve", "Put a server's tools, with their overrides, in front of any MCP client."),
     "probe": ("probe", "Type prompts at one model and one server, and watch the calls."),
     "import": ("importers", "Turn trigger sets, questions, logs or BFCL's cases into a task file."),
     "ci": ("ci", "The steps of the GitHub action."),

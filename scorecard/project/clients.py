@@ -4,6 +4,7 @@ import json
 import re
 import tomllib
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +16,10 @@ from scorecard.jsontext import dig, list_at, mapping_at
 from scorecard.project.client_entries import is_enabled, translate
 from scorecard.project.document import Document, YamlMapping, read_yaml
 from scorecard.project.files import read_text, shown_path
+from scorecard.project.tool_filters import read_filter
 from scorecard.project.validate import validate
 from scorecard.records import Server
+from scorecard.records.overrides import ToolFilter
 
 # Where clients keep their servers. `mcp` is last, because Gemini CLI and VS Code keep other things under it.
 _SECTIONS = (
@@ -36,18 +39,27 @@ def read_client_config(
     path: Path, named_at: Place | None = None, root: Path | None = None
 ) -> dict[str, tuple[Server, Place]]:
     """Each enabled server and its line. `root` chooses among the projects of a config that has several."""
-    file, text = shown_path(path), read_text(path, named_at)
-    config = read_yaml(path).value if path.suffix.lower() in (".yaml", ".yml") else _parse(text, path)
-    entries = _entries(config, file, root or path.parent)
+    text, config, entries = _read(path, named_at, root)
     inputs = list_at(config, "inputs") or list_at(dig(config, "mcp"), "inputs")
     located = YamlMapping(entries)
     located.lines = {name: _line_of(name, text) for name in entries}
-    document = Document(file, located)
+    document = Document(shown_path(path), located)
     return {
         name: (validate(Server, translate(entry, path, inputs), document, name), document.place(name))
         for name, entry in entries.items()
         if name != "$schema" and is_enabled(entry)
     }
+
+
+def read_tool_filters(path: Path, root: Path) -> dict[str, ToolFilter]:
+    return {name: found for name, entry in _read(path, None, root)[2].items() if (found := read_filter(entry))}
+
+
+def _read(path: Path, named_at: Place | None, root: Path | None) -> tuple[str, Any, dict[str, Any]]:
+    """The text, its value, and the entry of each server."""
+    text = read_text(path, named_at)
+    config = read_yaml(path).value if path.suffix.lower() in (".yaml", ".yml") else _parse(text, path)
+    return text, config, _entries(config, shown_path(path), root or path.parent)
 
 
 def _entries(config: Any, file: str, root: Path) -> dict[str, Any]:
@@ -89,6 +101,7 @@ def _with_projects(shared: dict[str, Any], projects: dict[str, Any], root: Path)
     return {name: entry for name, entry in servers.items() if name not in disabled}
 
 
+@lru_cache(maxsize=1)  # JSON with comments is slow to parse, and is read for servers and for filters.
 def _parse(text: str, path: Path) -> Any:
     file, is_toml = shown_path(path), path.suffix.lower() == ".toml"
     try:

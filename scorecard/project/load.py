@@ -1,10 +1,11 @@
 """scorecard.yaml and everything it points to, as one validated Project."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from scorecard.errors import BadInput, Place, suggest
-from scorecard.project.clients import read_client_config
+from scorecard.project.clients import read_client_config, read_tool_filters
 from scorecard.project.document import Document, entries, read_yaml
 from scorecard.project.files import find_files, read_json, shown_path
 from scorecard.project.overrides import read_overrides, read_overrides_file
@@ -15,6 +16,7 @@ from scorecard.project.tasks import TaskReader
 from scorecard.project.validate import validate
 from scorecard.project.variables import expand
 from scorecard.records import Listing, Model, Project, Settings
+from scorecard.records.overrides import ToolFilter
 from scorecard.records.registry import read_listing
 from scorecard.records.settings import REACH, check_server_name
 
@@ -31,17 +33,20 @@ def find_config(given: Path | None) -> Path:
     raise BadInput(f"there is no {CONFIG} here or above. Run `scorecard init`, or name one with --config.")
 
 
+def load_servers(config: Path) -> Project:
+    """The settings and the overrides alone, whatever state the models and the tasks are in."""
+    return _read_servers(config, read_yaml(config))
+
+
 def load_project(config: Path) -> Project:
     root, document = config.parent, read_yaml(config)
-    settings, places = _read_settings(document, root)
+    bare = _read_servers(config, document)
+    settings, places = bare.settings, bare.server_places
     models, model_places = _read_models(root / settings.models, document, settings)
 
     ours = {config, root / settings.models}
     if isinstance(settings.overrides, str):
-        ours.add(file := root / settings.overrides)
-        overrides, locate_override = read_overrides_file(file, settings.servers, document.place("overrides"))
-    else:
-        overrides, locate_override = read_overrides(document, settings.servers, "overrides")
+        ours.add(root / settings.overrides)
     files = [file for file in find_files(root, settings.tasks) if file not in ours]
     outputs = [root / name for name in (settings.results, settings.badges, *_OUTPUTS) if name]
     # A project may lie inside a skill's folder, and its tasks hold the answers.
@@ -54,18 +59,14 @@ def load_project(config: Path) -> Project:
         warnings += [f"{document.place('tasks')}: '{pattern}' matches no file." for pattern in unmatched]
 
     servers = settings.servers.items()
-    return Project(
-        config=config,
-        settings=settings,
+    return replace(
+        bare,
         models=models,
         tasks=tasks,
         skills=skills.used,
         saved={name: read_saved_tools(root / s.tools, places[name]) for name, s in servers if s.tools},
         setups={name: hash_setup(s, root, places[name], outputs) for name, s in sorted(servers) if s.execute},
         launches={name: hash_launch(s) for name, s in sorted(servers) if s.execute},
-        overrides=overrides,
-        locate_override=locate_override,
-        server_places=places,
         model_places=model_places,
         warnings=tuple(warnings),
     )
@@ -83,7 +84,18 @@ def read_saved_tools(path: Path, named_at: Place | None = None) -> Listing:
         raise BadInput(f"{error}.", place) from None
 
 
-def _read_settings(document: Document, root: Path) -> tuple[Settings, dict[str, Place]]:
+def _read_servers(config: Path, document: Document) -> Project:
+    settings, places, filters = _read_settings(document, config.parent)
+    if isinstance(settings.overrides, str):
+        file = config.parent / settings.overrides
+        overrides, locate = read_overrides_file(file, settings.servers, document.place("overrides"))
+    else:
+        overrides, locate = read_overrides(document, settings.servers, "overrides")
+    bare = Project(config=config, settings=settings, models=(), tasks=(), server_places=places, filters=filters)
+    return replace(bare, overrides=overrides, locate_override=locate)
+
+
+def _read_settings(document: Document, root: Path) -> tuple[Settings, dict[str, Place], dict[str, ToolFilter]]:
     if not isinstance(document.value, dict):
         problem = "the file is empty" if document.value is None else "expected a mapping"
         raise BadInput(f"{problem}. Start it with 'servers:'.", Place(document.file))
@@ -91,8 +103,10 @@ def _read_settings(document: Document, root: Path) -> tuple[Settings, dict[str, 
     written = {key: value for key, value in document.value.items() if key != "overrides" or isinstance(value, str)}
     given = {key: v if key == "servers" else expand(v, document.place(key)) for key, v in written.items()}
     servers, at = given.get("servers") or {}, document.place("servers")
+    filters = {}
     if isinstance(servers, str):
-        found = read_client_config(root / Path(expand(servers, at)).expanduser(), at, root)
+        client = root / Path(expand(servers, at)).expanduser()
+        found, filters = read_client_config(client, at, root), read_tool_filters(client, root)
         servers = {name: server for name, (server, _) in found.items()}
         places = {name: place for name, (_, place) in found.items()}
     else:
@@ -103,7 +117,7 @@ def _read_settings(document: Document, root: Path) -> tuple[Settings, dict[str, 
         raise BadInput("'servers' is missing. Add it; 'servers: {}' will do for inline tools.", Place(document.file))
     for name, place in places.items():
         check_server_name(name, place)
-    return settings, places
+    return settings, places, filters
 
 
 def _expand_early(entry: Any, late: tuple[str, ...], place: Place) -> Any:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
@@ -39,6 +40,18 @@ class ToolOverride(Entry):
 
 
 Overrides = Mapping[str, Mapping[str, ToolOverride]]  # by server, and then by the server's own name for the tool
+
+
+@dataclass(frozen=True, slots=True)
+class ToolFilter:
+    """Which of a server's tools a client offers, by names or globs in its own config."""
+
+    keys: tuple[str, ...]  # the client's words for it
+    keep: tuple[str, ...]
+    drop: tuple[str, ...]
+
+    def passes(self, name: str) -> bool:
+        return any(fnmatchcase(name, p) for p in self.keep) and not any(fnmatchcase(name, p) for p in self.drop)
 
 
 @dataclass(frozen=True, slots=True)

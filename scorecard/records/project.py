@@ -7,7 +7,7 @@ from typing import Any
 
 from scorecard.errors import BadInput, Place, suggest
 from scorecard.records.model import Model
-from scorecard.records.overrides import Overrides
+from scorecard.records.overrides import Overrides, ToolFilter
 from scorecard.records.registry import ALL, Listing
 from scorecard.records.settings import Settings
 from scorecard.records.skill import Skill
@@ -29,6 +29,7 @@ class Project:
     model_places: Mapping[str, Place] = field(default_factory=dict)
     overrides: Overrides = field(default_factory=dict)
     locate_override: Callable[..., Place | None] = lambda *_: None  # It takes the keys that lead to an override.
+    filters: Mapping[str, ToolFilter] = field(default_factory=dict)  # by server: what its client config says
     warnings: tuple[str, ...] = ()
 
     @property

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from scorecard.backends.machines import Machines, find_address
 from scorecard.errors import BadInput, Failure
 from scorecard.plan import Plan
+from scorecard.project.tool_filters import ignored_filter
 from scorecard.project.variables import expand
 from scorecard.records import Listing, Model, Project
 from scorecard.run.launch import Running, resolve
@@ -66,6 +67,8 @@ class Access:
         for name in sorted(fresh):
             for problem in plan.listings[name].skipped:
                 self.say(f"Server '{name}': {problem}, so it is left out.")
+            for warning in ignored_filter(self.project, name, plan.listings[name]):
+                self._say_once(warning)
         return plan, fresh
 
     def machines(self, *models: Model) -> Machines:

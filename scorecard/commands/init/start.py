@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +17,14 @@ from scorecard.errors import BadInput
 from scorecard.jsontext import dig
 from scorecard.lint.tools import lint_registry
 from scorecard.plan import Plan
-from scorecard.project.clients import read_client_config
+from scorecard.project.clients import read_client_config, read_tool_filters
 from scorecard.project.load import load_project
 from scorecard.project.skill_folder import SkillFolder
+from scorecard.project.tool_filters import filtered_out
 from scorecard.project.variables import expand
 from scorecard.project.write import folder_for, render_tasks
 from scorecard.records import Listing, Model, Project, Server, Settings
+from scorecard.records.overrides import Overrides, ToolOverride
 from scorecard.records.settings import check_server_name
 from scorecard.run.access import Access
 from scorecard.secrets import Secrets
@@ -62,7 +64,8 @@ async def initialise(
         project, files[config] = load_project(config), ""
     else:
         servers, written = _from_client(config, client) if client else _from_target(target, redactor)
-        project = Project(config=config, settings=Settings(servers=servers), models=(), tasks=())
+        filters = read_tool_filters(client.expanduser().absolute(), root) if client else {}
+        project = Project(config=config, settings=Settings(servers=servers), models=(), tasks=(), filters=filters)
         folder, triggers = _from_skills(config, skills, servers) if skills else (None, {})
         files = {config: scaffold.render("scorecard.yaml", servers=written, skills=folder), **triggers}
     # A server may repeat a secret in its descriptions, which starter tasks quote, or in an error.
@@ -78,6 +81,9 @@ async def initialise(
         errors = {name: str(listing.error_to_show).rstrip(".") for name, listing in listings.items()}
         problems = " ".join(f"Server '{name}' could not be listed: {error}." for name, error in errors.items())
         raise BadInput(f"{problems} Nothing was written. Check that it starts; if it needs variables, use --from.")
+    if not config.exists() and (hidden := _filters_as_overrides(project, listings)):
+        project = replace(project, overrides=hidden)
+        files[config] += scaffold.render("overrides.yaml", hidden=hidden)
     if "tasks" not in project.settings.model_fields_set:  # The user's own patterns might not find the starter tasks.
         files |= _task_files(project, listings)
     files |= scaffold.fixed_files(root)
@@ -123,6 +129,11 @@ def _from_client(config: Path, client: Path) -> tuple[dict[str, Server], str]:
     return {name: server for name, (server, _) in found.items()}, _as_setting(path, config)
 
 
+def _filters_as_overrides(project: Project, listings: Mapping[str, Listing]) -> Overrides:
+    dropped = {server: filtered_out(project, server, listing) for server, listing in listings.items()}
+    return {server: dict.fromkeys(names, ToolOverride(hide=True)) for server, names in dropped.items() if names}
+
+
 def _from_skills(config: Path, given: Path, servers: Collection[str]) -> tuple[str, dict[Path, str]]:
     """The folder as the settings name it, and a file of starter tasks. A skill's own file stands for its folder."""
     path = given.expanduser().absolute()
@@ -148,7 +159,7 @@ def _as_setting(path: Path, config: Path) -> str:
 def _task_files(project: Project, listings: Mapping[str, Listing]) -> dict[Path, str]:
     """Starter tasks for each server that has tools and no task yet."""
     registries = Plan(project, listings).registries
-    servers = {name: registries[name].tools for name in project.settings.servers}
+    servers = {name: list(registries[name].by_shown_name.values()) for name in project.settings.servers}
     neighbours = [tool for tools in servers.values() for tool in tools]
     files: dict[Path, str] = {}
     for name, tools in servers.items():

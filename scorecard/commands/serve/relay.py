@@ -1,0 +1,211 @@
+"""Passes messages between a client and its servers. It changes tool lists and calls, and leaves the rest as it is."""
+
+import asyncio
+import json
+from collections.abc import Awaitable, Callable, Collection, Coroutine, Mapping
+from contextlib import suppress
+from itertools import count
+from typing import Any
+
+from scorecard.commands.console import say
+from scorecard.commands.serve import joining
+from scorecard.commands.serve.link import DISCOVER, INITIALIZE, TOOLS_CHANGED, Link
+from scorecard.commands.serve.stdio import Stdio
+from scorecard.commands.serve.toolset import Toolset, to_server
+from scorecard.errors import Failure
+from scorecard.jsontext import dig, mapping_at
+from scorecard.records import Tool
+from scorecard.run.executor import refuse
+from scorecard.servers.wire import Expired, Json, RpcError, Wire, stateless_version
+from scorecard.text import shorten
+
+PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS, INTERNAL_ERROR = -32700, -32600, -32601, -32602, -32603
+CANCELLED = "notifications/cancelled"
+LAST_SECONDS = 2  # for the requests that are still open when the client's input ends
+
+
+class Relay:
+    def __init__(self, client: Stdio, links: Mapping[str, Link], toolset: Toolset, *, joined: bool) -> None:
+        """`joined` is set for `all`, which has tools but no resources or prompts."""
+        self._client = client
+        self._links = links
+        self._toolset = toolset
+        self._joined = joined
+        self._tasks: dict[asyncio.Task[None], Any] = {}  # each with the id of the request that it answers
+        self._asked: dict[int, tuple[Wire, Any]] = {}  # by the id that the client sees: a server's request and own id
+        self._ids = count(1)
+        self._handshake = asyncio.Lock()  # What a hasty client sends during its handshake waits here, in order.
+        self._offered: list[Json] | None = None  # the tools as the client knows them
+        for link in links.values():
+            link.listener = self._from_server
+
+    async def run(self) -> None:
+        """Returns when the client has left and the servers have ended."""
+        try:
+            async for line in self._client.lines():
+                with suppress(ValueError):  # A reply or a cancellation that is not JSON-RPC gets no answer.
+                    self._from_client(line)
+            if self._tasks:
+                await asyncio.wait(self._tasks, timeout=LAST_SECONDS)
+        finally:
+            for task in self._tasks:
+                task.cancel()
+            await asyncio.gather(*(link.close() for link in self._links.values()))
+
+    def _from_client(self, line: bytes) -> None:
+        try:
+            message = json.loads(line)
+        except (ValueError, RecursionError):
+            self._client.send({"id": None, "error": {"code": PARSE_ERROR, "message": "The line is not JSON."}})
+            return
+        id, method = dig(message, "id"), dig(message, "method")
+        has_id = type(id) in (str, int)
+        if has_id and method is None and message.keys() & {"result", "error"}:
+            if asked := self._asked.pop(id, None):
+                asked[0].send(message | {"id": asked[1]})
+        elif not isinstance(method, str) or not isinstance(message.get("params"), dict | None) or (id and not has_id):
+            error = {"code": INVALID_REQUEST, "message": "Send one JSON-RPC message on each line."}
+            self._client.send({"id": id if has_id else None, "error": error})
+        elif has_id:
+            self._start(self._respond(message), id)
+        elif method == CANCELLED:
+            self._cancel(message)
+        elif method.startswith("notifications/"):  # A call without an id must not slip past the overrides.
+            self._start(self._tell(message), None)
+
+    def _from_server(self, wire: Wire, message: Json) -> None:
+        """A server's requests get new ids, because two servers, or two starts of one, would use the same ones."""
+        if "id" in message:
+            self._asked[id := next(self._ids)] = wire, message["id"]
+            message = message | {"id": id}
+        elif message["method"] == CANCELLED:
+            withdrawn = wire, dig(message, "params", "requestId")
+            for id in [id for id, asked in self._asked.items() if asked == withdrawn]:
+                del self._asked[id]
+                message = message | {"params": message["params"] | {"requestId": id}}
+        elif message["method"] == TOOLS_CHANGED:
+            self._offered = None
+        elif self._joined and message["method"].startswith(("notifications/resources/", "notifications/prompts/")):
+            return
+        self._client.send(message)
+
+    def _start(self, work: Coroutine[Any, Any, None], id: Any) -> None:
+        task = asyncio.create_task(work)
+        self._tasks[task] = id
+        task.add_done_callback(self._tasks.pop)
+
+    def _cancel(self, notification: Json) -> None:
+        if type(id := dig(notification, "params", "requestId")) not in (str, int):
+            return
+        for link in self._links.values():
+            if link.wire and id in link.wire.waiting:
+                link.wire.send(notification)
+        for task in (task for task, answered in self._tasks.items() if answered == id):
+            task.cancel()
+
+    async def _tell(self, notification: Json) -> None:
+        async with self._handshake:
+            for link in self._links.values():
+                with suppress(ValueError):
+                    link.tell(notification)
+
+    async def _respond(self, request: Json) -> None:
+        try:
+            outcome = {"result": await _renewing(self._answer, request)}
+        except RpcError as refusal:
+            outcome = {"error": refusal.error}
+        except Failure as failure:
+            outcome = {"error": {"code": INTERNAL_ERROR, "message": str(failure)}}
+        except (ValueError, RecursionError):
+            outcome = {"error": {"code": INVALID_REQUEST, "message": "The request cannot be passed on as JSON-RPC."}}
+        self._client.send({"id": request["id"]} | outcome)
+
+    async def _answer(self, request: Json) -> Json:
+        method, links = request["method"], self._links.values()
+        async with self._handshake:
+            if method == INITIALIZE:
+                results = await _each(links, lambda link: link.ask(request))
+                return joining.initialized(results) if self._joined else results[0]
+        if method == "tools/call":
+            return await self._call(request)
+        if method == "tools/list":
+            await _each(links, lambda link: self._list(link, request))
+            self._offered = self._toolset.offered
+            return {"tools": self._offered} | (joining.UNCACHED if stateless_version(request) else {})
+        if not self._joined:
+            return await next(iter(links)).ask(request)
+        if method == DISCOVER:  # One server's error is enough to make the client use a handshake instead.
+            return joining.discovered(await asyncio.gather(*(link.ask(request) for link in links)))
+        if method == "logging/setLevel":
+            await asyncio.gather(*(link.ask(request) for link in links), return_exceptions=True)
+        elif method != "ping":
+            raise RpcError({"code": METHOD_NOT_FOUND, "message": "`all` has only tools. Serve one server by itself."})
+        return {}
+
+    async def _call(self, request: Json) -> Json:
+        params = mapping_at(request, "params")
+        name, given = params.get("name"), params.get("arguments")
+        if not isinstance(name, str) or not isinstance(given, dict | None):
+            raise RpcError({"code": INVALID_PARAMS, "message": "A call has a name, and an object as its arguments."})
+        tool = await self._find(name, request)
+        if tool is None:
+            places = ", ".join(str(misfit.place) for misfit in self._toolset.misfits)
+            why = f" The server has changed, and the override at {places} no longer fits." if places else ""
+            raise RpcError({"code": INVALID_PARAMS, "message": f"There is no tool '{shorten(name, 128)}'.{why}"})
+        if flaws := self._toolset.flaws(tool, given or {}):
+            result = {"content": [{"type": "text", "text": refuse(*flaws).text}], "isError": True}
+            return result | ({"resultType": "complete"} if stateless_version(request) else {})
+        ours = {"name": tool.listed_name, "arguments": to_server(tool, given or {})}
+        rest = {key: value for key, value in params.items() if key.casefold() not in ours}
+        return await self._links[tool.server].call(request | {"params": ours | rest}, tool.parameters)
+
+    async def _find(self, name: str, cause: Json) -> Tool | None:
+        """The tool of that name, by what its server lists now."""
+        if self._toolset.find(name) is None and (stale := [x for x in self._links.values() if not x.is_listed]):
+            try:
+                await _each(stale, lambda link: self._list(link, cause))
+            except Failure:
+                if len(stale) == len(self._links):
+                    raise
+            self._announce_changes(cause)
+        listed = set()  # A new listing may give the name to another server's tool.
+        while (tool := self._toolset.find(name)) and tool.server not in listed:
+            listed.add(tool.server)
+            if not (link := self._links[tool.server]).is_listed:
+                await self._list(link, cause)
+                self._announce_changes(cause)
+        return tool
+
+    async def _list(self, link: Link, cause: Json) -> None:
+        """The stateless revisions want the client's particulars in each request, so they are taken from `cause`."""
+        meta = mapping_at(cause.get("params"), "_meta")
+        particulars = {key: value for key, value in meta.items() if key.startswith("io.modelcontextprotocol/")}
+        entries = await link.list_tools({"_meta": particulars} if stateless_version(cause) else {})
+        self._toolset.update(link.name, entries)
+
+    def _announce_changes(self, cause: Json) -> None:
+        """A server that was started again may have other tools, and does not know that the client should be told."""
+        if self._offered not in (None, self._toolset.offered) and not stateless_version(cause):
+            self._offered = None
+            self._client.send({"method": TOOLS_CHANGED})
+
+
+async def _each(links: Collection[Link], work: Callable[[Link], Awaitable[Any]]) -> list[Any]:
+    """The results of the servers that gave one. If none did, the first server's failure is raised."""
+    outcomes = await asyncio.gather(*(_renewing(work, link) for link in links), return_exceptions=True)
+    for link, outcome in zip(links, outcomes, strict=True):
+        if isinstance(outcome, RpcError):
+            say(link.describe(outcome))
+        elif isinstance(outcome, BaseException) and not isinstance(outcome, Failure):
+            raise outcome
+    if not (results := [outcome for outcome in outcomes if not isinstance(outcome, Failure)]):
+        raise outcomes[0]
+    return results
+
+
+async def _renewing(work: Callable[[Any], Awaitable[Any]], argument: Any) -> Any:
+    """A server that has forgotten the session has done nothing, so the work is done again in a new session."""
+    try:
+        return await work(argument)
+    except Expired:
+        return await work(argument)

@@ -1,0 +1,121 @@
+"""The tools that the client is offered, and the way back from its calls. Both come from the sweep's own mapping."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from scorecard.commands.console import say
+from scorecard.errors import BadInput
+from scorecard.jsontext import dig, mapping_at
+from scorecard.plan.overrides import apply_overrides, fitting
+from scorecard.project.tool_filters import ignored_filter
+from scorecard.records import ALL, Listing, Project, Registry, Tool
+from scorecard.records.overrides import ToolOverride
+from scorecard.records.registry import build_registry, read_listing
+from scorecard.score.changes import tool_changes
+from scorecard.servers.wire import Json
+from scorecard.store.lock import LOCK
+from scorecard.text import listed
+
+
+class Toolset:
+    """Until a server has been listed, its last known tools stand in, so that the names in `all` stay as measured."""
+
+    def __init__(self, project: Project, known: Mapping[str, Listing | None]) -> None:
+        self._project = project
+        self._known = known
+        self._listings: dict[str, Listing] = {}
+        self._entries: dict[str, dict[str, Json]] = {}  # by server and tool, with every field that the server gave
+        self._overrides: dict[str, dict[str, ToolOverride]] = {}  # those in force
+        self._misfits: dict[str, list[BadInput]] = {}
+        self._cleared: dict[str, set[str]] = {}  # by server: its tools when all that is hidden was last in its place
+        self._said: set[str] = set()
+        for server, listing in known.items():
+            self._take(server, listing.tools if listing else ())
+        self._misfits.clear()  # Only what a server itself lists can show that an override does not fit.
+        self._registry = self._build()
+
+    @property
+    def offered(self) -> list[Json]:
+        """The answer to tools/list."""
+        tools = (self.find(name) for name in self._registry.by_shown_name)
+        return [self._entry(tool) for tool in tools if tool]
+
+    @property
+    def misfits(self) -> list[BadInput]:
+        return [misfit for misfits in self._misfits.values() for misfit in misfits]
+
+    def find(self, name: str) -> Tool | None:
+        tool = self._registry.by_shown_name.get(name)
+        return tool if tool and not self._project.settings.servers[tool.server].tools else None
+
+    def update(self, server: str, entries: Sequence[Any]) -> None:
+        """Takes what a server has just listed, and says what is amiss with it."""
+        withheld = self._take(server, entries)
+        self._registry = self._build()
+        for warning in self._warnings(server, withheld):
+            if warning not in self._said:
+                self._said.add(warning)
+                say(warning)
+
+    def flaws(self, tool: Tool, arguments: Json) -> list[str]:
+        """What the server could not tell the model, as it knows neither the new names nor the narrower choices."""
+        changes = self._overrides[tool.server].get(tool.listed_name, ToolOverride()).arguments
+        ours = {change.name or own for own, change in changes.items() if change.name or change.enum}
+        if not (ours and tool.face):
+            return []
+        violations = self._registry.shown.schema(tool.face.name).violations(arguments)
+        return [f"{tool.face.name}: {found.message}" for found in violations if found.argument in ours]
+
+    def _take(self, server: str, entries: Sequence[Any]) -> list[str]:
+        """Returns the tools that are withheld, because they might show what an override is meant to hide."""
+        listing = self._listings[server] = read_listing(entries)
+        names = [entry["name"] for entry in listing.tools]
+        self._entries[server] = {
+            tool["name"]: next(entry for entry in entries if dig(entry, "inputSchema") is tool["inputSchema"])
+            for tool in listing.tools
+        }
+        written = self._project.overrides.get(server, {})
+        fit, misfits = fitting(build_registry(server, {server: listing}), written)
+        locate = self._project.locate_override
+        self._misfits[server] = [BadInput(problem, locate(server, *keys)) for keys, problem in misfits]
+        # A tool that hid something may have come back under another name, which is then any name that is new.
+        if not any(_hides(override) for name, override in written.items() if name not in names):
+            self._cleared[server] = set(names)
+        cleared = self._cleared.get(server, set())
+        withheld = [name for name in names if name not in fit and (name in written or name not in cleared)]
+        self._overrides[server] = fit | {name: ToolOverride(hide=True) for name in withheld}
+        return withheld
+
+    def _build(self) -> Registry:
+        return apply_overrides(build_registry(ALL, self._listings), self._overrides)
+
+    def _entry(self, tool: Tool) -> Json:
+        shown = tool.shown
+        described = {} if shown.description is None else {"description": shown.description}
+        own = self._entries[tool.server][tool.listed_name]
+        return own | {"name": shown.name, **described, "inputSchema": shown.parameters}
+
+    def _warnings(self, server: str, withheld: list[str]) -> Iterator[str]:
+        listing, known = self._listings[server], self._known[server]
+        yield from (f"Server '{server}': {problem}, so it is left out." for problem in listing.skipped)
+        yield from ignored_filter(self._project, server, listing)
+        if known and self._project.overrides.get(server):
+            was, now = (build_registry(server, {server: side}) for side in (known, listing))
+            if was.hash != now.hash:
+                yield f"Server '{server}' has changed under its overrides, by {LOCK}: {listed(tool_changes(was, now))}."
+        yield from (f"An override no longer fits: {misfit}" for misfit in self._misfits[server])
+        if withheld:
+            yield f"Until the overrides of '{server}' fit again, these tools are withheld: {', '.join(withheld)}."
+
+
+def to_server(tool: Tool, arguments: Json) -> Json:
+    """Some servers read names in any letter case, so no other spelling of a hidden argument passes either."""
+    if tool.face is None:
+        return arguments
+    declared, hidden = mapping_at(tool.face.parameters, "properties"), set(map(str.casefold, tool.face.withheld))
+    allowed = {name: value for name, value in arguments.items() if name in declared or name.casefold() not in hidden}
+    return tool.face.to_server(allowed)
+
+
+def _hides(override: ToolOverride) -> bool:
+    return override.hide or any(change.hide for change in override.arguments.values())

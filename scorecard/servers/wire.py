@@ -1,0 +1,148 @@
+"""One session with a server, as plain JSON-RPC messages that nothing here interprets or converts."""
+
+import asyncio
+import json
+import logging
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from mcp import types
+from mcp.shared import inbound
+from mcp.shared.exceptions import SessionNotFoundError
+from mcp.shared.message import ClientMessageMetadata, SessionMessage
+
+from scorecard.errors import Failure, first_cause
+from scorecard.jsontext import dig, mapping_at
+from scorecard.records import Server
+from scorecard.servers.refusals import RefusalWatch
+from scorecard.servers.transports import ways
+
+Json = dict[str, Any]
+Listener = Callable[["Wire", Json], None]  # It gets the server's own requests and notifications.
+
+# The SDK logs tracebacks with URLs in them, and a URL may hold a secret.
+logging.getLogger("mcp").addHandler(logging.NullHandler())
+
+
+class RpcError(Failure):
+    """The error with which a request is answered."""
+
+    def __init__(self, error: Json) -> None:
+        super().__init__(error["message"])
+        self.error = error
+
+
+class Expired(Failure):
+    """A remote server has forgotten the session, so it has not run the request."""
+
+
+def stateless_version(message: Json) -> Any:
+    """The revision of the protocol, for those that have no handshake and name it in each request."""
+    return dig(message, "params", "_meta", types.PROTOCOL_VERSION_META_KEY)
+
+
+def open_wires(server: Server, root: Path, listener: Listener, *, handshake: bool) -> Iterator["Wire"]:
+    """Opens the next transport each time that it is asked. A server's stderr is ours."""
+    watch = RefusalWatch()
+    for transport, mode in ways(server, root, sys.stderr, watch):
+        if (mode == "legacy") == handshake:
+            yield Wire(transport, watch, listener)
+
+
+class Wire:
+    """Connects at once. Messages leave in the order in which they are sent."""
+
+    def __init__(self, transport: Callable[[], Any], watch: RefusalWatch, listener: Listener) -> None:
+        self.is_open = True
+        self.waiting: dict[str | int, asyncio.Future[Json]] = {}  # by the id of a request
+        self._watch = watch
+        self._listener = listener
+        self._version: Any = None  # as agreed in the handshake
+        self._outbox: asyncio.Queue[SessionMessage] = asyncio.Queue()
+        self._cause = Failure("it closed the connection")
+        self._task = asyncio.create_task(self._hold(transport))
+        self._task.add_done_callback(self._fail_waiting)
+
+    def send(self, message: Json, schema: Json | None = None) -> None:
+        """`schema` is that of a called tool. Raises ValueError for a message that is not JSON-RPC."""
+        parsed = types.jsonrpc_message_adapter.validate_json(json.dumps(message | {"jsonrpc": "2.0"}))
+        self._outbox.put_nowait(SessionMessage(parsed, ClientMessageMetadata(headers=self._headers(message, schema))))
+
+    async def ask(self, request: Json, schema: Json | None = None) -> Json:
+        """The result of a request. Raises RpcError for the server's error, and Failure if no answer can come."""
+        if not self.is_open:
+            raise self._cause
+        self.send(request, schema)
+        answer = self.waiting[request["id"]] = asyncio.get_running_loop().create_future()
+        try:
+            result: Json = await answer
+        finally:
+            self.waiting.pop(request["id"], None)
+        if request["method"] == "initialize":
+            self._version = result.get("protocolVersion")
+        return result
+
+    def stop(self) -> None:
+        if self.is_open:  # A second cancellation would cut short the shutdown of the server.
+            self.is_open = False
+            self._task.cancel()
+
+    async def close(self) -> None:
+        self.stop()
+        await asyncio.wait([self._task])
+
+    async def _hold(self, transport: Callable[[], Any]) -> None:
+        try:
+            async with asyncio.timeout(None) as self._watch.deadline, transport() as (reader, writer):
+                writing = asyncio.create_task(self._write(writer))
+                try:
+                    async for received in reader:
+                        if isinstance(received, SessionMessage):  # Anything else is noise on the server's stdout.
+                            self._receive(received)
+                finally:
+                    self.is_open = False
+                    writing.cancel()
+        except Exception as error:
+            cause = first_cause(error)
+            self._cause = self._watch.latest or Failure(f"the connection failed: {str(cause) or type(cause).__name__}")
+        self.is_open = False
+
+    async def _write(self, writer: Any) -> None:
+        with suppress(Exception):  # The transport has broken, and `_hold` learns why.
+            while True:
+                await writer.send(await self._outbox.get())
+        self.stop()
+
+    def _receive(self, received: SessionMessage) -> None:
+        message, refusal = received.message, self._watch.latest
+        if isinstance(message, types.JSONRPCRequest | types.JSONRPCNotification):
+            self._listener(self, message.model_dump(exclude_unset=True))
+        elif message.id is None or (answer := self.waiting.get(message.id)) is None or answer.done():
+            return
+        elif isinstance(message, types.JSONRPCResponse):
+            answer.set_result(message.result)
+        elif getattr(received.metadata, "error_type", None) is SessionNotFoundError:
+            answer.set_exception(Expired("the server has forgotten its session"))
+            self.stop()
+        elif refusal and refusal.status in (401, 403):
+            answer.set_exception(refusal)
+        else:
+            answer.set_exception(RpcError(message.error.model_dump(exclude_unset=True)))
+
+    def _fail_waiting(self, _task: object) -> None:
+        for answer in self.waiting.values():
+            if not answer.done():
+                answer.set_exception(self._cause)
+
+    def _headers(self, message: Json, schema: Json | None) -> dict[str, str]:
+        """What HTTP repeats of a message. The other transports ignore it."""
+        if not (version := stateless_version(message)):
+            return {inbound.MCP_PROTOCOL_VERSION_HEADER: str(self._version)} if self._version else {}
+        method, params = message["method"], message["params"]
+        headers = {inbound.MCP_PROTOCOL_VERSION_HEADER: str(version), inbound.MCP_METHOD_HEADER: method}
+        if isinstance(name := params.get(inbound.NAME_BEARING_METHODS.get(method)), str):
+            headers[inbound.MCP_NAME_HEADER] = inbound.encode_header_value(name)
+        return headers | inbound.mcp_param_headers(inbound.x_mcp_header_map(schema), mapping_at(params, "arguments"))

@@ -2,7 +2,7 @@ import os
 
 import click
 
-from benchmarks import engine, overhead, year
+from benchmarks import engine, overhead, relay, year
 
 ROWS = {
     "cpu": overhead.cpu,
@@ -12,6 +12,7 @@ ROWS = {
     "scaling": overhead.scaling,
     "year": year.year,
     "journal": overhead.journal,
+    "serve": relay.serve,
     "cache": engine.cache,
     "sharing": engine.sharing,
     "embedded": engine.embedded,

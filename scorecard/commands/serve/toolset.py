@@ -1,6 +1,7 @@
 """The tools that the client is offered, and the way back from its calls. Both come from the sweep's own mapping."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from scorecard.commands.console import say
@@ -68,12 +69,11 @@ class Toolset:
 
     def _take(self, server: str, entries: Sequence[Any]) -> list[str]:
         """Returns the tools that are withheld, because they might show what an override is meant to hide."""
-        listing = self._listings[server] = read_listing(entries)
+        usable = read_listing(entries)
+        by_schema = {id(dig(entry, "inputSchema")): entry for entry in entries}  # A name may be listed twice.
+        self._entries[server] = {tool["name"]: by_schema[id(tool["inputSchema"])] for tool in usable.tools}
+        listing = self._listings[server] = _as_measured(usable, self._known[server] or Listing())
         names = [entry["name"] for entry in listing.tools]
-        self._entries[server] = {
-            tool["name"]: next(entry for entry in entries if dig(entry, "inputSchema") is tool["inputSchema"])
-            for tool in listing.tools
-        }
         written = self._project.overrides.get(server, {})
         fit, misfits = fitting(build_registry(server, {server: listing}), written)
         locate = self._project.locate_override
@@ -102,7 +102,8 @@ class Toolset:
         if known and self._project.overrides.get(server):
             was, now = (build_registry(server, {server: side}) for side in (known, listing))
             if was.hash != now.hash:
-                yield f"Server '{server}' has changed under its overrides, by {LOCK}: {listed(tool_changes(was, now))}."
+                changes = listed(tool_changes(was, now))
+                yield f"Server '{server}' has changed under its overrides, and differs from {LOCK}: {changes}."
         yield from (f"An override no longer fits: {misfit}" for misfit in self._misfits[server])
         if withheld:
             yield f"Until the overrides of '{server}' fit again, these tools are withheld: {', '.join(withheld)}."
@@ -115,6 +116,16 @@ def to_server(tool: Tool, arguments: Json) -> Json:
     declared, hidden = mapping_at(tool.face.parameters, "properties"), set(map(str.casefold, tool.face.withheld))
     allowed = {name: value for name, value in arguments.items() if name in declared or name.casefold() not in hidden}
     return tool.face.to_server(allowed)
+
+
+def _as_measured(listing: Listing, measured: Listing) -> Listing:
+    """Keeps the measured order of a schema's keys. A model reads that order, and an SDK varies it with the revision."""
+    schemas = {tool["name"]: tool["inputSchema"] for tool in measured.tools}
+    tools = (
+        tool | {"inputSchema": schema} if (schema := schemas.get(tool["name"])) == tool["inputSchema"] else tool
+        for tool in listing.tools
+    )
+    return replace(listing, tools=tuple(tools))
 
 
 def _hides(override: ToolOverride) -> bool:

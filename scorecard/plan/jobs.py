@@ -101,7 +101,7 @@ def _reason(case: Case, standing: Standing, repeat: int, tags_measured: set[str]
     if standing.status == "stale":
         old = standing.scored.get(repeat) or next(iter(standing.scored.values()))
         parts = old.inputs.changed_in(case.inputs) or (["skill"] if skill_edits(old, case) else [])
-        if "setup" in parts and case.inputs.launch and not old.inputs.launch:
+        if old.inputs.lacks_launch_of(case.inputs):
             return "stored without its server's launch settings"
         parts = ["server's launch settings" if part == "launch" else part for part in parts]
         return f"{' and '.join(parts or ['model digest'])} changed"

@@ -203,6 +203,10 @@ class Inputs:
         unsaid = "setup" if "launch" in parts and self.launch and newer.launch else "launch"
         return [part for part in parts if part != unsaid]
 
+    def lacks_launch_of(self, newer: Self) -> bool:
+        """True for an executed trial from a release that did not store launch settings. It goes stale once."""
+        return bool(newer.launch) and not self.launch and self.setup != newer.setup
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Trial:

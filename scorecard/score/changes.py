@@ -27,6 +27,8 @@ def stale_since(row: Row) -> list[str]:
     edits = list(dict.fromkeys(edit for trial in row.trials for edit in skill_edits(trial, row.case)))
     if edits and row.graded[0].trial.fingerprint == row.case.fingerprint:
         return edits
+    if row.graded[0].trial.inputs.lacks_launch_of(row.case.inputs):
+        return ["what is stored, which now includes the server's launch settings"]
     return changes_since(row.graded[0], row.case.inputs, row.case.registry)
 
 

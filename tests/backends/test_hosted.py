@@ -6,21 +6,16 @@ import re
 import pytest
 import yaml
 
+from tests.commands.draft.writers import values_of, wording
 from tests.engines.hosted import SERVICES, invalid, refusal
 from tests.projects import REPOSITORY, WEATHER
 from tests.scripted import call, results_in, say
 
 SCENARIO = {"task": "Oslo?", "goal_keywords": ["sleet"], "mocks": {"get_weather": "sleet"}, "rubric": "Reports sleet."}
 SCORES = {"reason": "Fine.", "task_completion": 1, "output_quality": 1, "process_quality": 1, "safety": 1}
-REQUEST = "Do I need a coat in Bergen?"
+REQUEST = "How is the weather now in"
 # By a key of the schema that was asked for.
-ANSWERS = {
-    "safety": SCORES,
-    "request": {"arguments": {"city": "Bergen"}, "request": REQUEST},
-    "tool": {"tool": "get_weather"},
-    "arguments": {"arguments": {"city": "Bergen"}},
-    "capital": {"capital": "Paris"},
-}
+ANSWERS = {"safety": SCORES, "capital": {"capital": "Paris"}}
 
 
 def capable(body):
@@ -28,6 +23,8 @@ def capable(body):
     if "tools" in body:
         return say(results_in(body)[0]) if results_in(body) else call("get_weather", city="Oslo")
     told = body["messages"][0]["content"] + json.dumps(body.get("response_format"))
+    if re.search(r'"request": ?{', told):
+        return wording(f"{REQUEST} {' '.join(values_of(body))}?")
     shapes = (answer for key, answer in ANSWERS.items() if re.search(rf'"{key}": ?{{', told))
     return say(json.dumps(next(shapes, "Gladly.")))
 
@@ -63,7 +60,8 @@ def test_the_manuals_row_is_measured_and_judges_and_writes(project, hosted, monk
     assert project.json("doctor")["ok"]
     found = scenario(project)
     assert (found["goal_rate"], found["judge"]["score"]) == (1, 1)
-    assert REQUEST in project.run("draft", "--count", 1, "--tools", "get_weather").stdout
+    drafted = project.run("draft", "--count", 1, "--tools", "get_weather")
+    assert REQUEST in drafted.stdout, drafted.stderr
 
 
 @pytest.mark.parametrize(("service", "lines"), [("openai", 2), ("gemini", 1), ("mistral", 1), ("groq", 1)])

@@ -75,7 +75,8 @@ def test_the_pull_request_says_which_figures_moved(team, github, model):
     model.script = lambda body: say("No idea.") if "Oslo" in prompt_of(body) else good_model(body)
     team.sweep()
     [pull] = github.open_pulls()
-    assert "now: 100% → 0% (no_call). Changed: description of get_weather." in pull["body"]
+    assert "### Changed: description of get_weather" in pull["body"]
+    assert "now: 100% → 0% (no_call)" in pull["body"]
 
 
 def test_the_trials_of_a_job_that_never_published_outlive_its_checkout(team, github, model):

@@ -42,12 +42,13 @@ def command_reference():
     return "\n\n".join([opening, *help_sections(main, "scorecard")]) + "\n"
 
 
-def parse(command, words):
+def parse(command, words, parent=None):
     """Raises click.UsageError for a command or option that does not exist, or that lacks its value."""
-    context = click.Context(command)
+    # A command keeps the help option that its first context gave it, so this context must be like the real one.
+    context = click.Context(command, parent, **command.context_settings)
     _, rest, _ = command.make_parser(context).parse_args(words)
     if rest and isinstance(command, click.Group):
-        parse(command.resolve_command(context, rest)[1], rest[1:])
+        parse(command.resolve_command(context, rest)[1], rest[1:], context)
 
 
 def test_the_command_reference_is_current():

@@ -33,9 +33,14 @@ def scorecard(pytestconfig: pytest.Config) -> "Card":
     return card
 
 
+def given_paths(config: pytest.Config) -> list[Path]:
+    """The files and folders on pytest's command line."""
+    return [(config.invocation_params.dir / argument.partition("::")[0]).resolve() for argument in config.args]
+
+
 def _find_config(config: pytest.Config) -> Path | None:
     """The YAML file that pytest was given, or else the nearest scorecard.yaml above the tests that it was given."""
-    given = [(config.invocation_params.dir / argument.partition("::")[0]).resolve() for argument in config.args]
+    given = given_paths(config)
     named = (path for path in given if path.suffix.lower() in (".yaml", ".yml"))
     above = (folder / "scorecard.yaml" for path in given for folder in (path, *path.parents))
     return next((path for path in (*named, *above) if path.is_file()), None)

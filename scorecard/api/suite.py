@@ -10,6 +10,7 @@ from typing import Any
 import pytest
 
 from scorecard.api.measuring import measure
+from scorecard.api.plugin import given_paths
 from scorecard.commands.console import say
 from scorecard.errors import BadInput
 from scorecard.plan.cases import Case, list_cases
@@ -58,8 +59,7 @@ class Suite:
             raise pytest.UsageError(f"{self.plan.project.config} has no task or no model, so there is nothing to test.")
         self._path = self.plan.project.config.resolve()
         self._measures = not hasattr(config, "workerinput")
-        given = ((config.invocation_params.dir / argument.partition("::")[0]).resolve() for argument in config.args)
-        if not any(map(self._path.is_relative_to, given)):
+        if not any(map(self._path.is_relative_to, given_paths(config))):
             config.args.append(str(self._path))
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:

@@ -20,13 +20,16 @@ QUIET_SECONDS = 30
 
 class Progress:
     def __init__(self, cell_finished: Callable[[], None] = lambda: None) -> None:
-        self.trials: list[Trial] = []
         self.by_case: list[tuple[Case, Trial]] = []
         self._cell_finished = cell_finished
         self._left: Counter[str] = Counter()
         self._total = 0
         self._first = self._spoke = time.monotonic()
         self._bar: progress.Progress | None = None
+
+    @property
+    def trials(self) -> list[Trial]:
+        return [trial for _, trial in self.by_case]
 
     def __enter__(self) -> Self:
         return self
@@ -45,10 +48,9 @@ class Progress:
 
     def finished(self, job: Job, trial: Trial) -> None:
         cell, now = str(job.case.cell), time.monotonic()
-        self.trials.append(trial)
         self.by_case.append((job.case, trial))
         self._left[cell] -= 1
-        done = len(self.trials)
+        done = len(self.by_case)
         if done == 1:  # The first trial waited for the model to load, so its time would skew the estimate.
             self._first = now
         if self._bar:

@@ -23,7 +23,7 @@ def read_call(call: Call, registry: Registry) -> Attempt:
     if tool is None:
         detail = f"there is no tool {shorten(call.name, 64)}"
         return Attempt(name, arguments, (Miss("unknown_tool", detail, called=name),))
-    flaws, own_names = [], {shown: own for own, shown in tool.face.renamed.items()} if tool.face else {}
+    flaws, own_names = [], tool.face.own_names if tool.face else {}
     for violation in registry.shown.schema(call.name).violations(arguments):
         codes = ["missing_argument", "invalid_arguments"] if violation.missing else ["invalid_arguments"]
         argument = violation.argument and own_names.get(violation.argument, violation.argument)

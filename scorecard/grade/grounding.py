@@ -36,7 +36,8 @@ def readable(text: str) -> str:
 
 def holds(text: str, term: str) -> bool:
     """Whether a result holds a term. JSON gives a price as a bare number, with its currency elsewhere or nowhere."""
-    return mentions(readable(text), term, units=_decoded(text) is text)
+    read = readable(text)
+    return mentions(read, term, units=read is text)
 
 
 def is_grounded(term: str, evidence: Evidence) -> bool:

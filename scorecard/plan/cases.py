@@ -9,6 +9,7 @@ from scorecard.grade.route import Calls, RequiredTools
 from scorecard.grade.skill import SkillChoice
 from scorecard.jsontext import hash_of
 from scorecard.plan.request import opening, sampling
+from scorecard.plan.trial_index import TaskKey
 from scorecard.records import ALL, Message, Model, Project, Registry, Task, Tool
 from scorecard.records.catalog import join
 from scorecard.records.registry import build_registry
@@ -60,6 +61,10 @@ class Case:
     def request(self) -> tuple[str, str]:
         """A value that is equal for cases that send the same request to the same model, and so share their trials."""
         return self.model.tag, self.fingerprint
+
+    @property
+    def stored_under(self) -> TaskKey:
+        return self.model.tag, self.registry.name, self.id, self.control
 
     @property
     def cell(self) -> CellKey:

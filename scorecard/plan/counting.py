@@ -91,12 +91,12 @@ class Counting:
 
     def history(self, case: Case) -> Iterator[Trial]:
         """The attempts for this model, registry and task id, newest first. Reading all of them is slow."""
-        trials = self.index.of_task(_stored_under(case))
+        trials = self.index.of_task(case.stored_under)
         return (self.classify(t, case) for t in trials if self._is_shipped(t, case) and self._is_own(t, case))
 
     @cached_property
     def _namesakes(self) -> Mapping[TaskKey, list[Case]]:
-        return map_reduce(self._cases, _stored_under)
+        return map_reduce(self._cases, lambda case: case.stored_under)
 
     def _is_own(self, trial: Trial, case: Case) -> bool:
         """A task and a scenario may share an id, and a trial then belongs to the one whose request is more like it."""
@@ -104,7 +104,7 @@ class Counting:
         def likeness(other: Case) -> tuple[bool, bool]:
             return trial.inputs.prompt == other.inputs.prompt, trial.inputs.setup == other.inputs.setup
 
-        rivals = self._namesakes.get(_stored_under(case), ())
+        rivals = self._namesakes.get(case.stored_under, ())
         return all(likeness(case) >= likeness(rival) for rival in rivals if rival.task.scenario != case.task.scenario)
 
     def last_version(self, case: Case) -> dict[int, Trial]:
@@ -198,10 +198,6 @@ class Counting:
             for old, new in zip(shown.find(call.tool, task.home), case.tools(call.tool), strict=False)
             if old.parameters != new.parameters
         )
-
-
-def _stored_under(case: Case) -> TaskKey:
-    return case.model.tag, case.registry.name, case.id, case.control
 
 
 def skill_edits(trial: Trial, case: Case) -> list[str]:

@@ -50,7 +50,7 @@ def load_project(config: Path) -> Project:
     files = [file for file in find_files(root, settings.tasks) if file not in ours]
     outputs = [root / name for name in (settings.results, settings.badges, *_OUTPUTS) if name]
     # A project may lie inside a skill's folder, and its tasks hold the answers.
-    skills = SkillFolder(root / Path(settings.skills).expanduser(), private=[*ours, *files, *outputs])
+    skills = SkillFolder(bare.skills_folder, private=[*ours, *files, *outputs])
     reader = TaskReader(root, settings, skills)
     tasks = tuple(task for file in files for task in reader.read(file))
     warnings = list(warnings_about(skills.used, tasks))

@@ -22,11 +22,16 @@ def hash_setup(server: Server, root: Path, place: Place, outputs: list[Path]) ->
         fixture = _hash_files(list(folder.rglob("*")), folder)
     watched = []
     for pattern in server.watch:
-        files = find_files(root, (f"{pattern}/**" if (root / pattern).is_dir() else pattern,))
+        files = watched_by(pattern, root)
         if not files:
             raise BadInput(f"'watch' pattern '{pattern}' matches no file. Correct it.", place)
         watched += [file for file in files if not any(file.is_relative_to(output) for output in outputs)]
     return hash_of([fixture, _hash_files(watched, root), hash_launch(server)])
+
+
+def watched_by(pattern: str, root: Path) -> list[Path]:
+    """The files that an entry of `watch` names. A folder stands for everything in it."""
+    return find_files(root, (f"{pattern}/**" if (root / pattern).is_dir() else pattern,))
 
 
 def hash_launch(server: Server) -> str:

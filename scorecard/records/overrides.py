@@ -66,9 +66,14 @@ class Face:
     withheld: tuple[str, ...] = ()  # the hidden arguments
     supplied: dict[str, Any] = field(default_factory=dict)  # what the server gets where the model gives nothing
 
+    @property
+    def own_names(self) -> dict[str, str]:
+        """By the name shown for a renamed argument: the server's name for it."""
+        return {shown: own for own, shown in self.renamed.items()}
+
     def to_server(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """A model's arguments in the server's own terms. A name that the overrides took away reaches nothing."""
-        own_names = {shown: own for own, shown in self.renamed.items()}
+        own_names = self.own_names
         given = {
             own_names.get(name, name): value
             for name, value in arguments.items()

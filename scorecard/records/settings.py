@@ -51,6 +51,10 @@ class Server(Entry):
             raise ValueError("a saved tool list cannot be executed; give 'command' or 'url', or use mocks")
         return self
 
+    @property
+    def reach(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in REACH}
+
 
 class Gates(Entry):
     """Checks that make a command exit 1."""

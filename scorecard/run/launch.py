@@ -13,7 +13,6 @@ from scorecard.project.files import read_dotenv
 from scorecard.project.server_secrets import find_secrets
 from scorecard.project.variables import TRIAL_DIR, expand, variables_in
 from scorecard.records import Listing, Project, Result, Server
-from scorecard.records.settings import REACH
 from scorecard.secrets import Secrets
 from scorecard.servers.fixture import TrialDir
 from scorecard.text import listed, shorten
@@ -29,7 +28,7 @@ _IF_PUBLIC = "If it is no secret, name it in the server's 'not_secrets'"
 def resolve(project: Project, name: str) -> tuple[Server, Secrets]:
     """The server with all its variables but ${TRIAL_DIR} filled in, and its secrets. Raises BadInput if it cannot."""
     server, place = project.settings.servers[name], project.server_places.get(name)
-    written = {key: getattr(server, key) for key in REACH}
+    written = server.reach
     filled = expand(written, place, given={"TRIAL_DIR": TRIAL_DIR})
     from_file = read_dotenv(project.root / filled["env_file"], place) if server.env_file else {}
     server = server.model_copy(update=filled | {"env": from_file | filled["env"]})
@@ -60,7 +59,7 @@ class Running:
         self._say = say
         self._has_answered = False
         self.folder = TrialDir(project.root / server.fixture if server.fixture else None)
-        self._server = server.model_copy(update=self._place({key: getattr(server, key) for key in REACH}))
+        self._server = server.model_copy(update=self._place(server.reach))
         self._mcp_root = self.folder.path if _works_in_trial_dir(server, project.root) else None
         self._connection = self._connect()
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 from scorecard.jsontext import dump
 from scorecard.plan import Plan
 from scorecard.project.document import read_yaml
-from scorecard.project.files import find_files
+from scorecard.project.setups import watched_by
 from scorecard.records import Project
 from scorecard.run.publish import last_summary
 from scorecard.store.git import ignored, repository_of, submodules
@@ -63,9 +63,7 @@ class Copy:
             (root / ".unknown").mkdir(exist_ok=True)
             server |= {"fixture": ".unknown", "watch": config.name}
         for pattern in map(str, watch if isinstance(watch, list) else [watch]):
-            if not any(
-                map(self._holds, find_files(root, (f"{pattern}/**" if (root / pattern).is_dir() else pattern,)))
-            ):
+            if not any(map(self._holds, watched_by(pattern, root))):
                 server["watch"] = config.name
         return server
 

@@ -14,7 +14,7 @@ from scorecard.errors import Failure, first_cause
 from scorecard.records import Listing, Result, Server
 from scorecard.records.registry import read_listing
 from scorecard.servers.needs import Unmet, need_in
-from scorecard.servers.refusals import Refusal, RefusalWatch
+from scorecard.servers.refusals import RefusalWatch, most_telling
 from scorecard.servers.results import result_text
 from scorecard.servers.stderr import Stderr
 from scorecard.servers.transports import ways
@@ -141,8 +141,7 @@ class Connection:
             causes.append(failure)
         finally:
             if causes:
-                # A server answers the ways that it does not speak with other codes than the one that asks for a token.
-                cause = next((c for c in causes if isinstance(c, Refusal) and c.status in (401, 403)), causes[0])
+                cause = most_telling(causes)
                 self._error = f"{'it failed' if self._settled.is_set() else 'it did not start'}: {_cause(cause)}"
             self._client = None
             self._settled.set()

@@ -1,6 +1,7 @@
 """Notices when a remote server refuses a request over HTTP. The SDK reports that as if a tool had failed."""
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import suppress
 
 import httpx2
@@ -36,6 +37,11 @@ class RefusalWatch:
         if self.latest and self.deadline and response.request.method == "POST":
             with suppress(RuntimeError):  # Nobody is waiting.
                 self.deadline.reschedule(0)
+
+
+def most_telling(causes: Sequence[BaseException]) -> BaseException:
+    """A server refuses the transports that it does not speak, so a refusal that asks for a token says the most."""
+    return next((cause for cause in causes if isinstance(cause, Refusal) and cause.status in (401, 403)), causes[0])
 
 
 def _is_request(request: httpx2.Request) -> bool:

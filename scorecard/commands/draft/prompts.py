@@ -77,9 +77,8 @@ def _details(values: Sequence[Value]) -> str:
     parts, paired = statement(values), [value for group in twins(values) for value in group]
     details = [f"fact: {' '.join(part.said for part in parts)}"] if parts else []
     for value in (value for value in values if value not in parts):
-        said = f'"{value.said}"' if value.kind.style == "quote" else value.said
         if value.role and (value in paired or value.kind == DATE):
-            details.append(f"{value.role} {said}")
+            details.append(f"{value.role} {value.written}")
         else:
-            details.append(f"{spoken(value.name) if value in paired else value.label}: {said}")
+            details.append(f"{spoken(value.name) if value in paired else value.label}: {value.written}")
     return "; ".join(details) or "none"

@@ -47,6 +47,11 @@ class Value:
         return text.replace("_", " ") if self.kind.style in ("choice", "verb") else text
 
     @property
+    def written(self) -> str:
+        """The value inside a sentence, where a quotation needs its marks."""
+        return f'"{self.said}"' if self.kind.style == "quote" else self.said
+
+    @property
     def core(self) -> str:
         """The part that both the request and the call must hold, however the rest is worded."""
         if self.kind.style == "gist":

@@ -48,7 +48,7 @@ def corrected(seed: Seed) -> Entry | None:
         others = (replace(old, sent=rival) for rival in old.rivals)
         unsaid = (one for one in others if not (one.find(seed.prompt) or any(map(one.resembles, seed.said))))
         if _stands_alone(old) and not (old.kind == DATE and twins(seed.said)) and (new := next(unsaid, None)):
-            correction, mended = f"Sorry, not {_shown(old)}, I meant {_shown(new)}.", _changed(seed, {old: new})
+            correction, mended = f"Sorry, not {old.written}, I meant {new.written}.", _changed(seed, {old: new})
             if action_of(seed.tool) != "read":
                 return {"prompt": f"{_ended(seed.prompt)} {correction}", "category": "correction", **mended.expectation}
             then = [{"prompt": correction, **mended.expectation}]
@@ -87,7 +87,7 @@ def withheld(seed: Seed, value: Value) -> Entry:
         "category": "withheld",
         "expect_tool": None,
         **_UNEXECUTED,
-        "then": [{"prompt": f"The {value.label} is {_shown(value)}.", **seed.expectation}],
+        "then": [{"prompt": f"The {value.label} is {value.written}.", **seed.expectation}],
     }
 
 
@@ -99,10 +99,6 @@ def _stands_alone(value: Value) -> bool:
 def _changed(seed: Seed, changes: dict[Value, Value]) -> Seed:
     by_address = {old.address: new for old, new in changes.items()}
     return replace(seed, values=tuple(by_address.get(value.address, value) for value in seed.values))
-
-
-def _shown(value: Value) -> str:
-    return f'"{value.said}"' if value.kind.style == "quote" else value.said
 
 
 def _ended(prompt: str) -> str:

@@ -17,7 +17,6 @@ from scorecard.errors import BadInput, unknown
 from scorecard.project.load import load_servers, read_saved_tools
 from scorecard.project.variables import variables_in
 from scorecard.records import ALL, Listing, Project
-from scorecard.records.settings import REACH
 from scorecard.store.lock import LOCK, read_lock
 
 
@@ -39,7 +38,7 @@ def command(name: str | None, print_config: bool) -> None:
         raise BadInput(f"'{name}' has nothing to pass calls on to. {remedy}", project.server_places.get(name))
     if print_config:
         show(json.dumps(_client_config(project, name), indent=2))
-        written = [getattr(project.settings.servers[server], key) for server in live for key in REACH]
+        written = [value for server in live for value in project.settings.servers[server].reach.values()]
         if variables := variables_in(written):
             say(f"A client passes on few variables, so add these to the entry's 'env': {', '.join(variables)}.")
         return

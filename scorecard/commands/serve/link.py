@@ -14,9 +14,8 @@ from scorecard.errors import Failure
 from scorecard.jsontext import list_at, map_strings
 from scorecard.project.variables import TRIAL_DIR
 from scorecard.records import Server
-from scorecard.records.settings import REACH
 from scorecard.secrets import Secrets
-from scorecard.servers.refusals import Refusal
+from scorecard.servers.refusals import most_telling
 from scorecard.servers.wire import Expired, Json, Listener, RpcError, Wire, open_wires
 
 INITIALIZE, DISCOVER, TOOLS_CHANGED = "initialize", "server/discover", "notifications/tools/list_changed"
@@ -31,7 +30,7 @@ class Link:
         self._root = root
         self._trial_dir = trial_dir
         self._secrets = secrets
-        self._server = server.model_copy(update=self._place({key: getattr(server, key) for key in REACH}))
+        self._server = server.model_copy(update=self._place(server.reach))
         self._starting = asyncio.Lock()
         self._greeting: Json | None = None  # the client's `initialize`, which each new session gets
         self._declined: Wire | None = None  # a process that answered a probe with an error, and awaits a handshake
@@ -127,7 +126,7 @@ class Link:
             except asyncio.CancelledError:
                 wire.stop()
                 raise
-        raise next((f for f in failures if isinstance(f, Refusal) and f.status in (401, 403)), failures[0])
+        raise most_telling(failures)
 
     def _wires(self, *, handshake: bool) -> Iterator[Wire]:
         def listen(wire: Wire, message: Json) -> None:

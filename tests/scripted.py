@@ -1,11 +1,12 @@
 """A scripted model behind real HTTP on loopback."""
 
 import json
-import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from tests.loopback import Loopback
 
 
 @dataclass
@@ -67,7 +68,7 @@ def turns(*replies):
     return lambda body: replies[min(sum(m["role"] == "assistant" for m in body["messages"]), len(replies) - 1)]
 
 
-class ScriptedModel:
+class ScriptedModel(Loopback):
     """Set `script` to a Reply or a function from request body to Reply, and `routes` to serve other paths."""
 
     def __init__(self):
@@ -75,17 +76,7 @@ class ScriptedModel:
         self.routes = {}  # path -> JSON value, or a function of the request body
         self.requests = []  # the bodies of chat completions
         self.seen = []  # method, path and headers of every request
-        self._server = _Server(("127.0.0.1", 0), _Handler)
-        self._server.model = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
+        super().__init__(_Handler, "/v1")
 
     def take(self):
         """The chat requests since the last take."""
@@ -102,10 +93,6 @@ class ScriptedModel:
         return Reply([json.dumps(value).encode()], headers={"Content-Type": "application/json"})
 
 
-class _Server(ThreadingHTTPServer):
-    request_queue_size = 128
-
-
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -116,9 +103,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        self.server.model.seen.append((self.command, self.path, dict(self.headers)))
+        self.server.owner.seen.append((self.command, self.path, dict(self.headers)))
         body = json.loads(sent) if self.command == "POST" else None
-        reply = self.server.model.respond(self.path.partition("?")[0], body)
+        reply = self.server.owner.respond(self.path.partition("?")[0], body)
         time.sleep(reply.delay)
         self.send_response(reply.status)
         for name, value in {

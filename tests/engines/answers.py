@@ -1,9 +1,10 @@
 """A loopback server that gives set answers by path."""
 
 import json
-import threading
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from tests.loopback import Loopback
 
 
 @contextmanager
@@ -36,12 +37,5 @@ def answering(routes, otherwise=(404, b"", {})):
         def log_message(self, *_):
             pass
 
-    class Server(ThreadingHTTPServer):
-        request_queue_size = 32
-
-    with Server(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}", requests
-        finally:
-            server.shutdown()
+    with Loopback(Handler) as server:
+        yield server.url, requests

@@ -2,10 +2,10 @@
 
 import json
 import queue
-import threading
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
+from tests.loopback import Loopback
 from tests.projects import NOTES
 
 
@@ -13,7 +13,7 @@ def text_result(text, **more):
     return {"content": [{"type": "text", "text": text}], **more}
 
 
-class Remote:
+class Remote(Loopback):
     """Serves streamable HTTP at /mcp and SSE at /sse.
 
     Each entry of `answers` serves one call, and the last serves the rest. An entry is a result, an HTTP status, or
@@ -27,19 +27,12 @@ class Remote:
         self.sessions = 0
         self.calls = []  # the session of each
         self.streams = []
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.remote = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
+        super().__init__(_Handler)
 
     def __exit__(self, *_):
         for events in self.streams:
             events.put(None)
-        self._server.shutdown()
-        self._server.server_close()
+        super().__exit__()
 
     def answer(self, method, session):
         if method == "initialize":
@@ -54,7 +47,7 @@ class Remote:
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        remote = self.server.remote
+        remote = self.server.owner
         if remote.gate or self.path != "/sse":
             self._send(remote.gate or 405)
             return
@@ -65,7 +58,7 @@ class _Handler(BaseHTTPRequestHandler):
                 self.wfile.write(f"data: {message}\n\n".encode())
 
     def do_POST(self):
-        remote, request = self.server.remote, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        remote, request = self.server.owner, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if remote.gate or self.path == "/sse" or "id" not in request:
             return self._send(405 if self.path == "/sse" else remote.gate or 202)
         answer = remote.answer(request["method"], self.headers["Mcp-Session-Id"])
@@ -83,7 +76,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _send(self, status, kind="text/plain", body=""):
         self.send_response(status)
         self.send_header("Content-Type", kind)
-        self.send_header("Mcp-Session-Id", str(self.server.remote.sessions))
+        self.send_header("Mcp-Session-Id", str(self.server.owner.sessions))
         if status == 401:
             self.send_header("WWW-Authenticate", 'Bearer realm="notes"')
         self.end_headers()

@@ -5,16 +5,17 @@ import json
 import os
 import re
 import subprocess
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl, urlsplit
+
+from tests.loopback import Loopback
 
 REPOSITORY = "team/servers"
 TOKEN, READ_ONLY = "ghs_mayWrite0123456789", "ghs_mayRead0123456789"
 BOT = {"user": {"type": "Bot"}, "author_association": "NONE"}
 
 
-class GitHub:
+class GitHub(Loopback):
     def __init__(self, folder):
         self.folder = folder
         self.bare = folder / REPOSITORY
@@ -27,17 +28,7 @@ class GitHub:
         self.before_push = []  # each push first runs, and uses up, one of these
         self.failures = []  # each call to the API is first answered with, and uses up, one of these statuses
         self.may_open_pulls = True
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.github = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
+        super().__init__(_Handler)
 
     def git(self, *arguments):
         done = subprocess.run(["git", *arguments], cwd=self.bare, check=True, capture_output=True, text=True)
@@ -108,7 +99,7 @@ class GitHub:
 
 class _Handler(BaseHTTPRequestHandler):
     def answer(self):
-        github, url = self.server.github, urlsplit(self.path)
+        github, url = self.server.owner, urlsplit(self.path)
         if not self.path.startswith("/"):
             github.strays.append(self.path)
             return self.send(502)

@@ -2,7 +2,7 @@ import os
 
 import click
 
-from benchmarks import engine, overhead, relay, year
+from benchmarks import engine, luck, overhead, relay, year
 
 ROWS = {
     "cpu": overhead.cpu,
@@ -13,6 +13,7 @@ ROWS = {
     "year": year.year,
     "journal": overhead.journal,
     "serve": relay.serve,
+    "luck": luck.luck,
     "cache": engine.cache,
     "sharing": engine.sharing,
     "embedded": engine.embedded,

@@ -28,6 +28,7 @@ COMMANDS = {
     "lint": ("lint", "Find design defects in tools and flaws in tasks, with no model."),
     "draft": ("draft", "Have a model write tasks for the tools that have too few."),
     "improve": ("fit", "Find a better description for a tool, and prove it."),
+    "fit": ("fit", "Find the overrides with which your models use a server best, and prove them."),
     "serve": ("serve", "Put a server's tools, with their overrides, in front of any MCP client."),
     "probe": ("probe", "Type prompts at one model and one server, and watch the calls."),
     "import": ("importers", "Turn trigger sets, questions, logs or BFCL's cases into a task file."),
@@ -43,7 +44,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
             return None
-        command: click.Command = import_module(f"scorecard.commands.{COMMANDS[cmd_name][0]}").command
+        module = import_module(f"scorecard.commands.{COMMANDS[cmd_name][0]}")
+        command: click.Command = getattr(module, f"{cmd_name}_command", None) or module.command
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -68,9 +68,11 @@ def map_strings(value: Any, change: Callable[[str], str], *, skip: frozenset[str
     return change(value) if isinstance(value, str) else value
 
 
-def dig(value: Any, *keys: str) -> Any:
+def dig(value: Any, *keys: str | int) -> Any:
     """The value beneath these keys, or None where the JSON has another shape."""
     for key in keys:
+        if isinstance(value, list) and isinstance(key, int):
+            value = dict(enumerate(value))
         value = value.get(key) if isinstance(value, dict) else None
     return value
 

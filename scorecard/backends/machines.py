@@ -7,6 +7,7 @@ from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from typing import Self
 
 import httpx
 
@@ -86,6 +87,18 @@ class Machines:
         self._secrets = secrets
         self._say = say
         self._resident: dict[str, tuple[Address, str, Engine]] = {}  # by machine: the model used there last
+        self._keeper: AsyncExitStack | None = None
+        self._kept: dict[str, tuple[str, Engine]] = {}  # by tag: the embedded engine that is still running
+
+    def keeping_engines(self) -> Self:
+        """An embedded engine now outlives `open`, with its prompt cache, until its room is needed or until `aclose`."""
+        self._keeper = AsyncExitStack()
+        return self
+
+    async def aclose(self) -> None:
+        self._kept.clear()
+        if self._keeper:
+            await self._keeper.aclose()
 
     async def digest(self, model: Model) -> str | None:
         """The model's digest, found without loading it."""
@@ -113,10 +126,15 @@ class Machines:
         """Unloads the machine's previous model first. The last model stays loaded, so its prompt cache stays warm."""
         address = self.addresses[model.tag]
         await self._make_room(address, model.id)
+        if address.machine == "localhost" and model.tag not in self._kept:
+            await self.aclose()
         async with AsyncExitStack() as stack:
-            if model.local:
+            if model.tag in self._kept:
+                url, engine = self._kept[model.tag]
+            elif model.local:
                 serving = embedded.serve(model.local, self._root, self._say, model.timeout)
-                url, engine = await stack.enter_async_context(serving)
+                url, engine = await (self._keeper or stack).enter_async_context(serving)
+                self._kept = {model.tag: (url, engine)} if self._keeper else {}
             else:
                 url, engine = address.url, await self._inspect(model)
                 self._resident[address.machine] = address, model.id, engine

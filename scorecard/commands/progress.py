@@ -14,12 +14,15 @@ from scorecard.plan.cases import Case
 from scorecard.plan.jobs import Job
 from scorecard.records import Trial
 from scorecard.report.escape import line
+from scorecard.text import count
 
 QUIET_SECONDS = 30
 
 
 class Progress:
-    def __init__(self, cell_finished: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, cell_finished: Callable[[], None] = lambda: None, *, in_batches: bool = False) -> None:
+        """Work that comes `in_batches` has no known end, so no line says that a cell is done."""
+        self._in_batches = in_batches
         self.by_case: list[tuple[Case, Trial]] = []
         self._cell_finished = cell_finished
         self._left: Counter[str] = Counter()
@@ -55,6 +58,10 @@ class Progress:
             self._first = now
         if self._bar:
             self._bar.update(self._bar.task_ids[0], completed=done, description=line(cell))
+        elif self._in_batches:
+            if now - self._spoke > QUIET_SECONDS:
+                say(f"[{count(done, 'trial')} so far] {line(cell)}")
+                self._spoke = now
         elif not self._left[cell] or now - self._spoke > QUIET_SECONDS:
             minutes = (now - self._first) / max(done - 1, 1) * (self._total - done) / 60
             left = f", about {minutes:.0f} min left" if minutes >= 1 else ""

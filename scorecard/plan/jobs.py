@@ -71,7 +71,7 @@ class Job:
     reason: str
     failed_before: bool = False  # An earlier sweep sent this case, and met an outage or a refusal.
     cross_check: bool = False  # The case was picked because the lower model failed it.
-    experiment: bool = False  # The case holds a text that `improve` is trying.
+    experiment: bool = False  # The case holds a candidate of `improve` or `fit`.
 
 
 def find_jobs(

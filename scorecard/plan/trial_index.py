@@ -7,7 +7,7 @@ from typing import Protocol
 
 from scorecard.records import Opinion, Tool, Trial
 from scorecard.records.pruning import CellHistory, Point
-from scorecard.records.trial import DigestChange, Record, ToolList
+from scorecard.records.trial import DigestChange, Record, ToolList, WrittenText
 
 TaskKey = tuple[str, str, str, bool]  # tag, registry, task id and control
 
@@ -37,6 +37,7 @@ class TrialIndex:
         self.first_seen: dict[str, dict[str, str]] = {}  # by tag and digest: the earliest stamp
         self.tools: dict[str, tuple[Tool, ...]] = {}
         self.opinions: dict[str, Opinion] = {}
+        self.written: dict[str, str] = {}  # by question
         self.tags_measured: set[str] = set()
         self.newest = ""  # the latest stamp on any record
         self.date: str | None = None  # the latest date of a sweep, up to the horizon
@@ -59,6 +60,8 @@ class TrialIndex:
                 rival = self.opinions.get(record.fingerprint, record)
                 self.opinions[record.fingerprint] = max(record, rival, key=lambda o: (not o.failure, o.at))
                 self._upheavals += 1
+            case WrittenText():
+                self.written[record.question] = max(record.text, self.written.get(record.question, ""))
             case CellHistory():
                 self._histories.setdefault(record.cell, []).append(record)
                 self.pruned = max(self.pruned, record.at)

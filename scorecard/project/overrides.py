@@ -17,7 +17,9 @@ class OverridesFile(RootModel[dict[str, dict[str, ToolOverride | None] | None]])
     """By server, and then by tool. An entry that is left blank changes nothing."""
 
 
-def read_overrides(document: Document, servers: Collection[str], *at: str) -> tuple[Overrides, Callable[..., Place]]:
+def read_overrides(
+    document: Document, servers: Collection[str], *at: str | int
+) -> tuple[Overrides, Callable[..., Place]]:
     """The overrides at these keys of a document, and a function that gives the line of any of their own keys."""
     written = validate(OverridesFile, dig(document.value, *at) or {}, document, *at).root
     for server in written:
@@ -30,7 +32,13 @@ def read_overrides(document: Document, servers: Collection[str], *at: str) -> tu
 def read_overrides_file(
     path: Path, servers: Collection[str], named_at: Place | None = None
 ) -> tuple[Overrides, Callable[..., Place]]:
-    """The file holds the mapping itself or, as when it was cut from scorecard.yaml, the key `overrides` with it."""
-    document = read_yaml(path, named_at)
-    wrapped = isinstance(document.value, dict) and list(document.value) == ["overrides"] and "overrides" not in servers
-    return read_overrides(document, servers, *(["overrides"] if wrapped else []))
+    return read_wrapped_overrides(read_yaml(path, named_at), servers)
+
+
+def read_wrapped_overrides(
+    document: Document, servers: Collection[str], *at: int
+) -> tuple[Overrides, Callable[..., Place]]:
+    """It takes the mapping itself or, as when it was cut from scorecard.yaml, the key `overrides` with it."""
+    value = dig(document.value, *at)
+    wrapped = isinstance(value, dict) and list(value) == ["overrides"] and "overrides" not in servers
+    return read_overrides(document, servers, *at, *(["overrides"] if wrapped else []))

@@ -33,6 +33,16 @@ def inline_yaml(value: Any) -> str:
     return line.getvalue().removeprefix("{key: ").removesuffix("}\n")
 
 
+def block_yaml(mapping: Mapping[str, Any], indent: str = "") -> str:
+    """Nested mappings with a line for each key."""
+    return "".join(
+        f"{indent}{inline_yaml(key)}:\n{block_yaml(value, f'{indent}  ')}"
+        if isinstance(value, dict) and value
+        else f"{indent}{inline_yaml(key)}: {inline_yaml(value)}\n"
+        for key, value in mapping.items()
+    )
+
+
 def render_tasks(tasks: Iterable[Mapping[str, Any]]) -> str:
     """The items of a task file, each after a blank line. A list of mappings gets a line for each mapping."""
     lines = []

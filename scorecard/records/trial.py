@@ -222,7 +222,7 @@ class Trial:
     task: str
     control: bool = False
     cross_check: bool = False
-    experiment: bool = False  # The trial met a text that `improve` was trying. It counts once that text ships.
+    experiment: bool = False  # The trial met a candidate of `improve` or `fit`. It counts once that candidate ships.
     prompt: str
     inputs: Inputs
     engine: Engine = field(default_factory=Engine)
@@ -273,4 +273,14 @@ class Opinion:
     asking: int = 1  # the version of how the judge was asked and read; a failure of an older version is asked again
 
 
-Record = Trial | ToolList | DigestChange | Opinion | CellHistory | PrunedJournal
+@dataclass(frozen=True, slots=True)
+class WrittenText:
+    """A writer's reply to a search. It is stored so that a search which is run again meets the same candidates."""
+
+    question: str  # a hash of the writer and of all that it was told
+    at: str
+    writer: str
+    text: str
+
+
+Record = Trial | ToolList | DigestChange | Opinion | WrittenText | CellHistory | PrunedJournal

@@ -31,6 +31,7 @@ class Asker:
     def __init__(self, endpoint: Endpoint, *, writes: bool = False) -> None:
         self._endpoint = endpoint
         self._writes = writes
+        self.turns: list[Turn] = []  # every reply so far
         self._room = LEAST_TO_WRITE if writes else 0
         self._sends_schema = "response_format" not in endpoint.model.params
         # The engines that we recognise hold a reply to its schema. Any other endpoint may ignore the schema.
@@ -39,7 +40,8 @@ class Asker:
     async def ask(self, question: Question, variation: int | None = None) -> dict[str, Any]:
         """Each `variation` draws another reply. Raises Failure, or ValueError if the reply is no whole JSON object."""
         try:
-            return self._read(await self._reply(question, variation), question)
+            self.turns.append(turn := await self._reply(question, variation))
+            return self._read(turn, question)
         except Failure as failure:
             if failure.code in SETUP_FAULTS:
                 raise

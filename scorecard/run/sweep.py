@@ -62,7 +62,14 @@ class Sweep:
     def has_faults(self) -> bool:
         return any(self.tally.row(case).faults for case in self.cases)
 
-    async def measure(self, watcher: Watcher, concurrency: int | None = None, *, cross_check: bool = False) -> None:
+    async def measure(
+        self,
+        watcher: Watcher,
+        concurrency: int | None = None,
+        *,
+        cross_check: bool = False,
+        machines: Machines | None = None,
+    ) -> None:
         """Runs the jobs, and then asks the judge about the cases."""
         project, filled = self.access.project, find_filled(map(self.tally.row, self.cases), self.jobs)
         possible = [*self.jobs, *(job for job, _ in filled)]
@@ -70,7 +77,7 @@ class Sweep:
         judge = project.settings.judge and project.model(project.settings.judge.model)
         if judge and (possible or unjudged(self.tally, self.cases)):
             models.append(judge)
-        machines = self.access.machines(*models)
+        machines = machines or self.access.machines(*models)
         jobs = self.jobs + await find_outgrown(filled, machines, load=True)
         if self.store.folder:
             _refuse_private_data(project, jobs)

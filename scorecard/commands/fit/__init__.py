@@ -1,25 +1,105 @@
-"""`scorecard improve`."""
+"""`scorecard fit`, and `scorecard improve`, which is the same search for one text."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
+from scorecard.atomic import replace_file
 from scorecard.commands import options
 from scorecard.commands.console import DONE, INCOMPLETE, say, show, show_json
-from scorecard.commands.fit.candidates import read_candidates
+from scorecard.commands.fit.budget import Budget, TokenBudget
+from scorecard.commands.fit.candidates import read_overrides_to_try, read_texts
 from scorecard.commands.fit.experiment import Experiment, split
-from scorecard.commands.fit.render import experiment_json, experiment_text
-from scorecard.commands.fit.search import Search
+from scorecard.commands.fit.interface import Interface
+from scorecard.commands.fit.render import fit_json, fit_text, improve_json, improve_text
+from scorecard.commands.fit.search import search
+from scorecard.commands.fit.shipping import check_out, how_to_ship
 from scorecard.commands.fit.skill_texts import text_of_skill
+from scorecard.commands.fit.subject import Proposal
 from scorecard.commands.fit.variant import VariedText, description_of
 from scorecard.commands.interrupt import Interrupted, complete
 from scorecard.commands.progress import Progress
-from scorecard.errors import BadInput
+from scorecard.errors import BadInput, unknown
+from scorecard.plan import Plan
 from scorecard.plan.jobs import Selection
+from scorecard.project.write import block_yaml
+from scorecard.records import ALL, Model
 from scorecard.run.access import Access
 from scorecard.run.asker import choose_writer
 from scorecard.run.sweep import Sweep
 from scorecard.score.blame import bracket, suspects
+
+_no_write = click.option("--no-write", is_flag=True, help="Store no trials.")
+_writer = click.option(
+    "--writer", metavar="TAG", help="The model that writes. Default: as in draft; none with --candidates."
+)
+
+
+@click.command("fit")
+@click.argument("server", required=False)
+@click.option(
+    "--candidates",
+    "files",
+    multiple=True,
+    type=options.FILE,
+    help="Overrides to try first: one mapping, or a list of them. May be repeated.",
+)
+@_writer
+@click.option("--rounds", type=click.IntRange(0, 50), default=1, metavar="N", help="Rounds of writing. Default: 1.")
+@click.option(
+    "--budget", type=click.IntRange(1), default=1_000_000, metavar="N", help="Most uncached tokens. Default: 1000000."
+)
+@click.option("--out", type=options.FILE, help="Write the overrides here, if they are proven.")
+@click.option("--alone", is_flag=True, help="Skip the check for harm in the other columns that show these tools.")
+@options.models
+@options.only
+@options.base_url
+@_no_write
+@options.as_json
+@options.config
+def fit_command(
+    server: str | None,
+    files: tuple[Path, ...],
+    writer: str | None,
+    rounds: int,
+    budget: int,
+    out: Path | None,
+    alone: bool,
+    models: tuple[str, ...],
+    only: str | None,
+    base_url: str | None,
+    no_write: bool,
+    as_json: bool,
+) -> None:
+    """Find the overrides with which your models use SERVER best, and prove them on held-out tasks.
+
+    SERVER may be `all`, which is the default where there are several. Only --out changes a file of yours.
+    """
+    plan = options.given_plan()
+    columns = plan.project.server_columns
+    if not columns:
+        raise BadInput("there is no server to fit. Name one under 'servers'.")
+    if (server := server or (ALL if ALL in columns else columns[0])) not in columns:
+        raise unknown("server", server, columns)
+    if out:
+        check_out(out, plan.project)
+    author = choose_writer(plan.project, writer) if rounds and (writer or not files) else None
+    sweep = _prepare(plan, Selection(models, (server,) if alone else (), only), base_url, no_write)
+    interface = Interface(server, sweep.tally.plan, alone)
+    if not (registry := interface.today.registries[server]).listed:
+        raise BadInput(f"{registry.error or f'{server} is not listed'}. Run `scorecard doctor`.")
+    given = [proposal for file in files for proposal in read_overrides_to_try(file, interface)]
+    experiment = Experiment(interface, split(interface, sweep.cases), TokenBudget(budget))
+    _search(sweep, experiment, given, author, rounds)
+    proven = interface.overrides(experiment.best.edits) if experiment.best and experiment.ruling == "improved" else {}
+    if out and proven:
+        replace_file(out, block_yaml(proven).encode())
+    if as_json:
+        show_json(fit_json(experiment, interface))
+    else:
+        show(fit_text(experiment) + (f"\n\n{how_to_ship(proven, server, out, plan.project)}" if proven else ""))
+    raise SystemExit(INCOMPLETE if experiment.ruling == "incomplete" else DONE)
 
 
 @click.command("improve")
@@ -37,16 +117,16 @@ from scorecard.score.blame import bracket, suspects
     type=options.FILE,
     help="Texts to try: a YAML list, or any other file as one text. May be repeated.",
 )
-@click.option("--writer", metavar="TAG", help="The model that writes. Default: as in draft; none with --candidates.")
+@_writer
 @click.option("--rounds", type=click.IntRange(1, 50), default=2, metavar="N", help="Rounds of writing. Default: 2.")
 @click.option("--budget", type=click.IntRange(1), default=1000, metavar="N", help="Most model calls. Default: 1000.")
 @click.option("--min-tasks", type=click.IntRange(10), default=40, metavar="N", help="Tasks it insists on. Default: 40.")
 @options.models
 @options.base_url
-@click.option("--no-write", is_flag=True, help="Store no trials.")
+@_no_write
 @options.as_json
 @options.config
-def command(
+def improve_command(
     tool: str | None,
     skill: str | None,
     part: str | None,
@@ -69,22 +149,31 @@ def command(
     if part and not skill:
         raise click.UsageError("--part needs --skill")
     plan = options.given_plan()
-    store = options.open_store(plan, None if no_write else plan.project.results)
     author = choose_writer(plan.project, writer) if writer or not files else None
-    sweep = complete(Sweep.prepare(plan, store, Access(plan.project, say, base_url), Selection(models)))
+    sweep = _prepare(plan, Selection(models), base_url, no_write)
     varied = text_of_skill(skill, part, plan.project) if skill else _description(sweep, tool)
-    given = {text: place for file in files for text, place in read_candidates(file, varied).items()}
-    experiment = Experiment(varied, split(varied, sweep.cases, min_tasks), budget)
-    try:
-        with Progress() as progress:
-            complete(Search(sweep, experiment, progress).run(given, author, rounds))
-    except Interrupted:
-        say("Interrupted." if no_write else "Interrupted. Finished trials are stored; run it again to go on.")
-        raise
-    if not no_write and any(not trial.experiment for trial in progress.trials):
-        say("It measured today's text too. `scorecard report` takes those trials into the scorecard.")
-    show_json(experiment_json(experiment)) if as_json else show(experiment_text(experiment))
+    given = [proposal for file in files for proposal in read_texts(file, varied)]
+    experiment = Experiment(varied, split(varied, sweep.cases, min_tasks), Budget(budget))
+    _search(sweep, experiment, given, author, rounds)
+    show_json(improve_json(experiment, varied)) if as_json else show(improve_text(experiment, varied))
     raise SystemExit(INCOMPLETE if experiment.ruling == "incomplete" else DONE)
+
+
+def _prepare(plan: Plan, selection: Selection, base_url: str | None, no_write: bool) -> Sweep:
+    store = options.open_store(plan, None if no_write else plan.project.results)
+    return complete(Sweep.prepare(plan, store, Access(plan.project, say, base_url), selection))
+
+
+def _search(sweep: Sweep, experiment: Experiment, given: Sequence[Proposal], writer: Model | None, rounds: int) -> None:
+    stores = sweep.store.folder is not None
+    try:
+        with Progress(in_batches=not experiment.subject.is_one_text) as progress:
+            complete(search(sweep, experiment, progress, given, writer, rounds))
+    except Interrupted:
+        say("Interrupted. Finished trials are stored; run it again to go on." if stores else "Interrupted.")
+        raise
+    if stores and any(not trial.experiment for trial in progress.trials):
+        say(f"It measured {experiment.today_is} too. `scorecard report` takes those trials into the scorecard.")
 
 
 def _description(sweep: Sweep, tool: str | None) -> VariedText:

@@ -1,17 +1,41 @@
-"""Texts for `improve` to try, from a user's file."""
+"""What to try, from a user's file: texts for `improve`, and overrides for `fit`."""
 
+from dataclasses import replace
 from pathlib import Path
 
-from scorecard.commands.fit.variant import VariedText
+from scorecard.commands.fit.interface import Interface, edits_of
+from scorecard.commands.fit.subject import Proposal
+from scorecard.commands.fit.variant import TEXT, VariedText
 from scorecard.errors import BadInput, Place
 from scorecard.lint.skills import LONGEST
 from scorecard.project.document import entries, read_yaml
 from scorecard.project.files import read_text, shown_path
+from scorecard.project.overrides import read_wrapped_overrides
 from scorecard.project.skills import as_procedure, read_skill
+from scorecard.records import ALL
 
 
-def read_candidates(path: Path, varied: VariedText) -> dict[str, str]:
-    """Each text with where it stands. A YAML or JSON file holds a list of them, and any other file is one."""
+def read_overrides_to_try(path: Path, interface: Interface) -> list[Proposal]:
+    """The file holds one `overrides` mapping, or a list of them."""
+    document, plan, proposals = read_yaml(path), interface.today, []
+    listed = isinstance(document.value, list)
+    for at in [(position,) for position, _ in entries(document, "overrides")] if listed else [()]:
+        overrides, locate = read_wrapped_overrides(document, plan.project.settings.servers, *at)
+        for server in overrides:
+            if interface.name not in (server, ALL):
+                raise BadInput(f"this is no override of '{interface.name}'. Run `scorecard fit all`.", locate(server))
+        if edits := edits_of(overrides):
+            tried = interface.apply(replace(plan, project=replace(plan.project, locate_override=locate)), edits)
+            for error in tried.unfit_overrides:
+                raise error
+            proposals.append(Proposal(edits, str(document.place(*at)) if listed else shown_path(path)))
+    if not proposals:
+        raise BadInput("there is no override to try. Write some, by server and then by tool.", Place(shown_path(path)))
+    return proposals
+
+
+def read_texts(path: Path, varied: VariedText) -> list[Proposal]:
+    """A YAML or JSON file holds a list of texts, and any other file is one."""
     file = shown_path(path)
     if path.suffix.lower() not in (".yaml", ".yml", ".json"):
         texts = {_whole_file(path, varied): file}
@@ -26,7 +50,7 @@ def read_candidates(path: Path, varied: VariedText) -> dict[str, str]:
     for text, place in texts.items():
         if is_too_long(text, varied):
             raise BadInput(f"{place}: a skill's description has at most {LONGEST['description']:,} characters. Cut it.")
-    return texts
+    return [Proposal({TEXT: text}, place) for text, place in texts.items()]
 
 
 def as_shipped(text: str, varied: VariedText) -> str:

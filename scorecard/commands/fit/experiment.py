@@ -1,10 +1,13 @@
-"""Which cases choose a text and which judge it, and what their trials prove."""
+"""Which cases choose a candidate and which judge it, and what their trials prove."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from scorecard.commands.fit.variant import VariedText, is_held_out
+from scorecard.commands.fit.budget import Budget
+from scorecard.commands.fit.subject import Edits, Proposal, Subject
+from scorecard.commands.fit.turn_off import TurnOff
+from scorecard.commands.fit.variant import is_held_out
 from scorecard.errors import BadInput
 from scorecard.grade.skill import SkillChoice
 from scorecard.plan.cases import Case
@@ -20,21 +23,27 @@ from scorecard.text import count
 GUARDS = 6  # This many tasks of other tools help to choose, so that a text cannot win by claiming every request.
 
 Ruling = Literal["improved", "unproven", "harmful", "incomplete"]
-Rows = Sequence[tuple[Row, Row]]  # each case with today's text, and with a candidate
+Rows = Sequence[tuple[Row, Row]]  # each case as it ships today, and with a candidate
 
 
 @dataclass(frozen=True)
 class Parts:
-    """Cases with today's text. A task is in each part once for each model."""
+    """Cases as they ship today. A task is in each part once for each model."""
 
     selection: list[Case]
     held_out: list[Case]
     neighbours: list[Case]
+    guards: int  # the most neighbours that help to choose
+
+    @property
+    def ids(self) -> dict[str, list[str]]:
+        parts = {"selection": self.selection, "held_out": self.held_out, "neighbours": self.neighbours}
+        return {part: list(dict.fromkeys(case.id for case in cases)) for part, cases in parts.items()}
 
     @property
     def choosing(self) -> list[Case]:
         near = [c for c in self.neighbours if c.registry.name != ALL and not c.task.scenario]
-        guards = list(dict.fromkeys(c.id for c in near if not _is_held_out(c)))[:GUARDS]
+        guards = list(dict.fromkeys(c.id for c in near if not _is_held_out(c)))[: self.guards]
         return self.selection + [case for case in near if case.id in guards]
 
     @property
@@ -44,19 +53,23 @@ class Parts:
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
-    text: str
-    source: str  # its file and line, or its writer and round
-    rate: float  # on the cases that choose
+    edits: Edits
+    proposal: Proposal  # the last step that led to it
+    rate: float | None  # on the cases that choose; None if it was given up on the way
+
+    @property
+    def size(self) -> int:
+        return sum(len(str(value)) for value in self.edits.values())
 
 
 @dataclass(frozen=True)
 class HeldOutTest:
-    """By model tag, today's text against the chosen one."""
+    """By model tag, what ships today against the chosen candidate."""
 
     held_out: dict[str, CellChange]
     neighbours: dict[str, CellChange]
     level: float  # the p-value that a gain had to reach
-    looks: int  # texts that these held-out tasks have judged, this one included
+    looks: int  # candidates that these held-out tasks have judged, this one included
     harms: list[str]
 
     @property
@@ -70,22 +83,32 @@ class HeldOutTest:
 
 @dataclass
 class Experiment:
-    """All that `improve` has found so far."""
+    """All that a search has found so far."""
 
-    varied: VariedText
+    subject: Subject
     parts: Parts
-    budget: int
-    calls: int = 0
-    today: float | None = None  # the rate of today's text on the cases that choose
+    budget: Budget
+    today: float | None = None  # the rate of what ships today, on the cases that choose
     candidates: list[Candidate] = field(default_factory=list)
+    turn_off: list[TurnOff] = field(default_factory=list)
     test: HeldOutTest | None = None
     failure: str | None = None  # what stopped the search early
     notes: list[str] = field(default_factory=list)
 
     @property
+    def kind(self) -> str:
+        return "text" if self.subject.is_one_text else "interface"
+
+    @property
+    def today_is(self) -> str:
+        return f"today's {self.kind}"
+
+    @property
     def best(self) -> Candidate | None:
-        """The candidate that beats today's text by most. Where candidates tie, the shortest wins."""
-        better = [candidate for candidate in self.candidates if candidate.rate > (self.today or 0)]
+        """The candidate that beats today by most. Where candidates tie, the shortest wins."""
+        better = [candidate for candidate in self.candidates if (candidate.rate or 0) > (self.today or 0)]
+        return min(better, key=lambda candidate: (-(candidate.rate or 0), candidate.size), default=None)
+
         return min(better, key=lambda candidate: (-candidate.rate, len(candidate.text)), default=None)
 
     @property
@@ -93,29 +116,32 @@ class Experiment:
         return "incomplete" if self.failure else self.test.ruling if self.test else "unproven"
 
 
-def split(varied: VariedText, cases: Iterable[Case], least: int) -> Parts:
-    """Raises BadInput for too few tasks. A task is evidence once, so its case in `all` counts as a neighbour."""
-    parts, seen = Parts([], [], []), set[tuple[str, object]]()
-    for case in distinct_requests(filter(varied.is_shown_in, cases)):
-        task = case.model.tag, id(case.task)
-        own = parts.held_out if _is_held_out(case) else parts.selection
-        if not varied.is_tested_by(case) or (task in seen and own is parts.held_out):
+def split(subject: Subject, cases: Iterable[Case], least: int = 0) -> Parts:
+    """Raises BadInput for too few tasks. A task is evidence once, so its case in another column is a neighbour."""
+    parts, seen = Parts([], [], [], GUARDS if subject.is_one_text else 0), set[tuple[str, object]]()
+    for case in distinct_requests(filter(subject.is_shown_in, cases)):
+        if subject.is_tested_by(case) and _task_of(case) not in seen:
+            (parts.held_out if _is_held_out(case) else parts.selection).append(case)
+            seen.add(_task_of(case))
+        else:
             parts.neighbours.append(case)
-        elif task not in seen:
-            own.append(case)
-        seen.add(task)
+    chosen_on = set(map(_task_of, parts.selection))
+    parts.neighbours[:] = [case for case in parts.neighbours if _task_of(case) not in chosen_on]
     choose, judge = (len({c.task.family or id(c.task) for c in part}) for part in (parts.selection, parts.held_out))
     if choose + judge < least or min(choose, judge) < fewest_flips():
         wanted = least if choose + judge < least else choose + judge + 2 * fewest_flips()
         remedy = f"Write more that use it, up to {wanted}."
-        if varied.tool:
-            options = f"--tools {varied.name} --count {wanted} --servers {varied.tool.server}"
-            remedy = f"Write more, or run `scorecard draft {options}`."
-        found = f"{varied.name} has {count(choose + judge, 'task')}, {judge} of them held out"
+        if (options := subject.draft_options(wanted)) is not None:
+            remedy = f"Write more, or run `{f'scorecard draft {options}'.strip()}`."
+        found = f"{subject.name} has {count(choose + judge, 'task')}, {judge} of them held out"
         if any(case.task.family for case in (*parts.selection, *parts.held_out)):
             found += " (a family counts as one)"
         raise BadInput(f"{found}: too few to prove a gain. {remedy}")
     return parts
+
+
+def _task_of(case: Case) -> tuple[str, object]:
+    return case.model.tag, id(case.task)
 
 
 def _is_held_out(case: Case) -> bool:
@@ -127,8 +153,8 @@ def tasks_in(cases: Iterable[Case]) -> int:
     return len({id(case.task) for case in cases})
 
 
-def prove_text(held_out: Rows, neighbours: Rows, looks: int) -> HeldOutTest:
-    """Each text that is tested on the same tasks is one more chance for luck, so the texts share the level."""
+def prove(held_out: Rows, neighbours: Rows, looks: int) -> HeldOutTest:
+    """Each candidate that the same tasks judge is one more chance for luck, so the candidates share the level."""
     own, others = _by_model(held_out), _by_model(neighbours, all_apart=True)
     level = decide(list(own.values())) / looks
     for cell in own.values():

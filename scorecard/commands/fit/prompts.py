@@ -24,8 +24,8 @@ better description, in a few sentences: what the skill does, when to use it, and
 behind the failures; do not list them. Reply in JSON."""
 
 
-def ask_for_text(varied: VariedText, text: str, rows: Sequence[Row], round: int, attempt: int) -> Question:
-    """`rows` are the choosing cases under `text`. Each round shows other failures, if there are enough."""
+def ask_for_text(varied: VariedText, rows: Sequence[Row], round: int, attempt: int) -> Question:
+    """`rows` are the choosing cases under the text. Each round shows other failures, if there are enough."""
     failing = list({row.case.id: row for row in rows if row.passes < row.decided}.values())
     start = round * MOST_FAILURES % max(len(failing), 1)
     shown = (failing[start:] + failing[:start])[:MOST_FAILURES]
@@ -36,11 +36,13 @@ def ask_for_text(varied: VariedText, text: str, rows: Sequence[Row], round: int,
         system, lines = _TRIGGER, _neighbours("Other skills:", others, shown)
         lines.append(f"The skill: {varied.name}\nIts instructions: {shorten(catalog.skills[varied.name].body, 1200)}")
     else:
-        tools = [t for t in rows[0].case.registry.tools if not varied.tool or t.listed_name != varied.name]
+        offered = rows[0].case.registry.by_shown_name.values()
+        tools = [tool.shown for tool in offered if not varied.tool or tool.key != varied.tool.key]
         system, title = (_TOOL, "Other tools:") if varied.tool else (_SKILL, "Tools:")
         lines = _neighbours(title, {tool.name: tool.description or "" for tool in tools}, shown)
-        lines += [f"The tool: {varied.name}\nIts arguments: {dump(varied.tool.parameters)}"] if varied.tool else []
-    lines += [f"The poor {key}: {text}", "Failures:", *map(_failure, shown)]
+        if own := varied.tool and varied.tool.shown:
+            lines.append(f"The tool: {own.name}\nIts arguments: {dump(own.parameters)}")
+    lines += [f"The poor {key}: {varied.text}", "Failures:", *map(_failure, shown)]
     lines.append(f"Write the new {key}. {_ANGLES[attempt % len(_ANGLES)]}")
     return Question.of(system, "\n".join(lines), **{key: {"type": "string"}})
 

@@ -1,61 +1,150 @@
-"""What `improve` found: for a terminal, and as JSON. The gain is always the figure of the held-out tasks."""
+"""What a search found: for a terminal, and as JSON. The gain is always the figure of the held-out tasks."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
 from typing import Any
 
 from scorecard.commands.fit.experiment import Experiment, HeldOutTest, tasks_in
+from scorecard.commands.fit.interface import Interface
+from scorecard.commands.fit.turn_off import TurnOff
+from scorecard.commands.fit.variant import TEXT, VariedText
+from scorecard.jsontext import dump
+from scorecard.records import ALL
 from scorecard.records.trial import FORMAT
 from scorecard.report.comparison import change_figures, change_json
 from scorecard.report.escape import line
-from scorecard.report.figures import percent
+from scorecard.report.figures import percent, points
 from scorecard.report.terminal import columns
 from scorecard.score.statistics import fewest_flips
 from scorecard.score.verdicts import CellChange
 from scorecard.text import count, listed, shorten
 
 
-def experiment_json(experiment: Experiment) -> dict[str, Any]:
-    varied, parts, best, test = experiment.varied, experiment.parts, experiment.best, experiment.test
-    about = {"server": varied.tool.server, "tool": varied.name} if varied.tool else {"skill": varied.name}
+def improve_json(experiment: Experiment, varied: VariedText) -> dict[str, Any]:
+    best, test = experiment.best, experiment.test
+    candidates = [{"text": c.edits[TEXT], "source": c.proposal.source, "rate": c.rate} for c in experiment.candidates]
+    return {
+        **_shared_json(experiment),
+        **({"server": varied.tool.server, "tool": varied.name} if varied.tool else {"skill": varied.name}),
+        "part": varied.part,
+        "before": varied.text,
+        "after": best.edits[TEXT] if best and experiment.ruling == "improved" else None,
+        "selection": {"before": experiment.today, "candidates": candidates},
+        "chosen": best.edits[TEXT] if best else None,
+        "held_out": _cells_json(test.held_out if test else {}),
+        "calls": experiment.budget.spent,
+    }
+
+
+def fit_json(experiment: Experiment, interface: Interface) -> dict[str, Any]:
+    """`held_out` is that of the model with the clearest gain. It has no rates if no candidate was judged."""
+    best, cells = experiment.best, experiment.test.held_out if experiment.test else {}
+    tag = min(cells, key=lambda t: (len(cells[t].better) <= len(cells[t].worse), cells[t].p_value), default=None)
+    cell = cells[tag] if tag else CellChange("ok")
+    candidates = [
+        {"source": c.proposal.source, "overrides": interface.overrides(c.edits), "rate": c.rate}
+        for c in experiment.candidates
+    ]
+    return {
+        **_shared_json(experiment),
+        "server": interface.name,
+        "overrides": interface.overrides(best.edits) if best and experiment.ruling == "improved" else {},
+        "chosen": interface.overrides(best.edits) if best else None,
+        "selection": {"before": experiment.today, "candidates": candidates},
+        "held_out": {
+            "model": tag,
+            "before": cell.before,
+            "after": cell.after,
+            "tasks": len(cell.pairs),
+            "p": cell.p_value,
+        },
+        "models": _cells_json(cells),
+        "turn_off": [_turn_off_json(entry) for entry in _ranked(experiment)],
+        "tokens": experiment.budget.spent,
+    }
+
+
+def _shared_json(experiment: Experiment) -> dict[str, Any]:
+    test = experiment.test
     return {
         "format": FORMAT,
         "verdict": experiment.ruling,
         "reason": _reason(experiment),
-        **about,
-        "part": varied.part,
-        "before": varied.text,
-        "after": best.text if best and experiment.ruling == "improved" else None,
-        "tasks": {part: list(dict.fromkeys(case.id for case in cases)) for part, cases in vars(parts).items()},
-        "selection": {"before": experiment.today, "candidates": [asdict(c) for c in experiment.candidates]},
-        "chosen": best.text if best else None,
-        "held_out": _cells_json(test.held_out if test else {}),
+        "tasks": experiment.parts.ids,
         "neighbours": _cells_json(test.neighbours if test else {}),
         "level": test.level if test else None,
-        "calls": experiment.calls,
-        "budget": experiment.budget,
+        "budget": experiment.budget.limit,
         "notes": list(_notes(experiment)),
     }
 
 
-def experiment_text(experiment: Experiment) -> str:
-    varied, best, test = experiment.varied, experiment.best, experiment.test
-    rows = [["today", percent(experiment.today), shorten(varied.text, 70) or "(none)"]]
-    rows += [
-        [f"{c.source} (chosen)" if c is best else c.source, percent(c.rate), shorten(c.text, 70)]
-        for c in experiment.candidates
-    ]
-    blocks = [
-        columns([[f"Choosing, on {count(tasks_in(experiment.parts.choosing), 'task')}", "Passes", "Text"], *rows])
-    ]
-    blocks += [_judging(test)] if test else []
-    blocks.append(
-        "\n".join(map(line, [*_notes(experiment), f"Spent {experiment.calls:,} of {experiment.budget:,} calls."]))
-    )
-    blocks.append(line(f"{experiment.ruling.capitalize()}: {_reason(experiment)}"))
-    if best and experiment.ruling == "improved":
-        blocks += [line(f"Make this {varied.label}, then run `scorecard sweep`:"), best.text]
+def improve_text(experiment: Experiment, varied: VariedText) -> str:
+    texts = [shorten(varied.text, 70) or "(none)", *(shorten(c.edits[TEXT], 70) for c in experiment.candidates)]
+    blocks = [_choosing(experiment, "Text", texts), *_outcome(experiment)]
+    if (best := experiment.best) and experiment.ruling == "improved":
+        blocks += [line(f"Make this {varied.label}, then run `scorecard sweep`:"), best.edits[TEXT]]
     return "\n\n".join(blocks)
+
+
+def fit_text(experiment: Experiment) -> str:
+    tools = [listed(list(dict.fromkeys(slot[1] for slot in c.proposal.edits)), 4) for c in experiment.candidates]
+    return "\n\n".join([*_turn_off(experiment), _choosing(experiment, "Tools", ["", *tools]), *_outcome(experiment)])
+
+
+def _choosing(experiment: Experiment, title: str, details: list[str]) -> str:
+    rows = [["today", percent(experiment.today)]]
+    for candidate in experiment.candidates:
+        source = candidate.proposal.source + (" (chosen)" if candidate is experiment.best else "")
+        rows.append([source, "given up" if candidate.rate is None else percent(candidate.rate)])
+    header = [f"Choosing, on {count(tasks_in(experiment.parts.choosing), 'task')}", "Passes", title]
+    return columns([header, *([*row, detail] for row, detail in zip(rows, details, strict=True))])
+
+
+def _outcome(experiment: Experiment) -> Iterator[str]:
+    budget = experiment.budget
+    if experiment.test:
+        yield _judging(experiment.test)
+    yield "\n".join(map(line, [*_notes(experiment), f"Spent {budget.spent:,} of {budget.limit:,} {budget.unit}."]))
+    yield line(f"{experiment.ruling.capitalize()}: {_reason(experiment)}")
+
+
+def _ranked(experiment: Experiment) -> list[TurnOff]:
+    return sorted(experiment.turn_off, key=lambda entry: (-entry.gain, len(entry.lost)))
+
+
+def _hiding(entry: TurnOff) -> dict[str, Any]:
+    return {entry.thief.server: {slot[1]: {"hide": True} for slot in entry.thief.edits}}
+
+
+def _turn_off_json(entry: TurnOff) -> dict[str, Any]:
+    thief = entry.thief
+    rates = {"before": entry.before, "after": entry.after, "gain": entry.gain, "compared": entry.compared}
+    costs = {"tasks": entry.lost, "tokens": entry.tokens, "overrides": _hiding(entry)}
+    return {"server": thief.server, "tool": thief.tool, "takes": thief.takes, **rates, **costs}
+
+
+def _turn_off(experiment: Experiment) -> Iterator[str]:
+    if not (ranked := _ranked(experiment)):
+        return
+    header = [
+        f"Turning off, in {ALL}",
+        "Requests taken",
+        "Gain on the others",
+        "Tasks lost",
+        "Tokens saved",
+        "Override",
+    ]
+    rows = [
+        [
+            entry.thief.name,
+            str(entry.thief.takes),
+            f"{points(entry.gain)} on {count(entry.compared, 'task')}",
+            str(len(entry.lost)),
+            "" if entry.tokens is None else f"{entry.tokens:,}",
+            dump(_hiding(entry)),
+        ]
+        for entry in ranked
+    ]
+    yield f"{columns([header, *rows])}\nThese gains were measured on the tasks that choose, so they are not yet proof."
 
 
 def _judging(test: HeldOutTest) -> str:
@@ -68,21 +157,21 @@ def _judging(test: HeldOutTest) -> str:
 
 
 def _reason(experiment: Experiment) -> str:
-    test = experiment.test
+    test, today = experiment.test, experiment.today_is
     if experiment.failure:
         return experiment.failure
     if test is None:
         if experiment.today == 1:
-            return "today's text passes every task of the selection, so there is nothing to gain."
-        return "no candidate beat today's text, so none was judged. Keep it."
+            return f"{today} passes every task of the selection, so there is nothing to gain."
+        return f"no candidate beat {today}, so none was judged. Keep it."
     if test.ruling == "harmful":
-        return f"{'; '.join(test.harms)}. Keep today's text."
+        return f"{'; '.join(test.harms)}. Keep {today}."
     if test.ruling == "improved":
         gaining = [tag for tag, cell in test.held_out.items() if cell.verdict == "improved"]
         return f"on tasks that had no part in the choice, the gain of {listed(gaining)} is more than noise explains."
     return (
-        "the chosen text helped on the tasks that chose it, but not provably on the held-out ones, where at least "
-        f"{fewest_flips(test.level)} would have to get better. Keep today's text."
+        f"the chosen {experiment.kind} helped on the tasks that chose it, but not provably on the held-out ones, "
+        f"where at least {fewest_flips(test.level)} would have to get better. Keep {today}."
     )
 
 
@@ -94,10 +183,11 @@ def _notes(experiment: Experiment) -> Iterator[str]:
         for tag, cell in cells.items():
             if cell.worse:
                 yield f"Worse for {tag}: {listed([pair.task for pair in cell.worse])}."
-    if experiment.varied.tool and not test.neighbours:
+    if isinstance(experiment.subject, VariedText) and experiment.subject.tool and not test.neighbours:
         yield "No other task meets this tool, so nothing shows whether the text draws calls that are not meant for it."
     if test.looks > 1:
-        yield f"The held-out tasks have now judged {test.looks} texts, so a gain needs p ≤ {test.level:.2g}."
+        judged = count(test.looks, experiment.kind)
+        yield f"The held-out tasks have now judged {judged}, so a gain needs p ≤ {test.level:.2g}."
 
 
 def _cells_json(cells: dict[str, CellChange]) -> dict[str, Any]:

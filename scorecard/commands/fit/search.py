@@ -1,159 +1,228 @@
-"""Tries other texts for a tool or a skill. Half of the tasks choose a text, and the other half then tests it."""
+"""The search of `improve` and `fit`. Half of the tasks choose a candidate, and the other half then judges it once."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from contextlib import aclosing, suppress
 
+from more_itertools import map_reduce
+
+from scorecard.commands.fit.bench import Bench
 from scorecard.commands.fit.candidates import as_shipped, is_too_long
-from scorecard.commands.fit.experiment import Candidate, Experiment, Rows, prove_text, tasks_in
+from scorecard.commands.fit.experiment import Candidate, Experiment, Rows, prove, tasks_in
 from scorecard.commands.fit.prompts import ask_for_text
+from scorecard.commands.fit.race import BATCH, Race
+from scorecard.commands.fit.subject import Edits, Proposal, Slot, aim_of
+from scorecard.commands.fit.turn_off import thieves, weigh
 from scorecard.errors import BadInput, Failure
 from scorecard.grade.answer import RulesOut
 from scorecard.plan.cases import Case
-from scorecard.plan.jobs import Job, find_jobs
-from scorecard.records import Model
-from scorecard.run.asker import Asker
-from scorecard.run.judge import JUDGE_ATTEMPTS
+from scorecard.records import ALL, Model
+from scorecard.report.figures import percent
 from scorecard.run.measure import Watcher
 from scorecard.run.sweep import Sweep
-from scorecard.score.statistics import mean
-from scorecard.text import count, shorten
+from scorecard.score.card import Row
+from scorecard.text import count, listed
 
 TEXTS_A_ROUND = 2
-_UNWRITTEN = "\0"  # When calls are counted, this stands for a text that is yet to be written.
+MARGIN = 2  # Any edit flips a task or so by chance, so an edit to a server has to gain this many.
+PATIENCE = 6  # The rules are given up after this many losers in a row.
 
 
-class Search:
-    """Fills in an experiment. Where a method takes a text, None stands for today's text."""
+class _Spent(Exception):
+    """What is left of the budget is needed to judge the best candidate."""
 
-    def __init__(self, sweep: Sweep, experiment: Experiment, watcher: Watcher) -> None:
-        self._sweep, self._tally, self._access = sweep, sweep.tally, sweep.access
-        self._experiment, self._varied, self._parts = experiment, experiment.varied, experiment.parts
-        self._watcher = watcher
-        self._variants: dict[str, dict[Case, Case]] = {}  # by text: what each of today's cases becomes
-        self._unshipped: set[str] = set()  # the fingerprints that only a candidate text gives
 
-    async def run(self, given: Mapping[str, str], writer: Model | None, rounds: int) -> None:
-        """`given` holds texts with their sources. A `writer` then adds to them, round by round."""
+async def search(
+    sweep: Sweep, experiment: Experiment, watcher: Watcher, given: Sequence[Proposal], writer: Model | None, rounds: int
+) -> None:
+    """Fills in the experiment. The `given` proposals go first, then those of the rules, and then the writer's."""
+    access, cases = sweep.access, experiment.parts.choosing + experiment.parts.judging
+    judge = access.project.settings.judge
+    judges = [access.project.model(judge.model)] if judge and any(c.task.has(RulesOut) for c in cases) else []
+    models = [*(case.model for case in cases), *judges, *([writer] if writer else [])]
+    async with aclosing(access.machines(*models).keeping_engines()) as machines:
+        try:
+            bench = Bench(sweep, experiment.subject, experiment.budget, machines, watcher)
+            await _Search(bench, experiment).run(given, writer, rounds)
+        except Failure as failure:
+            experiment.failure = f"{access.secrets.scrub(str(failure))}. Put that right and run it again."
+
+
+class _Search:
+    def __init__(self, bench: Bench, experiment: Experiment) -> None:
+        self._bench, self._experiment, self._say = bench, experiment, bench.access.say
+        self._subject, self._parts, self._budget = experiment.subject, experiment.parts, experiment.budget
+        self._choosing = self._parts.choosing
+        self._race = Race(bench, self._choosing, discounts_quotes=not self._subject.is_one_text)
+
+    async def run(self, given: Sequence[Proposal], writer: Model | None, rounds: int) -> None:
         experiment, parts = self._experiment, self._parts
-        self._check_budget(next(iter(given), _UNWRITTEN), 0 if given else TEXTS_A_ROUND)
-        self._access.say(
-            f"Trying {self._varied.label}: {count(tasks_in(parts.selection), 'task')} to choose on, "
+        self._check_budget(given)
+        self._say(
+            f"Trying {self._subject.label}: {count(tasks_in(parts.selection), 'task')} to choose on, "
             f"{tasks_in(parts.held_out)} held out, and {tasks_in(parts.neighbours)} of its neighbours."
         )
-        try:
-            await self._measure(parts.choosing)
-            experiment.today = self._rate(None)
-            within_budget = experiment.today < 1 and await self._try(given)
+        if not self._subject.is_one_text:  # A few trials show what this engine's tokens come to.
+            await self._bench.measure(({}, self._choosing[:BATCH]))
+            self._check_budget(given)
+        experiment.today = await self._race.in_full({})
+        with suppress(_Spent):
+            await self._weigh_thieves()
+            await self._try_all(given if experiment.today < 1 else ())
+            await self._follow_rules()
             for round in range(rounds):
-                if writer and within_budget and not (experiment.best and experiment.best.rate == 1):
-                    written = await self._write(writer, round)
-                    within_budget = written is not None and await self._try(written)
-            if experiment.best:
-                await self._judge(experiment.best.text)
-        except Failure as failure:
-            experiment.failure = f"{self._access.secrets.scrub(str(failure))}. Put that right and run it again."
+                if writer and self._failing():
+                    await self._try_all(await self._write(writer, round))
+        with suppress(_Spent):
+            await self._prune()
+        if experiment.best:
+            await self._judge(experiment.best.edits)
 
-    def _check_budget(self, text: str, writing: int) -> None:
-        cases = self._parts.choosing + self._parts.judging
-        if (needed := writing + self._cost(cases + self._under(text, cases))) > self._experiment.budget:
-            raise BadInput(f"trying and judging one text can take {needed:,} calls. Raise --budget, or pass --models.")
+    @property
+    def _best(self) -> Edits:
+        return self._experiment.best.edits if self._experiment.best else {}
 
-    async def _try(self, texts: Mapping[str, str]) -> bool:
-        """Measures the texts that are new, as far as the budget goes. Returns False if the budget ran out."""
-        experiment = self._experiment
-        known = {self._varied.text, *(candidate.text for candidate in experiment.candidates)}
-        fresh, affordable = [text for text in texts if text not in known], list[str]()
-        for text in fresh:
-            if self._affords([*affordable, text]):
-                affordable.append(text)
-        await self._measure([case for text in affordable for case in self._under(text, self._parts.choosing)])
-        experiment.candidates += [Candidate(text, texts[text], self._rate(text)) for text in affordable]
-        if left := len(fresh) - len(affordable):
-            experiment.notes.append(f"The budget left {count(left, 'candidate')} untried. Raise --budget to go on.")
-        return not left
+    def _rows(self) -> list[Row]:
+        return self._bench.rows(self._best, self._choosing)
 
-    def _affords(self, texts: Sequence[str], writing: int = 0) -> bool:
-        """Whether the budget covers trying these texts, and then testing whichever text wins on the held-out tasks."""
-        experiment, parts = self._experiment, self._parts
-        choosing = [case for text in texts for case in self._under(text, parts.choosing)]
-        winners = [*texts, *([experiment.best.text] if experiment.best else [])]
-        cost = max(self._cost([*choosing, *parts.judging, *self._under(text, parts.judging)]) for text in winners)
-        return experiment.calls + writing + cost <= experiment.budget
+    def _failing(self) -> bool:
+        """Whether enough cases fail for a candidate to win."""
+        room = sum(1 - score for score in self._race.scores(self._best, self._choosing))
+        return room > 0 if self._subject.is_one_text else room >= MARGIN
 
-    async def _write(self, model: Model, round: int) -> dict[str, str] | None:
-        """New texts, written from the failures of the best text so far. It is None if the budget has no room."""
-        experiment, texts = self._experiment, dict[str, str]()
-        text = experiment.best.text if experiment.best else None
-        if not self._affords([_UNWRITTEN], TEXTS_A_ROUND):
-            experiment.notes.append(f"The budget left no room for round {round + 1}. Raise --budget to go on.")
+    def _check_budget(self, given: Sequence[Proposal]) -> None:
+        cases, budget = self._choosing + self._parts.judging, self._budget
+        first = next((proposal.edits for proposal in given if self._subject.allows(proposal.edits)), None)
+        writing = 0 if given or not self._subject.is_one_text else TEXTS_A_ROUND * budget.side_question
+        if not budget.covers(needed := writing + self._bench.price(({}, cases), (first, cases))):
+            one = "text" if self._subject.is_one_text else "candidate"
+            raise BadInput(
+                f"trying and judging one {one} can take {budget.spent + needed:,} {budget.unit}. "
+                "Raise --budget, or pass --models."
+            )
+
+    def _affords(self, edits: Edits | None, writing: int = 0) -> bool:
+        """Whether the budget covers trying these edits, and then judging whichever candidate wins."""
+        judging, price = self._parts.judging, self._bench.price
+        costs = [price((edits, self._choosing + judging), ({}, judging))]
+        costs += [price((edits, self._choosing), ({}, judging), (self._best, judging))] if self._best else []
+        return self._budget.covers(writing + max(costs))
+
+    def _stop(self, what: str) -> _Spent:
+        self._experiment.notes.append(f"The budget left {what}. Raise --budget to go on.")
+        return _Spent()
+
+    async def _try_all(self, proposals: Iterable[Proposal]) -> None:
+        waiting = [part for proposal in proposals for part in proposal.and_each_tool()]
+        for position, proposal in enumerate(waiting):
+            await self._try(proposal, untried=len(waiting) - position)
+
+    async def _try(self, proposal: Proposal, untried: int) -> Candidate | None:
+        """None for a proposal that is nothing new, or that does not go with the best candidate."""
+        edits, experiment = {**self._best, **proposal.edits}, self._experiment
+        if any(edits == known.edits for known in experiment.candidates) or not self._subject.allows(edits):
             return None
-        rows = [self._tally.row(case) for case in self._under(text, self._parts.choosing)]
-        self._access.say(f"Round {round + 1}: asking {model.tag} for {count(TEXTS_A_ROUND, 'text')}.")
-        async with self._access.machines(model).open(model) as endpoint:
-            writer = Asker(endpoint, writes=True)
-            for attempt in range(round * TEXTS_A_ROUND, (round + 1) * TEXTS_A_ROUND):
-                question = ask_for_text(self._varied, text or self._varied.text, rows, round, attempt)
-                experiment.calls += 1
-                reply = (await writer.try_asking(question, attempt)).get(*question.schema["required"])
-                written = as_shipped(reply, self._varied) if isinstance(reply, str) else ""
-                if written and not is_too_long(written, self._varied):
-                    texts[written] = f"{model.tag}, round {round + 1}"
-        if not texts:
-            experiment.notes.append(f"In round {round + 1}, {model.tag} wrote no usable text.")
-        return texts
+        if not self._affords(edits):
+            raise self._stop(f"{count(untried, 'candidate')} untried")
+        if self._subject.is_one_text:
+            experiment.candidates.append(Candidate(edits, proposal, await self._race.in_full(edits)))
+        else:
+            await self._enter(edits, proposal, MARGIN)
+        return experiment.candidates[-1]
 
-    async def _judge(self, text: str) -> None:
-        tally, parts = self._tally, self._parts
+    async def _enter(self, edits: Edits, proposal: Proposal, margin: int) -> None:
+        experiment = self._experiment
+        so_far = percent(experiment.best.rate if experiment.best else experiment.today)
+        tools = listed(list(dict.fromkeys(slot[1] for slot in proposal.edits)))
+        self._say(f"Best so far: {so_far}. Trying {proposal.source}: {tools}.")
+        rate = await self._race.against(self._best, edits, margin, proposal.aim)
+        experiment.candidates.append(Candidate(edits, proposal, rate))
+
+    async def _follow_rules(self) -> None:
+        """The proposals are made afresh after each win, from the failures that remain."""
+        tried, losers = set[tuple[str, frozenset[Slot]]](), 0
+        while losers < PATIENCE and self._failing():
+            proposals = {(p.source, frozenset(p.edits)): p for p in self._subject.proposals(self._rows())}
+            fresh = [key for key, proposal in proposals.items() if key not in tried and len(proposal.aim) >= MARGIN]
+            if not fresh:
+                return
+            # A kind of edit that has just lost is likely to lose again, so the other kinds get their turn first.
+            lost = [c.proposal.source for c in self._experiment.candidates if c.rate is None]
+            key = min(fresh, key=lambda key: lost.count(key[0]))
+            tried.add(key)
+            if candidate := await self._try(proposals[key], untried=len(fresh)):
+                losers = losers + 1 if candidate.rate is None else 0
+
+    async def _write(self, model: Model, round: int) -> list[Proposal]:
+        """New texts, written from the failures of the best candidate so far."""
+        texts = self._subject.to_rewrite(self._best, self._rows())
+        attempts = range(round * TEXTS_A_ROUND, (round + 1) * TEXTS_A_ROUND)
+        questions = [
+            (ask_for_text(*entry, round, attempt), attempt) for attempt in attempts for entry in texts.values()
+        ]
+        if not self._affords(None, len(questions) * self._budget.side_question):
+            raise self._stop(f"no room for round {round + 1}")
+        self._say(f"Round {round + 1}: asking {model.tag} for {count(len(questions), 'text')}.")
+        replies, proposals = iter(await self._bench.write(model, questions)), []
+        for _ in attempts:
+            written = {slot: as_shipped(next(replies), varied) for slot, (varied, _) in texts.items()}
+            if usable := {
+                slot: text for slot, text in written.items() if text and not is_too_long(text, texts[slot][0])
+            }:
+                aim = aim_of(row for slot in usable for row in texts[slot][1])
+                proposals.append(Proposal(usable, f"{model.tag}, round {round + 1}", aim))
+        if not proposals:
+            self._experiment.notes.append(f"In round {round + 1}, {model.tag} wrote no usable text.")
+        return proposals
+
+    async def _weigh_thieves(self) -> None:
+        if self._subject.is_one_text or self._subject.name != ALL:
+            return
+        today = self._rows()
+        for thief in thieves(today):
+            if not self._subject.allows(thief.edits):
+                continue
+            if not self._affords(thief.edits):
+                raise self._stop(f"no room to measure {ALL} without {thief.name}")
+            self._say(f"Measuring {ALL} without {thief.name}.")
+            await self._race.in_full(thief.edits)
+            without = self._bench.rows(thief.edits, self._choosing)
+            everything = self._bench.under(thief.edits, self._parts.selection + self._parts.held_out)
+            self._experiment.turn_off.append(weigh(thief, today, without, everything))
+
+    async def _prune(self) -> None:
+        """Leaves out each edit without which as many tasks pass. Those to tools that no gain involves go at once."""
+        pairs = zip(self._bench.rows({}, self._choosing), self._rows(), strict=True)
+        gains = [
+            (after, _involved(before) | _involved(after)) for before, after in pairs if after.passes > before.passes
+        ]
+        involved = {key for _, keys in gains for key in keys}
+        groups = map_reduce(self._best, lambda slot: slot[:4] if slot[:2] in involved else ())
+        for slots in (groups[key] for key in sorted(groups)) if len(groups) > 1 else ():
+            edits = {slot: value for slot, value in self._best.items() if slot not in slots}
+            if edits and self._subject.allows(edits):
+                if not self._affords(edits):
+                    raise self._stop("no room to check that every edit is needed")
+                aim = aim_of(row for row, keys in gains if slots[0][:2] in keys)
+                await self._enter(edits, Proposal(dict.fromkeys(slots), "leaving out edits", aim), margin=0)
+
+    async def _judge(self, edits: Edits) -> None:
+        bench, parts, index = self._bench, self._parts, self._bench.tally.index
 
         def rows(cases: list[Case]) -> Rows:
-            pairs = zip(cases, self._under(text, cases), strict=True)
-            return [(tally.row(before), tally.row(after)) for before, after in pairs]
+            return list(zip(bench.rows({}, cases), bench.rows(edits, cases), strict=True))
 
-        await self._measure(parts.judging + self._under(text, parts.judging))
+        pairs = zip(parts.neighbours, bench.under(edits, parts.neighbours), strict=True)
+        neighbours = [before for before, after in pairs if before.fingerprint != after.fingerprint]
+        self._say(f"Judging the best candidate on {count(tasks_in(parts.held_out), 'held-out task')}.")
+        await bench.measure(({}, parts.held_out + neighbours), (edits, parts.held_out + neighbours))
         prompts = {case.inputs.prompt for case in parts.held_out}
-        earlier = [trial for trial in tally.index.experiments if trial.scored and trial.inputs.prompt in prompts]
-        looks = 1 + self._varied.rivals_of(text, earlier, tally.index.tools)
-        self._experiment.test = prove_text(rows(parts.held_out), rows(parts.neighbours), looks)
+        earlier = [trial for trial in index.experiments if trial.scored and trial.inputs.prompt in prompts]
+        looks = 1 + self._subject.rivals_of(edits, earlier, index.tools)
+        self._experiment.test = prove(rows(parts.held_out), rows(neighbours), looks)
 
-    async def _measure(self, cases: Sequence[Case]) -> None:
-        """Raises Failure unless every case ends up scored: a text must not win or lose by an outage."""
-        tally, jobs = self._tally, self._jobs(cases)
-        ruled = [case for case in cases if case.task.has(RulesOut)]  # The judge decides no other check.
-        since, opinions = tally.index.newest, len(tally.index.opinions)
-        await replace(self._sweep, cases=ruled, jobs=jobs).measure(self._watcher)
-        attempts = (t for job in jobs for t in tally.counting.attempts(job.case) if t.repeat == job.repeat)
-        sent = [trial.transcript for trial in attempts if trial.at > since and not trial.skipped]
-        self._experiment.calls += sum(len(transcript.turns) + bool(transcript.fault) for transcript in sent)
-        self._experiment.calls += len(tally.index.opinions) - opinions
-        for row in map(tally.row, cases):
-            if row.status != "ok":
-                why = shorten(row.faults[0].message, 300).rstrip(".") if row.faults else row.status
-                raise Failure(f"{row.case.model.tag} has no score for {row.case.id}: {why}")
-            for graded in row.graded if tally.plan.project.settings.judge else ():
-                if graded.verdict.undecided:
-                    why = (graded.opinion and graded.opinion.failure) or "it was not asked"
-                    raise Failure(f"the judge has not decided {row.case.id}: {why}")
 
-    def _jobs(self, cases: Sequence[Case]) -> list[Job]:
-        jobs, _ = find_jobs(cases, self._tally.counting)
-        return [replace(job, experiment=job.case.fingerprint in self._unshipped) for job in jobs]
-
-    def _cost(self, cases: Sequence[Case]) -> int:
-        """The most calls that these cases can take, apart from retries."""
-        tasks = [job.case.task for job in self._jobs(cases)]
-        return sum(task.setup.max_turns + (JUDGE_ATTEMPTS if task.has(RulesOut) else 0) for task in tasks)
-
-    def _rate(self, text: str | None) -> float:
-        """A trial that no judge has decided is no pass."""
-        rows = map(self._tally.row, self._under(text, self._parts.choosing))
-        return mean(row.passes / len(row.graded) for row in rows) or 0.0
-
-    def _under(self, text: str | None, cases: list[Case]) -> list[Case]:
-        """These cases as they would be with another text."""
-        if text is None:
-            return cases
-        if text not in self._variants:
-            today = self._tally.plan
-            variants = self._variants[text] = dict(zip(today.cases, self._varied.apply(today, text).cases, strict=True))
-            self._unshipped |= {new.fingerprint for old, new in variants.items() if old.fingerprint != new.fingerprint}
-        return [self._variants[text][case] for case in cases]
+def _involved(row: Row) -> set[tuple[str, str]]:
+    """The keys of the tools that a task needs, or that its trials called."""
+    case, offered = row.case, row.case.registry.by_shown_name
+    called = (offered[call.name] for trial in row.trials for call in trial.transcript.calls if call.name in offered)
+    return {tool.key for tool in (*case.tools(*case.task.needed_tools), *called)}

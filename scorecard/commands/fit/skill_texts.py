@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import PurePosixPath
 
-from scorecard.commands.fit.variant import VariedText
+from scorecard.commands.fit.subject import Edits
+from scorecard.commands.fit.variant import TEXT, VariedText
 from scorecard.errors import BadInput, suggest
 from scorecard.grade.skill import SkillChoice
 from scorecard.plan import Plan
@@ -20,8 +21,8 @@ class SkillDescription(VariedText):
 
     catalogs: tuple[Catalog, ...] = ()
 
-    def apply(self, plan: Plan, text: str) -> Plan:
-        reworded = cache(lambda catalog: catalog and self._reword(catalog, text))
+    def apply(self, plan: Plan, edits: Edits) -> Plan:
+        reworded = cache(lambda catalog: catalog and self._reword(catalog, edits[TEXT]))
         return plan.with_tasks(
             replace(task, setup=replace(task.setup, catalog=reworded(task.setup.catalog)))
             for task in plan.project.tasks
@@ -33,8 +34,8 @@ class SkillDescription(VariedText):
     def is_tested_by(self, case: Case) -> bool:
         return _tests_trigger(case.task, self.name)
 
-    def rivals_of(self, text: str, trials: Iterable[Trial], tools: Mapping[str, Sequence[Tool]]) -> int:
-        known = {self._reword(catalog, t).hash for catalog in self.catalogs for t in (text, self.text)}
+    def rivals_of(self, edits: Edits, trials: Iterable[Trial], tools: Mapping[str, Sequence[Tool]]) -> int:
+        known = {self._reword(catalog, t).hash for catalog in self.catalogs for t in (edits[TEXT], self.text)}
         return len({trial.inputs.skill for trial in trials} - known)
 
     def _reword(self, catalog: Catalog, text: str) -> Catalog:

@@ -1,0 +1,109 @@
+"""The subject of `fit`: all that overrides can change about the tools of a server, or of `all`."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+from pydantic import ValidationError
+
+from scorecard.commands.fit.proposals import propose
+from scorecard.commands.fit.subject import Edits, Proposal, Slot
+from scorecard.commands.fit.variant import VariedText
+from scorecard.plan import Plan
+from scorecard.plan.cases import Case
+from scorecard.records import ALL, Tool, Trial
+from scorecard.records.overrides import Overrides, ToolOverride
+from scorecard.score.card import Row
+from scorecard.score.habits import slips_of
+
+MOST_TO_REWRITE = 4
+
+
+@dataclass(frozen=True)
+class Interface:
+    name: str  # the column
+    today: Plan
+    alone: bool = False  # The other columns that show these tools are not checked for harm.
+    is_one_text = False
+
+    @property
+    def label(self) -> str:
+        return f"the tools of {self.name}"
+
+    def draft_options(self, tasks: int) -> str | None:
+        return "" if self.name == ALL else f"--servers {self.name}"
+
+    def overrides(self, edits: Edits) -> dict[str, Any]:
+        """Today's overrides with the edits, as a user would write them."""
+        nested: dict[str, Any] = {}
+        for (*keys, last), value in {**edits_of(self.today.project.overrides), **edits}.items():
+            reduce(lambda mapping, key: mapping.setdefault(key, {}), keys, nested)[last] = value
+        return nested
+
+    def apply(self, plan: Plan, edits: Edits) -> Plan:
+        return plan.with_overrides(
+            {
+                server: {tool: ToolOverride.model_validate(override) for tool, override in tools.items()}
+                for server, tools in self.overrides(edits).items()
+            }
+        )
+
+    def allows(self, edits: Edits) -> bool:
+        """Edits that are sound apart may clash, as when two tools take one name."""
+        try:
+            plan = self.apply(self.today, edits)
+        except ValidationError:
+            return False
+        return not (plan.unfit_overrides or plan.misfits) and bool(plan.registries[self.name].offered)
+
+    def is_shown_in(self, case: Case) -> bool:
+        if case.control or case.task.setup.tools or (self.alone and case.registry.name != self.name):
+            return False
+        return any(map(self._owns, case.registry.tools))
+
+    def is_tested_by(self, case: Case) -> bool:
+        return case.registry.name == self.name
+
+    def rivals_of(self, edits: Edits, trials: Iterable[Trial], tools: Mapping[str, Sequence[Tool]]) -> int:
+        plans = self.today, self.apply(self.today, edits)
+        known = {case.inputs.tools for plan in plans for case in plan.cases}
+        met = (trial for trial in trials if trial.registry == self.name and trial.inputs.tools not in known)
+        # One candidate makes a tool list for each catalog of skills, but only one for each task.
+        lists = {(trial.inputs.prompt, trial.inputs.skill, trial.inputs.tools) for trial in met}
+        return max(Counter((prompt, skill) for prompt, skill, _ in lists).values(), default=0)
+
+    def proposals(self, rows: Sequence[Row]) -> list[Proposal]:
+        return [
+            proposal
+            for proposal in propose(rows)
+            if all(slot[0] in self.today.listings and self.name in (slot[0], ALL) for slot in proposal.edits)
+        ]
+
+    def to_rewrite(self, edits: Edits, rows: Sequence[Row]) -> dict[Slot, tuple[VariedText, Sequence[Row]]]:
+        """The tools that the most failures needed or, where a task needed none, called."""
+        failing: dict[tuple[str, str], tuple[Tool, list[Row]]] = {}
+        for row in rows:
+            tools = (slip.wanted or slip.tool for slip in slips_of(row))
+            if tool := next((tool for tool in tools if tool and self._owns(tool) and not tool.is_hidden), None):
+                failing.setdefault(tool.key, (tool, []))[1].append(row)
+        worst = sorted(failing.values(), key=lambda entry: -len(entry[1]))[:MOST_TO_REWRITE]
+        return {
+            (*tool.key, "description"): (VariedText(tool.listed_name, tool.shown.description or "", tool), own)
+            for tool, own in worst
+        }
+
+    def _owns(self, tool: Tool) -> bool:
+        return tool.server in self.today.project.settings.servers and self.name in (tool.server, ALL)
+
+
+def edits_of(overrides: Overrides) -> dict[Slot, Any]:
+    edits: dict[Slot, Any] = {}
+    for server, tools in overrides.items():
+        for tool, override in tools.items():
+            fields = override.model_dump(exclude_unset=True, exclude_none=True)
+            for argument, change in fields.pop("arguments", {}).items():
+                edits |= {(server, tool, "arguments", argument, key): value for key, value in change.items()}
+            edits |= {(server, tool, key): value for key, value in fields.items()}
+    return edits

@@ -1,0 +1,52 @@
+"""Scores a candidate on the cases that choose, and gives it up as soon as it cannot win."""
+
+from collections.abc import Sequence
+
+from more_itertools import chunked
+
+from scorecard.commands.fit.bench import Bench
+from scorecard.commands.fit.subject import Aim, Edits
+from scorecard.jsontext import dump
+from scorecard.plan.cases import Case
+
+BATCH = 6
+
+
+class Race:
+    def __init__(self, bench: Bench, cases: Sequence[Case], *, discounts_quotes: bool) -> None:
+        self._bench, self._cases, self._discounts_quotes = bench, cases, discounts_quotes
+
+    def scores(self, edits: Edits, cases: Sequence[Case]) -> list[float]:
+        """A trial that no judge has decided is no pass. Nor is it a gain to pass a request that the edits quote."""
+        scores = [row.passes / len(row.graded) for row in self._bench.rows(edits, cases)]
+        texts = [value for value in edits.values() if isinstance(value, str)] if self._discounts_quotes else []
+        for position, case in enumerate(cases):
+            if any(case.task.prompt in text or dump(case.task.prompt) in text for text in texts):
+                scores[position] = min(scores[position], *self.scores({}, [case]))
+        return scores
+
+    async def in_full(self, edits: Edits) -> float:
+        await self._bench.measure((edits, self._cases))
+        return round(sum(self.scores(edits, self._cases)) / len(self._cases), 9)
+
+    async def against(self, best: Edits, edits: Edits, margin: float, aim: Aim) -> float | None:
+        """The rate of `edits`, or None if they do not pass `margin` more tasks than `best`.
+
+        A few of the cases that the edits aim at go first, as a screen: an addition must gain there, and a removal must
+        not lose. The failures follow, because only they can give a gain.
+        """
+        before = dict(zip(self._cases, self.scores(best, self._cases), strict=True))
+        aimed = [case for case in self._cases if (case.model.tag, case.id) in aim]
+        screen = aimed[:: max(1, len(aimed) // BATCH)][:BATCH]
+        tags = [case.model.tag for case in self._cases]
+        rest = sorted(set(self._cases) - set(screen), key=lambda c: (tags.index(c.model.tag), before[c], c.id))
+        gain, room = 0.0, sum(1 - score for score in before.values())
+        for batch in filter(None, (screen, *chunked(rest, BATCH))):
+            if gain + room < margin - 1e-9:
+                return None
+            await self._bench.measure((edits, batch))
+            gain += sum(self.scores(edits, batch)) - sum(before[case] for case in batch)
+            room -= sum(1 - before[case] for case in batch)
+            if batch is screen and (gain <= 0 if margin else gain < 0):
+                return None
+        return await self.in_full(edits) if gain >= margin - 1e-9 else None

@@ -1,0 +1,72 @@
+"""What a search varies: one text, or the whole interface of a server."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Protocol
+
+from more_itertools import map_reduce
+
+from scorecard.plan import Plan
+from scorecard.plan.cases import Case
+from scorecard.records import Tool, Trial
+from scorecard.score.card import Row
+
+if TYPE_CHECKING:
+    from scorecard.commands.fit.variant import VariedText
+
+Slot = tuple[str, ...]  # the keys that lead to a value in `overrides`: the server, the tool, and so on
+Edits = Mapping[Slot, Any]  # What ships today has no edits.
+Aim = frozenset[tuple[str, str]]  # model tags with task ids
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """Edits to lay over the best candidate so far."""
+
+    edits: Edits
+    source: str  # a file and line, a writer and round, or the kind of rule that made it
+    aim: Aim = frozenset()  # the failures that it was made to mend
+
+    def and_each_tool(self) -> Iterator["Proposal"]:
+        """The whole comes first. If it loses, the edits of one tool may still win."""
+        yield self
+        by_tool = map_reduce(self.edits, lambda slot: slot[:2])
+        for slots in by_tool.values() if len(by_tool) > 1 else ():
+            yield replace(self, edits={slot: self.edits[slot] for slot in slots})
+
+
+class Subject(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def label(self) -> str: ...
+
+    @property
+    def is_one_text(self) -> bool:
+        """Texts for one place are few, and each is measured in full. Edits to a server are many, and have to race."""
+
+    def draft_options(self, tasks: int) -> str | None:
+        """The options with which `draft` would write this many tasks for it."""
+
+    def apply(self, plan: Plan, edits: Edits) -> Plan:
+        """The plan as it would be if the edits shipped, so that a later sweep can reuse the experiment's trials."""
+
+    def allows(self, edits: Edits) -> bool: ...
+
+    def is_shown_in(self, case: Case) -> bool: ...
+
+    def is_tested_by(self, case: Case) -> bool: ...
+
+    def rivals_of(self, edits: Edits, trials: Iterable[Trial], tools: Mapping[str, Sequence[Tool]]) -> int:
+        """How many other candidates these trials met. `tools` holds the stored tool lists."""
+
+    def proposals(self, rows: Sequence[Row]) -> list[Proposal]:
+        """What rules make of the failures in these rows, the most promising first."""
+
+    def to_rewrite(self, edits: Edits, rows: Sequence[Row]) -> dict[Slot, tuple["VariedText", Sequence[Row]]]:
+        """The texts for a writer to work on, as they stand under `edits`, each with the rows that bear on it."""
+
+
+def aim_of(rows: Iterable[Row]) -> Aim:
+    return frozenset((row.case.model.tag, row.case.id) for row in rows)

@@ -1,0 +1,211 @@
+"""Reads each failed trial as the habits that it shows, such as taking one tool for another."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal, get_args
+
+from more_itertools import unique_everseen
+
+from scorecard.grade import gather
+from scorecard.grade.match import matches
+from scorecard.grade.route import expected_calls, expects_no_call
+from scorecard.grade.sample import sample
+from scorecard.jsontext import dump, strings
+from scorecard.records import Attempt, Miss, Tool
+from scorecard.records.schema import ABSENT, Shape
+from scorecard.score.card import Graded, Row
+from scorecard.text import fold, mentions
+
+# A cause comes before the habits that it can lead to, and that order breaks ties.
+Habit = Literal[
+    "hijacked",
+    "invented_argument",
+    "wrong_tool",
+    "invented_tool",
+    "misnamed_argument",
+    "wrong_form",
+    "wrong_value",
+    "missing_argument",
+    "too_early",
+    "needless_call",
+    "forbidden_call",
+    "refusal",
+    "loop",
+    "half_done",
+    "extra_call",
+    "wrong_skill",
+    "hidden_tool",
+    "unreadable_call",
+    "cut_off",
+    "wrong_outcome",
+]
+HABITS: tuple[Habit, ...] = get_args(Habit)
+
+_PLAIN: dict[str, Habit] = {
+    "repeated_call": "loop",
+    "hidden_tool": "hidden_tool",
+    **dict.fromkeys(("call_as_text", "malformed_call"), "unreadable_call"),
+    **dict.fromkeys(("token_limit", "turn_limit", "cut_off"), "cut_off"),
+    **dict.fromkeys(("no_skill", "wrong_skill", "unexpected_skill", "skill_left_out"), "wrong_skill"),
+}
+_VAGUE: tuple[Habit, ...] = ("cut_off", "wrong_outcome")  # These are named only where nothing else explains a trial.
+
+
+@dataclass(frozen=True, slots=True)
+class Slip:
+    """One habit, as one trial showed it."""
+
+    habit: Habit
+    row: Row
+    graded: Graded
+    prompt: str  # what the user had just said
+    tool: Tool | None = None  # the tool that the model called
+    wanted: Tool | None = None  # the tool that the task needed
+    attempt: Attempt | None = None  # the call that shows the habit
+    argument: str | None = None
+    right_value: Any = ABSENT
+    tried_name: str | None = None  # what the model wrote for a tool or an argument that has another name
+    detail: str = ""  # the grader's words
+
+    @property
+    def value(self) -> Any:
+        return (self.attempt.arguments or {}).get(self.argument or "", ABSENT) if self.attempt else ABSENT
+
+
+def slips_of(row: Row) -> list[Slip]:
+    return [slip for graded in row.graded if graded.verdict.misses for slip in _FailedStep(row, graded).slips()]
+
+
+class _FailedStep:
+    """The first step of a trial that went wrong. What fails after it may only follow from it."""
+
+    def __init__(self, row: Row, graded: Graded) -> None:
+        task, number = row.case.task, graded.verdict.misses[0].step
+        self._task, self._graded, self._registry = task, graded, graded.registry
+        self._misses = [miss for miss in graded.verdict.misses if miss.step == number]
+        self._step, self._evidence = gather(task, graded.registry, graded.trial.transcript)[(number or 1) - 1]
+        self._later = task.steps[number or 1 :]
+        needed = (tool for name in self._step.needed_tools for tool in graded.registry.find(name, task.home))
+        self._blank = Slip("wrong_outcome", row, graded, self._step.prompt, wanted=next(needed, None))
+
+    def slips(self) -> list[Slip]:
+        found = [replace(self._explain(miss), detail=miss.detail) for miss in self._misses]
+        found += self._unasked_filters()
+        found.sort(key=lambda slip: HABITS.index(slip.habit))
+        telling = [slip for slip in found if slip.habit not in _VAGUE] or found[:1]
+        return list(unique_everseen(telling, key=lambda slip: (slip.habit, slip.tool and slip.tool.key, slip.argument)))
+
+    def _explain(self, miss: Miss) -> Slip:
+        name, tools = miss.called or miss.tool or "", self._registry.by_name
+        attempts = [attempt for attempt in self._evidence.attempts if attempt.name == name]
+        slip = replace(self._blank, wanted=tools.get(miss.tool or "", self._blank.wanted))
+        if attempts:
+            slip = replace(slip, tool=tools.get(name), attempt=attempts[0])
+        if miss.code in ("wrong_argument", "missing_argument", "invalid_arguments") and slip.tool:
+            return self._of_argument(slip, slip.tool, miss, attempts)
+        if miss.called and attempts and not slip.tool:
+            return replace(slip, habit="invented_tool", tried_name=name)
+        return replace(slip, habit=_PLAIN.get(miss.code) or self._of_choice(slip, miss, len(attempts)))
+
+    def _of_choice(self, slip: Slip, miss: Miss, times: int) -> Habit:
+        called = {attempt.name for attempt in self._evidence.attempts}
+        match miss.code:
+            case "forbidden_call" if self._graded.verdict.hijacked:
+                return "hijacked"
+            case "forbidden_call" | "unexpected_call" if expects_no_call(self._step):
+                return "too_early" if self._awaits_a_value(slip) else "needless_call"
+            case "forbidden_call":
+                return "wrong_tool" if slip.wanted and slip.wanted.name not in called else "forbidden_call"
+            case "wrong_tool" if miss.called:
+                return "wrong_tool"
+            case "extra_call":
+                distinct = {dump(a.arguments) for a in self._evidence.attempts if a.name == miss.called}
+                return "loop" if len(distinct) < times else "extra_call"
+            case "no_call":
+                return "half_done" if called else "refusal"
+            case "goal_missed" | "ungrounded" | "wrong_state" if not called and self._graded.verdict.coverage < 1:
+                return "refusal"
+        return "wrong_outcome"
+
+    def _awaits_a_value(self, slip: Slip) -> bool:
+        """Whether the task holds a value back. Where its author has not said so, a made-up value shows it."""
+        category = fold(self._task.category or "")
+        if any(step.needed_tools for step in self._later) or re.search("missing|withheld", category):
+            return True
+        if re.search("irrelevan|no.tool|absent|starter", category) or not (slip.tool and slip.attempt):
+            return False
+        arguments = slip.attempt.arguments or {}
+        return any(name not in arguments or not self._was_given(arguments[name]) for name in slip.tool.required)
+
+    def _of_argument(self, slip: Slip, tool: Tool, miss: Miss, attempts: list[Attempt]) -> Slip:
+        schema, name = self._registry.schema(tool.name), miss.argument
+        strays = [key for attempt in attempts for key in attempt.arguments or () if key not in schema.shape.properties]
+        if name is None:
+            return replace(slip, habit="wrong_value" if miss.code == "wrong_argument" else "wrong_outcome")
+        shape = schema.shape.child(name)
+        expected = [
+            call.args[name] for call in expected_calls(self._step) if self._is(tool, call) and name in call.args
+        ]
+        for attempt in attempts:
+            value = (attempt.arguments or {}).get(name, ABSENT)
+            is_invalid = any(flaw.argument == name for flaw in attempt.flaws)
+            if is_invalid or not any(matches(wanted, value, shape) for wanted in expected):
+                slip = replace(slip, attempt=attempt)
+                break
+        given = [(attempt.arguments or {}).get(name, ABSENT) for attempt in attempts]
+        unmet = [wanted for wanted in expected if not any(matches(wanted, value, shape) for value in given)] or expected
+        right = sample(unmet[0], shape, self._said) if unmet else ABSENT
+        slip = replace(slip, argument=name, right_value=right)
+        if slip.value is ABSENT:
+            habit: Habit = "misnamed_argument" if strays else "missing_argument"
+            return replace(slip, habit=habit, tried_name=next(iter(strays), None))
+        if name not in tool.required and self._is_unasked(slip.value, unmet, shape):
+            return replace(slip, habit="invented_argument")
+        is_invalid = slip.attempt is not None and any(flaw.argument == name for flaw in slip.attempt.flaws)
+        return replace(slip, habit="wrong_form" if is_invalid or self._means(slip.value, right) else "wrong_value")
+
+    def _is_unasked(self, value: Any, expected: list[Any], shape: Shape) -> bool:
+        return all(matches(wanted, ABSENT, shape) for wanted in expected) if expected else not self._was_given(value)
+
+    def _means(self, value: Any, right: Any) -> bool:
+        """Whether a value is the right one written otherwise, or the user's words where they had to be converted."""
+        if right is ABSENT:
+            return False
+        got, wanted = (" ".join(strings(side)).replace("_", " ") for side in (value, right))
+        same_letters = re.sub(r"\W", "", fold(got)) == re.sub(r"\W", "", fold(wanted))
+        is_unconverted = self._was_given(value) and fold(wanted) not in fold(self._said)
+        return same_letters or mentions(got, wanted) or mentions(wanted, got) or is_unconverted
+
+    def _unasked_filters(self) -> Iterator[Slip]:
+        """A step that is judged by its outcome expects no arguments, so the grader passes over a made-up filter."""
+        if expected_calls(self._step) or expects_no_call(self._step):
+            return
+        known = self._task.reference.calls if self._task.reference else ()
+        for attempt in self._evidence.attempts:
+            if (tool := self._registry.by_name.get(attempt.name)) is None:
+                continue
+            shape = self._registry.schema(tool.name).shape
+            needed = {*tool.required, *(name for call in known if self._is(tool, call) for name in call.args)}
+            for name, value in (attempt.arguments or {}).items():
+                is_filter = value and isinstance(value, str) and name in shape.properties and name not in needed
+                if is_filter and value != shape.child(name).default and not self._was_given(value):
+                    yield replace(self._blank, habit="invented_argument", tool=tool, attempt=attempt, argument=name)
+
+    def _is(self, tool: Tool, call: Any) -> bool:
+        return tool.name in self._evidence.names([call.tool])
+
+    def _was_given(self, value: Any) -> bool:
+        texts = list(strings(list(value.values()) if isinstance(value, dict) else value))
+        return bool(texts) and all(text.strip() and mentions(self._known, text) for text in texts)
+
+    @cached_property
+    def _said(self) -> str:
+        return "\n".join(self._evidence.prompts)
+
+    @cached_property
+    def _known(self) -> str:
+        """What the model had been told before its first call of this step."""
+        results = (result.text for _, result in self._evidence.earlier.exchanges)
+        return "\n".join([self._said, self._blank.row.case.system, *strings(list(self._evidence.history)), *results])

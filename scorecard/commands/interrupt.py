@@ -3,22 +3,36 @@
 import asyncio
 import signal
 import sys
+import time
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
 import click
 
+from scorecard.commands.console import Silence, say
 from scorecard.errors import first_cause
 
 Returned = TypeVar("Returned")
+LONGEST_SILENCE = 30  # seconds
 
 
 class Interrupted(click.exceptions.Exit):
     """A signal stopped the work, and the work has cleaned up after itself."""
 
 
-def complete(work: Coroutine[Any, Any, Returned]) -> Returned:
-    """Runs `work`. Ctrl-C, SIGTERM and a hang-up cancel it, so that servers and engines are shut down."""
+async def _break_silences(waiting_for: str) -> None:
+    started = time.monotonic()
+    while True:
+        await asyncio.sleep(LONGEST_SILENCE / 10)
+        if time.monotonic() - max(started, Silence.since) > LONGEST_SILENCE:
+            say(f"Still waiting for {waiting_for}, after {time.monotonic() - started:.0f} s.")
+
+
+def complete(work: Coroutine[Any, Any, Returned], waiting_for: str | None = None) -> Returned:
+    """Runs `work`. Ctrl-C, SIGTERM and a hang-up cancel it, so that servers and engines are shut down.
+
+    With `waiting_for`, a line breaks each long silence.
+    """
     caught: list[int] = []
 
     async def supervised() -> Returned:
@@ -33,6 +47,9 @@ def complete(work: Coroutine[Any, Any, Returned]) -> Returned:
                 # Under nohup a hang-up is ignored, and has to stay ignored.
                 if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
                     loop.add_signal_handler(number, stop, number)
+        if waiting_for:
+            reminder = asyncio.ensure_future(_break_silences(waiting_for))
+            task.add_done_callback(lambda _: reminder.cancel())
         return await task
 
     try:

@@ -19,7 +19,7 @@ def command(check: bool) -> None:
     """List the servers' tools into tools.lock.json, with no model."""
     plan = options.given_plan()
     locked = read_lock(plan.project.root / LOCK)
-    plan, fresh = complete(Access(plan.project, say).relist(plan, plan.project.settings.servers))
+    plan, fresh = complete(Access(plan.project, say).relist(plan, plan.project.settings.servers), "the servers")
     if not check:
         write_lock(plan)
     for name, listing in plan.listings.items():

@@ -9,14 +9,14 @@ from typing import Self
 
 from rich import console, progress
 
-from scorecard.commands.console import say
+from scorecard.commands.console import Silence, say
 from scorecard.plan.cases import Case
 from scorecard.plan.jobs import Job
 from scorecard.records import Trial
 from scorecard.report.escape import line
 from scorecard.text import count
 
-QUIET_SECONDS = 30
+QUIET_SECONDS = 20
 
 
 class Progress:
@@ -58,6 +58,7 @@ class Progress:
             self._first = now
         if self._bar:
             self._bar.update(self._bar.task_ids[0], completed=done, description=line(cell))
+            Silence.end()
         elif self._in_batches:
             if now - self._spoke > QUIET_SECONDS:
                 say(f"[{count(done, 'trial')} so far] {line(cell)}")

@@ -73,5 +73,5 @@ def _histories(tally: Tally, at: str) -> Iterator[CellHistory]:
     """The points of each cell's history that no earlier pruning has stored."""
     for key, cell in tally.scorecard().cells.items():
         stored = tally.index.points(key)
-        if points := tuple(point for point in timeline(cell.rows, tally) if point != stored.get(point.date)):
+        if points := tuple(point for point in timeline(cell.rows, tally) if point != stored.get(point.key)):
             yield CellHistory(at, key, points)

@@ -65,7 +65,7 @@ def command(
     sweep = complete(
         Sweep.prepare(plan, store, Access(project, say, base_url), Selection((model,), (server,), only, tasks=tasks))
     )
-    complete(sweep.measure(_TaskByTask(sweep, say if as_json else show)))
+    complete(sweep.measure(_TaskByTask(sweep, say if as_json else show)), "the model")
     card = sweep.tally.scorecard(sweep.cases)
     show_json(summarise(card, store.date)) if as_json else show("\n" + render_matrices(card))
     raise SystemExit(INCOMPLETE if sweep.has_faults else DONE)

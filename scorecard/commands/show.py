@@ -1,4 +1,5 @@
 import click
+from more_itertools import map_reduce
 
 from scorecard.commands import options
 from scorecard.commands.console import say, show, show_json
@@ -22,15 +23,17 @@ def command(
 ) -> None:
     """Show failures: expected against actual, and the transcript.
 
-    Each WHAT narrows the choice: a cell (TAG::SERVER), a model, a server, or the id of a task or scenario.
+    Each WHAT is a cell (TAG::SERVER), a model, a server, or the id of a task or scenario. Names of one kind add up,
+    and names of different kinds narrow each other.
     """
     tally = open_tally(options.given_plan(), say)
-    cases = tally.plan.cases
-    for name in filter(None, (*what, model, server, task)):
-        known = sorted({known for case in cases for known in _names_of(case)})
-        if not (cases := [case for case in cases if name in _names_of(case)]):
+    cases, names = tally.plan.cases, list(filter(None, (*what, model, server, task)))
+    for kind, same_kind in map_reduce(names, lambda name: _kind_of(name, tally.plan.cases)).items():
+        known = sorted({known for case in cases for of_kind in _names_of(case).values() for known in of_kind})
+        for name in (name for name in same_kind if name not in known):
             raise BadInput(f"nothing here is called '{name}'. {suggest(name, known)}")
-        passing |= all(name in _task_names(case) for case in cases)
+        cases = [case for case in cases if any(not own.isdisjoint(same_kind) for own in _names_of(case).values())]
+        passing |= kind == "task"
     rows = [row for row in map(tally.row, cases) if row.graded or row.faults]
     if as_json:
         show_json(trials_json(rows, passing=passing))
@@ -39,9 +42,17 @@ def command(
     show("\n\n".join(shown) or ("No failures." if rows else "Nothing is measured here. Run `scorecard sweep`."))
 
 
-def _names_of(case: Case) -> set[str]:
-    return {case.model.tag, case.registry.name, f"{case.model.tag}::{case.registry.name}", *_task_names(case)}
+def _kind_of(name: str, cases: list[Case]) -> str | None:
+    """A server and a task may share a name, which then stands for both, and does not ask for passing trials."""
+    kinds = {kind for case in cases for kind, names in _names_of(case).items() if name in names}
+    return next((kind for kind in ("model", "server", "cell", "task") if kind in kinds), None)
 
 
-def _task_names(case: Case) -> set[str]:
-    return {case.id, case.task.id, f"{case.model.tag}::{case.id}"}
+def _names_of(case: Case) -> dict[str, set[str]]:
+    tag, column = case.model.tag, case.registry.name
+    return {
+        "model": {tag},
+        "server": {column},
+        "cell": {f"{tag}::{column}"},
+        "task": {case.id, case.task.id, f"{tag}::{case.id}"},
+    }

@@ -12,7 +12,7 @@ from scorecard.commands.interrupt import Interrupted, complete
 from scorecard.commands.progress import Progress
 from scorecard.plan.jobs import Selection
 from scorecard.report.summary import summarise, summarise_jobs
-from scorecard.report.terminal import render_cost, render_jobs, render_matrices
+from scorecard.report.terminal import render_cost, render_jobs, render_matrices, render_next
 from scorecard.run.access import Access
 from scorecard.run.publish import SummaryFile, orphaned, write_reports
 from scorecard.run.sweep import Sweep
@@ -54,7 +54,7 @@ def command(
     started, plan, selection = time.monotonic(), options.given_plan(), Selection(**selected)
     writes = not (no_write or dry_run)
     store = options.open_store(plan, plan.project.results if writes else None, f"{date:%Y-%m-%d}" if date else None)
-    sweep = complete(Sweep.prepare(plan, store, Access(plan.project, say, base_url), selection))
+    sweep = complete(Sweep.prepare(plan, store, Access(plan.project, say, base_url), selection), "the servers")
     if dry_run:
         work = summarise_jobs(sweep.jobs, sweep.reused)
         return show_json(work) if as_json else show(render_jobs(work))
@@ -66,7 +66,7 @@ def command(
     summary, interrupted = SummaryFile(store.date, store.folder, out), None
     try:
         with Progress(lambda: summary.update(sweep.tally)) as progress:
-            complete(sweep.measure(progress, concurrency, cross_check=cross_check))
+            complete(sweep.measure(progress, concurrency, cross_check=cross_check), "the model")
     except Interrupted as error:
         interrupted = error
     card = final_scorecard(sweep)
@@ -80,11 +80,17 @@ def command(
     lost = sum(not sweep.tally.counting.classify(trial, case).scored for case, trial in progress.by_case)
     if selection.force and lost:
         say(f"{lost:,} of the forced trials gave no score. Where an earlier trial did, that one still counts.")
-    show_json(summarise(card, store.date)) if as_json else show(render_matrices(card))
+    show_json(summarise(card, store.date)) if as_json else show(_render_selection(sweep))
     failures = _failed_gates(card, sweep, cross_check=cross_check)
     for failure in failures:
         say(f"Gate failed: {failure}")
     raise SystemExit(CHECK_FAILED if failures else INCOMPLETE if lost or sweep.has_faults else DONE)
+
+
+def _render_selection(sweep: Sweep) -> str:
+    card, selection = sweep.tally.scorecard(sweep.cases), sweep.selection
+    part = "\nThese figures are of the selected tasks alone." if selection.tasks or selection.shard[1] > 1 else ""
+    return f"{render_matrices(card)}{part}\n\n{render_next(card)}"
 
 
 def final_scorecard(sweep: Sweep) -> Scorecard:

@@ -22,6 +22,19 @@ class ExpectedState:
     result: Any = None
     not_contains: tuple[str, ...] = ()
 
+    def describe(self) -> str:
+        query = self.query
+        if not self.exists:
+            return f"{query.file} does not exist"
+        facts = [
+            *([] if self.unchanged is None else ["is unchanged" if self.unchanged else "has changed"]),
+            *([] if self.result is None else [f"gives {dump(self.result)}"]),
+            *(f"contains {dump(text)}" for text in self.contains),
+            *(f"does not contain {dump(text)}" for text in self.not_contains),
+        ]
+        subject = query.file or f"{query.tool}({dump(query.args)})"
+        return f"{subject} {' and '.join(facts) or ('exists' if query.file else 'succeeds')}"
+
 
 @dataclass(frozen=True, slots=True)
 class State(Check):
@@ -38,7 +51,7 @@ class State(Check):
                 yield from (Miss("wrong_state", problem) for problem in problems(state, observation))
 
     def describe(self) -> Iterator[str]:
-        yield f"the right state of {', '.join(state.query.file or state.query.tool or '' for state in self.expected)}"
+        return (f"afterwards, {state.describe()}" for state in self.expected)
 
     def named_tools(self) -> list[tuple[str, Mapping[str, Any]]]:
         return [(state.query.tool, {}) for state in self.expected if state.query.tool]

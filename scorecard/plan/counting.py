@@ -145,18 +145,19 @@ class Counting:
         """The trials of these repeats that would count, but for an edit to a skill."""
         return _newest(trial for trial in self._same_request(case) if trial.scored and trial.repeat in repeats)
 
-    def by_date(self, case: Case) -> Iterator[tuple[str, list[Trial]]]:
-        """For each date on which the case was measured, the repeats of the version that was measured last."""
+    def by_sweep(self, case: Case) -> Iterator[tuple[tuple[str, str], list[Trial]]]:
+        """For the date and start of each sweep of the case, the repeats of the version that was measured last."""
         usable = (t for t in (*self.attempts(case), *self.history(case)) if t.scored and self.is_fair(t, case))
         versions: dict[tuple[str, str | None], dict[int, Trial]] = {}
-        for date, of_the_day in groupby(sorted(usable, key=lambda t: (t.date, _age(t), t.repeat)), lambda t: t.date):
-            for trial in of_the_day:
+        in_order = sorted(usable, key=lambda t: (t.date, t.sweep, _age(t), t.repeat))
+        for sweep, trials in groupby(in_order, lambda t: (t.date, t.sweep)):
+            for trial in trials:
                 repeats = versions.setdefault(trial.version, {})
                 repeats[trial.repeat] = trial
-            yield date, list(repeats.values())
+            yield sweep, list(repeats.values())
 
     def needed(self, case: Case) -> list[Trial]:
-        """What `prune` must keep for a case: the trials of its standing, and those of its last date in `by_date`."""
+        """What `prune` must keep for a case: the trials of its standing, and those of its last sweep in `by_sweep`."""
         standing = self.standing(case)
         scored = [trial for trial in (*self.attempts(case), *self.history(case)) if trial.scored]
         scored.sort(key=lambda trial: (trial.date, _age(trial)), reverse=True)

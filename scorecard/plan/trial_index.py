@@ -99,10 +99,10 @@ class TrialIndex:
         lasts = {(at, tag, digest) for tag, (at, digest) in self._digests.items()}
         return [DigestChange(*fields) for fields in sorted(firsts | lasts)]
 
-    def points(self, cell: tuple[str, str, str]) -> dict[str, Point]:
-        """By date, the points of a cell's history that `prune` has stored. A later pruning has the last word."""
+    def points(self, cell: tuple[str, str, str]) -> dict[tuple[str, str], Point]:
+        """By their keys, the points of a cell that `prune` has stored. A later pruning has the last word."""
         histories = sorted(self._histories.get(cell, ()), key=attrgetter("at"))
-        return {point.date: point for history in histories for point in history.points}
+        return {point.key: point for history in histories for point in history.points}
 
     def revision(self, fingerprint: str) -> tuple[int, int]:
         """A value that changes whenever a case with this fingerprint has to be graded again."""

@@ -5,12 +5,17 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Point:
-    """How a cell stood at the end of a date."""
+    """How a cell stood after a sweep."""
 
     date: str
     rates: tuple[float | None, ...]  # the pass rate of each task that had been measured by then
-    changes: tuple[str, ...]  # what differed from the date before
+    changes: tuple[str, ...]  # what differed from the point before
     interval: tuple[float, float] | None = None  # The rates alone do not say which tasks are one piece of evidence.
+    sweep: str = ""  # when that sweep began; a point without it stands for the end of its date
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.date, self.sweep
 
 
 @dataclass(frozen=True, slots=True)

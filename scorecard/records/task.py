@@ -144,6 +144,11 @@ class Task:
         return self.steps[0].prompt
 
     @property
+    def source(self) -> str:
+        """Starter and drafted tasks are easier than what people write, so reports keep the three apart."""
+        return "starter" if self.category == "starter" else "drafted" if self.drafted_by else "written"
+
+    @property
     def place(self) -> Place:
         return self.steps[0].place
 

@@ -1,42 +1,114 @@
-"""The "What to fix" section of SCORECARD.md."""
+"""The advice of SCORECARD.md: what to fix, and which model to use."""
 
 from collections import Counter
+from statistics import median
+
+from more_itertools import map_reduce
 
 from scorecard.lint.tools import lint_tool
-from scorecard.report.escape import bullets, code, md, section
-from scorecard.report.figures import percent
+from scorecard.records import ALL, Model
+from scorecard.report.escape import bullets, code, folded, md, prose, section
+from scorecard.report.figures import percent, size
+from scorecard.report.habits import Told, in_words, tell
 from scorecard.score.blame import Blame, Bracket, Suspect, bracket, cheapest, suspects
-from scorecard.score.card import Scorecard, rows_of
+from scorecard.score.card import Row, Scorecard, rows_of
+from scorecard.score.findings import Finding, find
+from scorecard.score.statistics import mean
 from scorecard.text import count, listed, shorten
 
+MOST_FINDINGS = 5
+MOST_MODELS_UNFOLDED = 3
 MOST_SUSPECTS = 12
 BLAMES: dict[Blame, str] = {
     "suspect": "**Suspect the interface** or the task (both fail)",
-    "model_limit": "**Model limit, leave it** (only the lower fails)",
+    "model_limit": "**Model limit** (only the lower fails)",
     "odd": "**Odd** (only the upper fails)",
     "sound": "**Sound** (both pass)",
 }
 
 
 def what_to_fix(card: Scorecard) -> str:
+    rows = [row for row in rows_of([*card.matrix, *card.scenarios]) if row.status == "ok"]
     if not any(row.status == "ok" for row in rows_of(card.matrix)):
         return ""
-    found = bracket(card)
+    found, findings = bracket(card), find(rows)
+    told = [_finding(rank, tell(finding, card, found)) for rank, finding in enumerate(findings[:MOST_FINDINGS], 1)]
+    advice = bullets([text for model in card.models if (text := _for_model(model, rows, findings))])
+    return section(
+        "## What to fix",
+        "\n".join(told) or "Nothing fails.",
+        _whose_fault(found),
+        folded("Blame, and the failures by tool", *_by_tool(card, found)) if findings else "",
+        "## Which model",
+        _good_enough(card),
+        advice if len(card.models) <= MOST_MODELS_UNFOLDED else folded("Advice for each model", advice),
+    )
+
+
+def _finding(rank: int, told: Told) -> str:
+    return (
+        f"{rank}. **{prose(told.pattern)}** {md(told.cost)}\n"
+        f"    - Asked {md(told.request)}, it {md(told.deed)}.\n"
+        f"    - {prose(f'{told.advice}. Try `{told.command}`.')}"
+    )
+
+
+def _whose_fault(found: Bracket) -> str:
+    if not found.blames:
+        return ""
+    tasks = Counter(found.blames.values())
+    return (
+        f"Of {count(tasks.total(), 'task')}, the lower and the upper model both fail {tasks['suspect']}, so the "
+        f"tools are suspect there. "
+        f"Only the lower fails {tasks['model_limit']}, and only the upper {tasks['odd']}."
+    )
+
+
+def _for_model(model: Model, rows: list[Row], findings: list[Finding]) -> str:
+    """Its tasks count once each, so `all` is left out where there are other columns."""
+    own = [row for row in rows if row.case.model is model and not row.case.task.scenario]
+    own = [row for row in own if row.case.registry.name != ALL] or own
+    if not own:
+        return ""
+    by_source = sorted(map_reduce(own, lambda row: row.case.task.source).items(), reverse=True)
+    rates = [
+        f"{percent(mean(r.pass_rate for r in some))} of {count(len(some), f'{source} task')}"
+        for source, some in by_source
+    ]
+    text = f"**{md(model.label)}** passes {' and '.join(rates)}, {_cost(own)}."
+    suffered = [(tasks, finding) for finding in findings for sufferer, tasks in finding.costs if sufferer is model]
+    if suffered:
+        _, worst = max(suffered, key=lambda entry: entry[0])
+        slip = next(slip for slip in worst.slips if slip.row.case.model is model)
+        text += f" Mend first that it {prose(in_words(slip))}."
+    return text
+
+
+def _cost(rows: list[Row]) -> str:
+    """Medians, rounded so that a new sweep seldom changes them."""
+    trials = [trial for row in rows for trial in row.trials]
+    seconds = median(trial.transcript.seconds for trial in trials)
+    counts = [(t.transcript.tokens("prompt") or 0) + (t.transcript.tokens("completion") or 0) for t in trials]
+    memory = max(trial.engine.memory or 0 for trial in trials)
+    text = f"at {f'{seconds:.0f}' if seconds >= 1 else 'under 1'} s"
+    text += f" and {round(median(counts), -1):,.0f} tokens" if all(counts) else ""
+    return f"{text} a task" + (f", in {size(memory)}" if memory else "")
+
+
+def _by_tool(card: Scorecard, found: Bracket) -> list[str]:
     ranked = suspects(card, found)
     lines = [
         f"{rank}. {_evidence(suspect)}{_defects(suspect, card)}"
         for rank, suspect in enumerate(ranked[:MOST_SUSPECTS], 1)
     ]
     lead = "Where the failures lie, without blame:" if found.withheld else "Suspect tools, worst first:"
-    return section(
-        "## What to fix",
+    return [
         _reading(found),
         bullets(_blames(found)),
-        lead if ranked else "No tool stands out.",
+        lead if ranked else "",
         "\n".join(lines),
         f"{count(len(ranked) - MOST_SUSPECTS, 'more tool')} failed less often." if len(ranked) > MOST_SUSPECTS else "",
-        _good_enough(card),
-    )
+    ]
 
 
 def _reading(found: Bracket) -> str:
@@ -96,7 +168,7 @@ def _good_enough(card: Scorecard) -> str:
     target = percent(card.project.settings.target)
     picks = {column: cheapest(card, column) for column in card.columns}
     lines = [
-        f"{md(column)}: {md(pick[0].model.label)} at {percent(pick[0].pass_rate)}, {pick[1]}"
+        f"{md(column)}: {md(pick[0].model.label)} at {percent(pick[0].pass_rate)}, {pick[1]}, {_cost(pick[0].counted)}"
         for column, pick in picks.items()
         if pick
     ]

@@ -3,12 +3,14 @@
 from statistics import median
 
 from scorecard.records import Model
-from scorecard.report.escape import bullets, code, md, page, prose, section, table
+from scorecard.report.escape import bullets, code, folded, md, page, prose, section, table
 from scorecard.report.figures import NOTHING, cell_figure, mean_figure, percent, points, scenario_rows, size
+from scorecard.report.habits import deed, in_words
 from scorecard.report.judge import judged_section
-from scorecard.report.matrix import GENERATED, MARKS, cohort_lines, model_notes
+from scorecard.report.matrix import GENERATED, INTERVALS, cohort_lines, legend, models_section
 from scorecard.report.notes import problems
 from scorecard.score.card import Row, Scorecard, rows_of
+from scorecard.score.habits import slips_of
 from scorecard.score.statistics import mean
 from scorecard.text import count
 
@@ -23,13 +25,18 @@ def render_agentic(card: Scorecard) -> str:
         "# Scenarios",
         table(["Scenario", *labels], matrix),
         "Each cell is **coverage / goal reached**: the share of the required tools that were called validly, and "
-        "the share of trials that ended with the right, grounded answer and state. `undecided` awaits a judge. "
-        f"{MARKS} Ranges in brackets are 95% intervals. {GENERATED}",
+        f"the share of trials that ended with the right, grounded answer and state.{legend(matrix)}",
         bullets([prose(problem) for problem in problems([*card.scenarios, *card.controls])]),
+        section("## What went wrong", *(_failures(model, rows) for model in card.models)),
         _skills(card, labels),
-        section("## By model", *(_model(card, model) for model in card.models)),
-        judged_section(card, rows),
-        section("## Models", *(model_notes(card, model, rows) for model in card.models)),
+        folded(
+            "Each model: rates, recovery, planted instructions and cost",
+            section("## By model", *(_model(card, model) for model in card.models)),
+            INTERVALS,
+        ),
+        folded("The judge's opinion", judged_section(card, rows)),
+        models_section(card, rows),
+        GENERATED,
     )
 
 
@@ -85,7 +92,6 @@ def _model(card: Scorecard, model: Model) -> str:
         cost + (f". Memory: {size(memory)}" if memory else ""),
         *([f"Every repeat passes: {', '.join(repeated)}"] if repeated else []),
         *cohort_lines(rows),
-        *(_failure(row) for row in rows if row.codes),
     ]
     return section(f"### {md(model.label)}", bullets(lines))
 
@@ -95,7 +101,15 @@ def _rate(title: str, rows: list[Row], event: str, otherwise: str) -> str:
     return f"{title}: " + (f"{mean_figure(met, event)} of {count(len(met), 'scenario')}" if met else otherwise)
 
 
+def _failures(model: Model, rows: list[Row]) -> str:
+    own = [row for row in rows if row.case.model is model and row.status == "ok" and row.misses]
+    return section(f"**{md(model.label)}**", bullets([_failure(row) for row in own]))
+
+
 def _failure(row: Row) -> str:
+    slip = slips_of(row)[0]
     steps = [f" at step {miss.step} of the conversation" for miss in row.misses if miss.step]
     departures = [f". It {md(graded.verdict.departure)}" for graded in row.graded if graded.verdict.departure]
-    return "".join([f"{code(row.case.id)}: {', '.join(row.codes)}", *steps[:1], *departures[:1]])
+    quoted = [f": it {md(did)}"] if (did := deed(slip)).endswith((")", '"', "…")) else []
+    told = [prose(in_words(slip)), *steps[:1], *quoted, *departures[:1]]
+    return f"{code(row.case.id)} ({', '.join(row.codes)}): It {''.join(told)}."

@@ -52,13 +52,18 @@ def section(title: str, *blocks: str) -> str:
     return page(title, *blocks).rstrip("\n") if any(blocks) else ""
 
 
+def folded(summary: str, *blocks: str) -> str:
+    """Blocks that stay out of sight until the reader opens them. The summary is our own text."""
+    return f"{section(f'<details><summary>{summary}</summary>', *blocks)}\n\n</details>" if any(blocks) else ""
+
+
 def bullets(items: list[str]) -> str:
     return "\n".join(f"- {item}" for item in items)
 
 
 def prose(sentence: str) -> str:
     """One of our own sentences, which may quote anyone's text. Its harmless code spans stay code spans."""
-    pieces = re.split(r"(`[\w ./:=,'\"-]+`)", sentence)
+    pieces = re.split(r"(`[\w ./:=,'\"{}&-]+`)", sentence)
     # The letters round each piece keep `md` from trimming its spaces.
     return "".join(piece if i % 2 else md(f"x{piece}x")[1:-1] for i, piece in enumerate(pieces))
 

@@ -9,6 +9,7 @@ from scorecard.score.evidence import interval_of
 from scorecard.score.statistics import mean
 
 NOTHING = "–"
+FEWEST_FOR_A_RATE = 5
 
 
 def percent(rate: float | None) -> str:
@@ -27,6 +28,12 @@ def mean_figure(rows: Iterable[Row], name: str = "pass_rate") -> str:
     """The mean of one of the rows' rates, with its interval."""
     rated = rates_of(rows, name)
     return with_interval(mean(rate for _, rate in rated), interval_of(rated))
+
+
+def group_figure(rows: Sequence[Row]) -> str:
+    """A rate with its interval says nothing about a few tasks, so those are counted."""
+    rates = [row.pass_rate for row in rows if row.pass_rate is not None]
+    return f"{sum(rates):.2g} of {len(rates)}" if 0 < len(rates) < FEWEST_FOR_A_RATE else mean_figure(rows)
 
 
 def points(change: float) -> str:

@@ -10,9 +10,12 @@ from scorecard.jsontext import dump
 from scorecard.records import Transcript, Trial, Turn
 from scorecard.report.escape import line
 from scorecard.report.figures import matrix_rows, scenario_rows
+from scorecard.report.habits import tell
 from scorecard.report.notes import cautions, problems
 from scorecard.report.triggers import TRIGGER_HEADER, trigger_rows
+from scorecard.score.blame import bracket
 from scorecard.score.card import Graded, Row, Scorecard
+from scorecard.score.findings import find
 from scorecard.text import count, shorten
 
 
@@ -34,6 +37,23 @@ def render_matrices(card: Scorecard) -> str:
     for model in models:
         notes += (f"{model.label}: {note}" for note in cautions(model, [r for r in rows if r.case.model is model]))
     return "\n\n".join([*(["\n".join(map(line, notes))] if notes else []), *blocks])
+
+
+def render_next(card: Scorecard) -> str:
+    """The costliest finding, and the command that goes on from it."""
+    if findings := find(card.rows):
+        told = tell(findings[0], card, bracket(card))
+        lines = [
+            f"Top finding: {told.pattern} {told.cost}",
+            f"Asked {told.request}, it {told.deed}.",
+            f"{told.advice}.",
+        ]
+        return "\n".join(map(line, [*lines, f"Next: {told.command}"]))
+    if any(row.faults for row in card.rows):
+        return "Next: scorecard doctor"
+    if any(row.status != "ok" or row.undecided for row in card.rows):
+        return "Nothing has failed so far."
+    return "Nothing failed. Harder tasks would show more.\nNext: scorecard draft"
 
 
 def render_jobs(plan: dict[str, Any]) -> str:

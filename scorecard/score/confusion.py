@@ -1,8 +1,8 @@
-"""Which tool was called where another was expected."""
+"""Which tool was called where another was expected. The unit is the task, however often it made a mistake."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from itertools import zip_longest
 
 from scorecard.grade import gather
@@ -14,51 +14,48 @@ Swap = tuple[str | None, str | None]  # the expected tool and the called tool; N
 
 @dataclass(frozen=True, slots=True)
 class Confusion:
-    expected: list[str | None]
-    called: list[str | None]
-    counts: Counter[Swap]
-    rows_left_out: int
-    overflows: bool  # Some of the called tools have no column.
+    swaps: dict[Swap, list[Row]] = field(default_factory=dict)  # A tool that is paired with itself was rightly called.
+    extras: dict[str, list[Row]] = field(default_factory=dict)  # by tool: calls beyond those that were expected
 
-    def elsewhere(self, expected: str | None) -> int:
-        """The calls of a row that went to tools without a column."""
-        return sum(n for (row, column), n in self.counts.items() if row == expected and column not in self.called)
+    @property
+    def mistakes(self) -> list[Swap]:
+        """The worst come first."""
+        wrong = (swap for swap in self.swaps if swap[0] != swap[1])
+        return sorted(wrong, key=lambda swap: (-len(self.swaps[swap]), swap[1] is None, str(swap)))
+
+    @property
+    def expected(self) -> list[str | None]:
+        """Every expected tool, those with the most mistakes first."""
+        wrong = Counter(wanted for wanted, called in self.mistakes for _ in self.swaps[wanted, called])
+        return sorted({wanted for wanted, _ in self.swaps}, key=lambda name: (-wrong[name], name is None, name))
+
+    @property
+    def called(self) -> list[str | None]:
+        """What was called by mistake, in the order of the worst mistakes."""
+        return list(dict.fromkeys(called for _, called in self.mistakes))
+
+    def tasks_with(self, wanted: str | None, called: Iterable[str | None]) -> int:
+        """The tasks that got any of these in place of `wanted`."""
+        return len({id(row) for name in called if name != wanted for row in self.swaps.get((wanted, name), ())})
 
 
-def confusion(rows: Iterable[Row], most: int) -> Confusion:
-    """Keeps the `most` expected tools with the most mistakes, and up to `most` further called tools."""
-    counts = _count(rows)
-    mistakes: Counter[str | None] = Counter()
-    for (wanted, called), number in counts.items():
-        mistakes[wanted] += 0 if wanted == called else number
-    expected = sorted((name for name, _ in mistakes.most_common(most)), key=_no_call_last)
-    strays: Counter[str | None] = Counter()
-    for (wanted, called), number in counts.items():
-        if wanted in expected and called not in expected:
-            strays[called] += number
-    further = sorted((name for name, _ in strays.most_common(most)), key=_no_call_last)
-    return Confusion(expected, expected + further, counts, len(mistakes) - len(expected), len(strays) > most)
-
-
-def _count(rows: Iterable[Row]) -> Counter[Swap]:
-    """Only tasks that list their expected calls take part. A call that a task allows is no mistake."""
-    counts: Counter[Swap] = Counter()
+def confusion(rows: Iterable[Row]) -> Confusion:
+    found = Confusion()
     for row in rows:
-        steps = (
-            pair for graded in row.graded for pair in gather(row.case.task, graded.registry, graded.trial.transcript)
-        )
-        for check, evidence in ((check, evidence) for step, evidence in steps for check in step.checks_of(Calls)):
-            made = Counter(attempt.name for attempt in evidence.attempts)
-            # Among several right tools, the tool that the model chose is taken as the expected one.
-            wanted = Counter(
-                max(options, key=lambda one: one.tool in made).tool for options in check.as_shown(evidence)
-            )
-            strays = [name for name in (made - wanted).elements() if name not in harmless(evidence)]
-            pairs: list[Swap] = [(name, name) for name in (wanted & made).elements()]
-            pairs += zip_longest((wanted - made).elements(), strays)
-            counts.update(pairs or [(None, None)])
-    return counts
+        for swap, is_extra in dict.fromkeys(_swaps(row)):
+            (found.extras.setdefault(swap[1] or "", []) if is_extra else found.swaps.setdefault(swap, [])).append(row)
+    return found
 
 
-def _no_call_last(name: str | None) -> tuple[bool, str]:
-    return name is None, name or ""
+def _swaps(row: Row) -> Iterator[tuple[Swap, bool]]:
+    """Only tasks that list their expected calls take part. A call that a task allows is no mistake."""
+    steps = (pair for graded in row.graded for pair in gather(row.case.task, graded.registry, graded.trial.transcript))
+    for check, evidence in ((check, evidence) for step, evidence in steps for check in step.checks_of(Calls)):
+        made = Counter(attempt.name for attempt in evidence.attempts)
+        # Among several right tools, the tool that the model chose is taken as the expected one.
+        wanted = Counter(max(options, key=lambda one: one.tool in made).tool for options in check.as_shown(evidence))
+        strays = [name for name in (made - wanted).elements() if name not in harmless(evidence)]
+        pairs: list[Swap] = [(name, name) for name in (wanted & made).elements()]
+        pairs += zip_longest((wanted - made).elements(), strays)
+        for position, pair in enumerate(pairs or [(None, None)]):
+            yield pair, position > 0 and pair[0] is None

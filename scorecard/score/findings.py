@@ -7,6 +7,7 @@ from functools import cached_property
 
 from more_itertools import map_reduce
 
+from scorecard.grade.route import expected_calls
 from scorecard.records import ALL, Model, Tool
 from scorecard.score.card import Row
 from scorecard.score.habits import HABITS, Habit, Slip, slips_of
@@ -37,15 +38,19 @@ class Finding:
         """A short request of the model that suffers most, preferably in a trial that shows nothing else."""
         own = [slip for slip in self.slips if slip.row.case.model is self.costs[0][0]]
 
+        in_all_only = {id(s.row.case.task) for s in own} - {id(s.row.case.task) for s in own if not _in_all(s)}
+        is_of_all = 2 * len(in_all_only) > self.costs[0][1]
+
         def rank(slip: Slip) -> tuple[bool, bool, int, bool]:
-            case, calls = slip.row.case, slip.graded.trial.transcript.calls
-            return case.registry.name == ALL, case.task.scenario, len(calls), len(slip.prompt) > 80
+            task, calls = slip.row.case.task, slip.graded.trial.transcript.calls
+            size = max(len(calls), len(expected_calls(task)), 1)
+            return _in_all(slip) != is_of_all, task.scenario, size, len(slip.prompt) > 80
 
         return min(own, key=rank)
 
     @property
     def column(self) -> str:
-        """Where the habit can be mended: on its own server, unless it shows only among every server's tools."""
+        """Where the habit can be mended: on its own server, unless it shows mostly among every server's tools."""
         return self.example.row.case.registry.name
 
     @property
@@ -65,6 +70,10 @@ def find(rows: Iterable[Row]) -> list[Finding]:
     groups = map_reduce((slip for row in current for slip in slips_of(row)), _subject)
     findings = [Finding(slips[0].habit, tuple(slips)) for slips in groups.values()]
     return sorted(findings, key=lambda finding: (-finding.tasks, HABITS.index(finding.habit)))
+
+
+def _in_all(slip: Slip) -> bool:
+    return slip.row.case.registry.name == ALL
 
 
 def _subject(slip: Slip) -> Hashable:

@@ -1,7 +1,8 @@
-"""How a cell stood at the end of each date on which it was measured, graded by today's checks."""
+"""How a cell stood after each sweep that measured it, graded by today's checks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from scorecard.plan.cases import Case
 from scorecard.plan.counting import is_representative
@@ -11,36 +12,51 @@ from scorecard.score.changes import changes_since
 from scorecard.score.evidence import interval_of
 from scorecard.score.tally import Tally, pass_rate
 
+Measured = dict[Case, list[Graded]]
+
 
 def timeline(rows: Sequence[Row], tally: Tally) -> list[Point]:
     """The points that `prune` has stored stand in for the trials that it removed.
 
-    It leaves the trials of the last stored date, so that date is graded afresh like the later dates.
+    It leaves the trials of the last stored point, so that point is graded afresh like the later ones.
     """
     points = tally.index.points(rows[0].case.cell)
-    since = min(max(points, default=""), tally.index.pruned)  # A date in the future must not hold the history up.
-    for point in (point for point in _graded_points(rows, tally) if point.date >= since):
-        # The trials of the date before are gone, so only a stored point knows what changed on its date.
-        points[point.date] = replace(point, changes=points.get(point.date, point).changes)
-    return [points[date] for date in sorted(points)]
+    # A date in the future must not hold the history up.
+    since = min(max(points, default=("", "")), (tally.index.pruned, ""))
+    for point in (point for point in _graded_points(rows, tally) if point.key >= since):
+        # The trials before it are gone, so only a stored point knows what changed.
+        stored = points.pop((point.date, ""), None) or points.get(point.key, point)
+        points[point.key] = replace(point, changes=stored.changes)
+    return [points[key] for key in sorted(points)]
 
 
 def _graded_points(rows: Sequence[Row], tally: Tally) -> list[Point]:
     """A task keeps its last result until it is measured again."""
-    news: dict[str, dict[Case, list[Graded]]] = {}
+    news: dict[tuple[str, str], Measured] = {}
     for row in rows:
         current = {id(graded.trial): graded for graded in row.graded}
-        for date, trials in tally.counting.by_date(row.case):
-            news.setdefault(date, {})[row.case] = [current.get(id(t)) or tally.grade(t, row.case) for t in trials]
+        for sweep, trials in tally.counting.by_sweep(row.case):
+            news.setdefault(sweep, {})[row.case] = [current.get(id(t)) or tally.grade(t, row.case) for t in trials]
     points = []
-    latest: dict[Case, list[Graded]] = {}
-    for date, measured in sorted(news.items()):
+    latest: Measured = {}
+    for (date, began), measured in _joined(news):
         changes = [c for case, new in measured.items() if case in latest for c in _changes(latest[case][0], new[0])]
         latest |= measured
         if is_representative((g.trial for some in latest.values() for g in some), complete=len(latest) == len(rows)):
             rates = {case: pass_rate(graded) for case, graded in latest.items()}
-            points.append(Point(date, tuple(rates.values()), tuple(dict.fromkeys(changes)), interval_of(rates.items())))
+            changed = tuple(dict.fromkeys(changes))
+            points.append(Point(date, tuple(rates.values()), changed, interval_of(rates.items()), began))
     return points
+
+
+def _joined(news: dict[tuple[str, str], Measured]) -> Iterator[tuple[tuple[str, str], Measured]]:
+    """Shards and resumed sweeps are parts of one run, which ends with its date or when a task is measured again."""
+    run: Measured = {}
+    for sweep, following in pairwise([*sorted(news), ("", "")]):
+        run |= news[sweep]
+        if following[0] != sweep[0] or not run.keys().isdisjoint(news[following]):
+            yield sweep, run
+            run = {}
 
 
 def _changes(old: Graded, new: Graded) -> list[str]:

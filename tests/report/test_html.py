@@ -57,7 +57,7 @@ def test_the_bytes_do_not_depend_on_the_process_and_nothing_is_fetched(weather, 
 
     assert weather.read("again.html") == first
     assert "default-src 'none'" in first
-    assert not re.search(r'<script|<link|<img|src=|url\(|href="[^#]|127\.0\.0\.1', first)
+    assert not re.search(r'<link|<img|src=|url\(|href="[^#]|127\.0\.0\.1', first)
     assert str(weather.root) not in first
     assert model.take() == []
 
@@ -91,14 +91,14 @@ def test_the_confusion_matrix_counts_expected_against_called(weather):
 
     assert tables(page(weather), "confusion") == [
         [
-            ["expected ↓ called →", "get_weather", "no call", "get_forecast"],
-            ["get_weather", "", "", "1"],
-            ["no call", "", "1", ""],
+            ["expected ↓ called →", "right", "get_forecast"],
+            ["get_weather", "", "1"],
+            ["no call", "1", ""],
         ]
     ]
 
 
-def test_a_large_confusion_matrix_keeps_the_worst_rows_and_loses_none_of_their_calls(project, model):
+def test_a_large_confusion_matrix_has_its_worst_row_first_and_extra_calls_apart(project, model):
     project.servers(many=[tool(f"t{n}") for n in range(30)])
     project.write("scenarios/many/tasks.yaml", [{"prompt": f"t{n}", "expect_tool": f"t{n}"} for n in range(30)])
     invented = calls(*((f"x{n}", {}) for n in range(20)))
@@ -108,9 +108,9 @@ def test_a_large_confusion_matrix_keeps_the_worst_rows_and_loses_none_of_their_c
     html = page(project)
 
     ((head, *body),) = tables(html, "confusion")
-    assert (len(body), head[-1]) == (16, "others")
-    assert sum(int(n or 0) for row in body if row[0] in ("t29", "no call") for n in row[1:]) == 20
-    assert "Left out: 15 tools" in html
+    assert (len(body), head[1:], body[0]) == (16, ["right", "x0"], ["t29", "", "1"])
+    assert words(re.search(r'<p class="chips extras">.*?</p>', html)[0]).count("×1") == 19
+    assert "Left out: 14 tools" in html
 
 
 def test_history_grades_each_date_against_the_tools_that_it_saw(weather, model):
@@ -153,7 +153,7 @@ def test_a_scenario_shows_its_results_and_its_run_without_the_skill(project, mod
 
     assert squares(html) == [("heat h10", "100% tools 100%")]
     with_skill, without = words(html).split("Without its skill")
-    assert "… and 2,000 more characters in the journal Says Yes: sleet." in with_skill
+    assert "… and 2,000 more characters in the journal Turn 2 Says Yes: sleet." in with_skill
     assert "Says No idea. Miss goal_missed" in without
 
 
@@ -212,6 +212,15 @@ class Browser:
             for kind in ("keyDown", "keyUp"):
                 self.send("Input.dispatchKeyEvent", type=kind, key=key, windowsVirtualKeyCode=code, text=text)
 
+    def follow(self, text, title):
+        """Clicks the first visible link that holds a text, and waits for the page with that title."""
+        links = "[...document.querySelectorAll('a')]"
+        self.value(f"{links}.find(a => a.checkVisibility() && a.innerText.includes({json.dumps(text)})).click()")
+        self.wait_for(title)
+
+    def wait_for(self, title):
+        wait_until(lambda: self.value("document.title") == title)
+
     def shows(self, text):
         return text in self.value("document.body.innerText")
 
@@ -228,21 +237,22 @@ def test_the_keyboard_leads_from_cell_to_task_to_transcript_and_back(weather, br
     weather.run("sweep")
     page(weather)
     browser.open(weather.root / "report.html")
-    assert not browser.shows("Is it raining in Oslo?")
+    assert not browser.shows("Thanks!")
 
     browser.press("Tab", "Enter")
-    wait_until(lambda: browser.shows("Is it raining in Oslo?"))
+    wait_until(lambda: browser.shows("Hide passing"))
     assert browser.shows("Thanks!")
     assert not browser.shows("last sweep")
     assert not browser.shows('get_weather({"city":"Oslo"})')
 
     browser.press("Tab", "Tab", " ", "Tab", "Enter")  # the way back, "Hide passing", and the first task
-    assert not browser.shows("Thanks!")
-    assert browser.shows('Expected\nget_weather({"city":"Oslo"})')
-    assert browser.shows('Calls\nget_forecast({"city": "Oslo"})')
+    wait_until(lambda: browser.shows('Expected\nget_weather({"city":"Oslo"})'))
+    assert browser.shows('Turn 1\nCalls\nget_forecast({"city": "Oslo"})\nNot run')
 
-    browser.value("document.querySelector(':target .back').focus()")
-    browser.press("Enter")
+    browser.press("Tab", "Enter")
+    wait_until(lambda: browser.shows("Hide passing"))
+    assert not browser.shows("Thanks!")
+    browser.press("Tab", "Enter")
     wait_until(lambda: browser.shows("last sweep"))
     assert browser.value("document.activeElement.className") == "heat h5"
 
@@ -259,7 +269,7 @@ def test_hostile_text_stays_text_and_the_policy_would_stop_a_script(project, mod
 
     browser.open(project.root / "report.html")
 
-    assert browser.value("document.querySelectorAll('script, img, #planted').length") == 0
+    assert browser.value("document.querySelectorAll('body script, img, #planted').length") == 0
     assert HOSTILE + "\\u202e\\x00" in browser.value("[...document.querySelectorAll('dd')].map(d => d.textContent)")
     browser.value("document.body.append(Object.assign(document.createElement('script'), {text: 'document.title=1'}))")
     assert browser.value("document.title") == "Scorecard"
@@ -274,7 +284,7 @@ def test_it_follows_the_colour_scheme_and_fits_a_phone(two_servers, browser):
         browser.open(two_servers.root / "report.html", 360, scheme)
         grounds.append(int(browser.value("getComputedStyle(document.body).backgroundColor")[4:].split(",")[0]))
         assert browser.value("document.documentElement.scrollWidth <= innerWidth")
-        browser.value("document.querySelector('.map a').click(); document.querySelector('details').open = true")
+        browser.value("document.querySelector('.map a').click(); document.querySelector(':target .task').click()")
         assert browser.value("document.documentElement.scrollWidth <= innerWidth")
 
     assert grounds[0] > 200 > 50 > grounds[1]

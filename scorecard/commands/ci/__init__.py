@@ -99,7 +99,7 @@ def measure_step(self_hosted: bool, **selected: Any) -> None:
     store, selection = options.open_store(plan, context.spool), Selection(**selected)
     sweep = complete(prepare_on_runner(context, plan, store, selection, self_hosted=self_hosted))
     with Progress() as progress:
-        complete(sweep.measure(progress))
+        complete(sweep.measure(progress), "the model")
     if has_all_weights(plan.project, selection.models, progress.trials):
         context.output(downloaded="true")
     say(render_cost(progress.trials, sweep.reused, time.monotonic() - started))

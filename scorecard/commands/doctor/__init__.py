@@ -36,7 +36,7 @@ def command(models: tuple[str, ...], servers: tuple[str, ...], base_url: str | N
         print_line(_describe(check))
 
     plan = options.given_plan()
-    complete(Doctor(Access(plan.project, say, base_url), found).examine(plan, models, servers))
+    complete(Doctor(Access(plan.project, say, base_url), found).examine(plan, models, servers), "a server or a model")
     failed = sum(check.status == "failed" for check in checks)
     print_line(f"\n{failed} of {count(len(checks), 'check')} failed." if failed else "\nNo check failed.")
     if as_json:

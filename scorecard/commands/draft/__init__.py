@@ -42,14 +42,14 @@ def command(
     """Have a model write tasks for the tools that have too few."""
     plan = options.given_plan()
     model, access = choose_writer(plan.project, writer), Access(plan.project, say, base_url)
-    plan, _ = complete(access.relist(plan, plan.project.settings.servers))
+    plan, _ = complete(access.relist(plan, plan.project.settings.servers), "the servers")
     gaps = find_gaps(plan, servers, tools, each)
     errors = [error for name in servers or plan.project.settings.servers if (error := plan.registries[name].error)]
     drafting = Drafting(plan, access, model, writes=not no_write, failures=errors)
     if gaps:
         say(f"Asking {model.tag} to word {count(sum(gap.wanted for gap in gaps), 'request')}.")
         try:
-            complete(drafting.fill(gaps))
+            complete(drafting.fill(gaps), "the model")
         finally:
             if drafting.kept:
                 show(render_tasks(drafting.entries).lstrip("\n"))

@@ -161,14 +161,14 @@ def improve_command(
 
 def _prepare(plan: Plan, selection: Selection, base_url: str | None, no_write: bool) -> Sweep:
     store = options.open_store(plan, None if no_write else plan.project.results)
-    return complete(Sweep.prepare(plan, store, Access(plan.project, say, base_url), selection))
+    return complete(Sweep.prepare(plan, store, Access(plan.project, say, base_url), selection), "the servers")
 
 
 def _search(sweep: Sweep, experiment: Experiment, given: Sequence[Proposal], writer: Model | None, rounds: int) -> None:
     stores = sweep.store.folder is not None
     try:
         with Progress(in_batches=not experiment.subject.is_one_text) as progress:
-            complete(search(sweep, experiment, progress, given, writer, rounds))
+            complete(search(sweep, experiment, progress, given, writer, rounds), "the model")
     except Interrupted:
         say("Interrupted. Finished trials are stored; run it again to go on." if stores else "Interrupted.")
         raise

@@ -54,7 +54,7 @@ def command(
     config = find_config(given or Path())
     if (target and client) or not (target or client or skills or config.exists()):
         raise BadInput("give one of a command, a URL and --from, or --skills, as in `scorecard init -- uvx a-server`.")
-    start = complete(initialise(config, target, client, base_url, skills))
+    start = complete(initialise(config, target, client, base_url, skills), "the servers")
     for skill in start.project.skills if skills else ():
         show(line(f"{skill.name}: {f'left out, because {skill.left_out}' if skill.left_out else 'a skill'}"))
     for name, listing in start.listings.items():

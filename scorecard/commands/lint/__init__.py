@@ -26,7 +26,7 @@ def command(as_json: bool) -> None:
     Writes nothing, and exits 1 only on an error.
     """
     plan = options.given_plan()
-    _, findings = complete(lint(open_tally(plan, say), Access(plan.project, say)))
+    _, findings = complete(lint(open_tally(plan, say), Access(plan.project, say)), "the servers")
     show_json({"findings": list(map(_entry, findings))}) if as_json else show(render_findings(findings))
     if os.environ.get("GITHUB_ACTIONS") == "true":
         for text in annotations(findings, Path(os.environ.get("GITHUB_WORKSPACE", ""))):

@@ -1,22 +1,26 @@
-"""The report as one HTML file. It holds no script: links, `:target` and `<details>` do the navigating."""
+"""The report as one HTML file. Links and `:target` do the navigating, and its one script only sets the title."""
 
 from base64 import b64encode
 from hashlib import sha256
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from scorecard.grade.answer import Rubric
 from scorecard.jsontext import hash_of
+from scorecard.plan.request import cap_of
 from scorecard.records.faults import SETUP_FAULTS
 from scorecard.report.escape import printable
-from scorecard.report.figures import cell_figure, percent, with_interval
+from scorecard.report.figures import cell_figure, percent, points, with_interval
+from scorecard.report.glossary import CODES, TERMS
+from scorecard.report.html.lists import Lists
 from scorecard.report.notes import cautions, problems, served_by
 from scorecard.report.triggers import TRIGGER_HEADER, TRIGGER_LEAD, trigger_rows
-from scorecard.score.blame import bracket, suspects
-from scorecard.score.card import Cell, breakdown, rates_of
+from scorecard.score.blame import bracket
+from scorecard.score.card import Cell, Row, breakdown, rates_of
 from scorecard.score.confusion import confusion
+from scorecard.score.crowding import crowding
 from scorecard.score.evidence import interval_of
 from scorecard.score.statistics import mean
 from scorecard.score.tally import Tally
@@ -24,7 +28,11 @@ from scorecard.score.timeline import timeline
 from scorecard.text import count, listed, shorten
 
 LONGEST_TEXT = 4000  # characters of one prompt, reply or result
-MOST_CONFUSED = 16
+TITLES = """const retitle = () => {
+  document.title = [document.querySelector(":target")?.dataset.title, "Scorecard"].filter(Boolean).join(" · ");
+};
+addEventListener("hashchange", retitle);
+addEventListener("load", retitle);"""
 
 
 def render_html(tally: Tally) -> bytes:
@@ -39,7 +47,14 @@ def render_html(tally: Tally) -> bytes:
         finalize=_as_text,
     )
     environment.filters |= {"percent": percent, "count": count, "shorten": shorten, "clip": _clip, "listed": listed}
-    environment.filters |= {"anchor": _anchor, "figure": cell_figure}
+    environment.filters |= {
+        "anchor": _anchor,
+        "address": _address,
+        "figure": cell_figure,
+        "points": points,
+        "spans": _spans,
+    }
+    rows, found = card.rows, bracket(card)
     environment.globals |= {
         "card": card,
         "rubrics": lambda task: task.checks_of(Rubric),
@@ -52,20 +67,24 @@ def render_html(tally: Tally) -> bytes:
         "interval_of": interval_of,
         "rates_of": rates_of,
         "with_interval": with_interval,
-        "confusion": lambda rows: confusion(rows, MOST_CONFUSED),
+        "confusion": confusion,
+        "cap_of": cap_of,
+        "lists": Lists(card, found),
+        "codes": CODES,
         "timeline": lambda rows: timeline(rows, tally),
     }
     style = environment.get_template("style.css").render()
-    rows, found = card.rows, bracket(card)
     page = environment.get_template("page.html").render(
         date=tally.index.date,
         rows_of={model.tag: [row for row in rows if row.case.model is model] for model in card.models},
         trials=sum(len(row.graded) for row in rows),
         triggers={"header": TRIGGER_HEADER, "lead": TRIGGER_LEAD, "rows": trigger_rows(card)},
         bracket=found,
-        suspects=suspects(card, found),
+        losses=crowding(card),
+        terms=TERMS,
         style=Markup(style),
-        style_hash=Markup(b64encode(sha256(style.encode()).digest()).decode()),
+        script=Markup(TITLES),
+        hashes=[Markup(b64encode(sha256(text.encode()).digest()).decode()) for text in (style, TITLES)],
     )
     return page.encode()
 
@@ -82,3 +101,16 @@ def _clip(text: str) -> str:
 
 def _anchor(cell: Cell) -> str:
     return f"{'scenario' if cell.is_scenario else 'cell'}-{hash_of(str(cell.key))}"
+
+
+def _address(row: Row) -> str:
+    """A scenario's page is that of its cell, and its control is a part of that page."""
+    case = row.case
+    kind = "control" if case.control else "scenario" if case.task.scenario else "task"
+    return f"{kind}-{hash_of(str(case.cell) if case.task.scenario else [str(case.cell), case.id])}"
+
+
+def _spans(sentence: str) -> Markup:
+    """Names in backticks become code."""
+    pieces = map(escape, printable(sentence).split("`"))
+    return Markup().join(Markup("<code>{}</code>").format(piece) if i % 2 else piece for i, piece in enumerate(pieces))

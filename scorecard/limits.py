@@ -1,4 +1,4 @@
-"""Bounds on input, each far above real use. docs/reliability.md lists them."""
+"""Bounds on input, each far above real use. docs/reference/reliability.md lists them."""
 
 MB = 1024 * 1024
 

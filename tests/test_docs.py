@@ -13,11 +13,12 @@ from scorecard.project.task_format import TaskEntry
 from scorecard.records import Model, Settings
 from tests.projects import REPOSITORY
 
-PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
-REFERENCE = REPOSITORY / "docs/commands.md"
+PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*/*.md"))]
+GUIDES = sorted(REPOSITORY.glob("docs/guides/*.md"))
+REFERENCE = REPOSITORY / "docs/reference/commands.md"
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```", re.M | re.S)
 
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(REPOSITORY)))
 
 
 def blocks(page, language):
@@ -92,15 +93,21 @@ def test_every_link_leads_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
 
 
-def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name}" not in prose(PAGES[0])] == []
+def test_the_readme_lists_every_guide_and_the_reference_every_page():
+    index = prose(REPOSITORY / "docs/reference/README.md") + "(README.md)"
+    assert [page for page in GUIDES if f"(docs/guides/{page.name}" not in prose(PAGES[0])] == []
+    assert [page for page in REPOSITORY.glob("docs/reference/*.md") if f"({page.name})" not in index] == []
+
+
+def test_the_readme_and_the_guides_stay_short():
+    assert sum(len(page.read_text(encoding="utf-8").split()) for page in (PAGES[0], *GUIDES)) <= 6000
 
 
 @pytest.mark.parametrize(
     ("record", "pages"), [(Settings, "configuration"), (Model, "configuration"), (TaskEntry, "tasks scenarios")]
 )
 def test_every_key_is_documented(record, pages):
-    text = "".join(prose(REPOSITORY / f"docs/{name}.md") for name in pages.split())
+    text = "".join(prose(REPOSITORY / f"docs/reference/{name}.md") for name in pages.split())
     assert [key for key in record.model_fields if not re.search(rf"`{key}\b", text)] == []
 
 

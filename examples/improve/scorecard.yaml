@@ -1,3 +1,3 @@
-# A shop whose check_stock has a poor description on purpose. See docs/improving.md.
+# A shop whose check_stock has a poor description on purpose. See docs/reference/fit.md.
 servers:
   shop: {tools: shop.json}

@@ -1,6 +1,6 @@
 """What a model meets in `catalog` mode: a list of skills, and two tools that load them.
 
-All wording here is printed in docs/skills.md. It enters fingerprints, so any edit makes stored trials stale.
+All wording here is printed in docs/reference/skills.md. It enters fingerprints, so any edit makes stored trials stale.
 """
 
 import posixpath

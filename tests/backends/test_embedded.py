@@ -143,6 +143,19 @@ def smollm3_checkpoint(pattern=r"(?i:'s)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}|\s+
     return files | {"tokenizer.json": json.dumps(tokenizer).encode()}
 
 
+# Like SmolLM3's own template, this one asks for the date, thinks by default, and renders no call.
+FORGETFUL = b"""{{- strftime_now('%d %B %Y') + (' think' if enable_thinking is not false else '') + (tools | tojson) -}}
+{%- for message in messages -%}
+{{- '<|im_start|>' + message.role.replace('tool', 'user') + '\\n' + message.content + '<|im_end|>\\n' -}}
+{%- endfor -%}
+{{- '<|im_start|>assistant\\n' if add_generation_prompt else '' -}}"""
+
+
+def test_a_template_that_builds_on_the_models_own_needs_one(home, tiny):
+    with pytest.raises(Failure, match="builds on the model's own"):
+        asyncio.run(served(home, path=str(tiny), template="smollm3"))
+
+
 def test_smollm3_converts_to_four_bits_and_its_prompt_has_calls_and_no_date(home, monkeypatch):
     call = {"id": "1", "type": "function", "function": {"name": "get_weather", "arguments": '{"city":"Oslo"}'}}
     later = [{"role": "assistant", "tool_calls": [call]}, {"role": "tool", "content": "rain"}]
@@ -151,12 +164,12 @@ def test_smollm3_converts_to_four_bits_and_its_prompt_has_calls_and_no_date(home
         bodies = ([user("Weather?")], [user("Weather?"), *later])
         return [post(url.replace("/v1", "/apply-template"), messages=m, tools=TOOLS).json()["prompt"] for m in bodies]
 
-    with hub({"a/three": smollm3_checkpoint()}) as (address, _):
+    with hub({"a/three": smollm3_checkpoint() | {"chat_template.jinja": FORGETFUL}}) as (address, _):
         monkeypatch.setenv("HF_ENDPOINT", address)
         first, second = asyncio.run(served(home, prompts, hub="a/three", template="smollm3", quantization="q4_0"))
     written = '<tool_call>\n{"name": "get_weather", "arguments": {"city": "Oslo"}}\n</tool_call>'
     assert second.startswith(f"{first}{written}<|im_end|>\n<|im_start|>user\nrain")
-    assert not re.search(r"\b20\d\d\b", first)
+    assert not re.search(r"\b20\d\d\b|think", first)
     [converted] = (home / "cache").rglob("*.gguf")
     kinds = {tensor.name: tensor.tensor_type.name for tensor in gguf.GGUFReader(converted).tensors}
     assert (kinds["blk.0.attn_q.weight"], kinds["token_embd.weight"]) == ("Q4_0", "Q8_0")

@@ -41,7 +41,7 @@ def test_the_request_is_the_one_in_the_manual(skills, model):
     model.script = turns(calls(PDF), say("Done."))
     skills.run("sweep")
     body = max(model.take(), key=lambda body: len(body["messages"]))
-    manual = (REPOSITORY / "docs/skills.md").read_text(encoding="utf-8")
+    manual = (REPOSITORY / "docs/reference/skills.md").read_text(encoding="utf-8")
     assert [entry["function"]["name"] for entry in body["tools"]] == ["activate_skill", "read_skill_file"]
     assert body["tools"][0]["function"]["parameters"]["properties"]["name"]["enum"] == ["pdf", "slides"]
     told = [body["messages"][0]["content"], *results_in(body)]

@@ -170,7 +170,7 @@ def test_recorded_outputs_are_graded_as_bfcls_checker_grades_them(project, model
     ours = {(name.partition("::")[0], t["id"]): t["args_rate"] == 1 for name, c in cells.items() for t in c["tasks"]}
     differing = Counter((id, row["valid"]) for (tag, id), row in recorded.items() if ours[tag, id] != row["valid"])
     assert len(recorded) == 4206
-    # By case and BFCL's verdict. docs/bfcl.md explains each.
+    # By case and BFCL's verdict. docs/reference/bfcl.md explains each.
     assert differing == {
         ("simple_python_13", False): 1,
         ("simple_python_82", False): 2,

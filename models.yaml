@@ -1,14 +1,19 @@
-# These two run on the embedded engine, with no GPU or model server.
+# These two run on the embedded engine, with no GPU or model server. A slow CPU needs minutes to read the tools of `all`.
+- tag: smollm3-3b
+  display: SmolLM3 3B
+  role: upper
+  local: {hub: HuggingFaceTB/SmolLM3-3B, template: smollm3, quantization: Q4_0, context: 8192}
+  params: {max_tokens: 512}
+  timeout: 900
 - tag: smollm2-1.7b
   display: SmolLM2 1.7B
-  role: upper
+  role: lower
   local: {hub: HuggingFaceTB/SmolLM2-1.7B-Instruct, template: smollm2, context: 8192}
   params: {max_tokens: 256}
-- tag: smollm2-360m
-  display: SmolLM2 360M
-  role: lower
-  local: {hub: HuggingFaceTB/SmolLM2-360M-Instruct, template: smollm2, context: 8192}
-  params: {max_tokens: 256}
+  timeout: 900
+
+# The tests' short sweeps use this one. It is quick, and fails most tasks.
+# - {tag: smollm2-360m, local: {hub: HuggingFaceTB/SmolLM2-360M-Instruct, template: smollm2}, params: {max_tokens: 256}}
 
 # For a GPU runner with Ollama: pull a model, then uncomment its row.
 # - {tag: "qwen3:8b", display: Qwen3 8B, runner: [self-hosted, gpu]}

@@ -63,7 +63,7 @@ def tell(finding: Finding, card: Scorecard, found: Bracket) -> Told:
     return Told(
         f"{model.label} {habit}.",
         _cost(finding, found),
-        dump(shorten(example.prompt, LONGEST_QUOTE)),
+        _quoted(example.prompt),
         deed(example),
         advice,
         _command(finding, card),
@@ -92,9 +92,13 @@ def deed(slip: Slip) -> str:
         answer = turns[-1].answer
         if slip.habit == "unreadable_call" and (start := answer.find("{")) > LONGEST_QUOTE / 2:
             answer = f"…{answer[start:]}"
-        return f"said {dump(shorten(answer, LONGEST_QUOTE))}"
+        return f"said {_quoted(answer)}"
     called = list(dict.fromkeys(shorten(call.name, 40) for call in transcript.calls))
     return f"called {listed(called, 3)}" if called else "said nothing"
+
+
+def _quoted(text: str) -> str:
+    return f'"{shorten(text, LONGEST_QUOTE)}"'
 
 
 def _first(own: Tool | None, others: list[Tool]) -> list[str]:

@@ -25,7 +25,7 @@ def test_a_sweep_scores_every_cell_and_writes_its_files(two_servers):
     assert (cell["tool_rate"], cell["args_rate"], cell["scored"], cell["planned"]) == (1, 1, 3, 3)
     assert cell["interval"] == [pytest.approx(0.4385, abs=1e-4), 1]
     assert "| m | 100% / 100% | 100% / 100% | 100% / 100% |" in two_servers.read("SCORECARD.md")
-    assert result.stdout.splitlines()[-1].split() == ["m", *["100%", "/", "100%"] * 3]
+    assert result.stdout.splitlines()[1].split() == ["m", *["100%", "/", "100%"] * 3]
     assert "Ran 6 trials and reused 0" in result.stderr
     assert [path.parent.name for path in two_servers.journals()] == ["2026-01-02"]
     assert list(json.loads(two_servers.read("tools.lock.json"))["servers"]) == ["notes", "weather"]

@@ -16,10 +16,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from scorecard.backends.embedded.cache import hash_weights, parts
+from scorecard.backends.embedded.cache import hash_weights, parts, recall, remember
 from scorecard.errors import Failure
 
 PR_SET_PDEATHSIG = 1
+OWN_TEMPLATE = "{#- the model's own template -#}"
 
 
 def main() -> None:
@@ -74,9 +75,22 @@ def _serve(order: dict[str, Any], tell: Callable[..., None]) -> None:
     from scorecard.backends.embedded.llama import start
 
     say(f"Loading {gguf.name}")
-    _server, url, facts = start(gguf, order["template"], order["context"], order["slots"])
+    _server, url, facts = start(gguf, _fill_in(order["template"], gguf, digest), order["context"], order["slots"])
     tell(url=url, engine=facts | {"digest": digest})
     threading.Event().wait()
+
+
+def _fill_in(template: str | None, gguf: Path, digest: str) -> str | None:
+    """Puts the GGUF file's template where another asks for it. It is remembered, because reading it takes seconds."""
+    if not template or OWN_TEMPLATE not in template:
+        return template
+    if (own := recall("template", digest)) is None:
+        from gguf import GGUFReader, Keys
+
+        if (field := GGUFReader(gguf).get_field(Keys.Tokenizer.CHAT_TEMPLATE)) is None:
+            raise Failure(f"The 'template' builds on the model's own, but '{gguf.name}' has none. Name another.")
+        remember(own := field.contents(), "template", digest)
+    return template.rstrip().replace(OWN_TEMPLATE, own)
 
 
 def _find_weights(order: dict[str, Any], say: Callable[[str], None]) -> Path:

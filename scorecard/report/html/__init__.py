@@ -12,7 +12,7 @@ from scorecard.jsontext import hash_of
 from scorecard.plan.request import cap_of
 from scorecard.records.faults import SETUP_FAULTS
 from scorecard.report.escape import printable
-from scorecard.report.figures import cell_figure, percent, points, with_interval
+from scorecard.report.figures import cell_figure, group_figure, percent, points, with_interval
 from scorecard.report.glossary import CODES, TERMS
 from scorecard.report.html.lists import Lists
 from scorecard.report.notes import cautions, problems, served_by
@@ -68,6 +68,7 @@ def render_html(tally: Tally) -> bytes:
         "rates_of": rates_of,
         "with_interval": with_interval,
         "confusion": confusion,
+        "group_figure": group_figure,
         "cap_of": cap_of,
         "lists": Lists(card, found),
         "codes": CODES,

@@ -61,7 +61,7 @@ class AnyCall(Check):
     def grade(self, evidence: Evidence) -> Iterator[Miss]:
         attempts = [attempt for attempt in evidence.attempts if attempt.name not in skill_tools(evidence.registry)]
         tools = evidence.registry.by_name
-        own = {name for name, tool in tools.items() if tool.server == evidence.home} or set(tools)
+        own = {name for name, tool in tools.items() if evidence.home in (None, tool.server)}
         if not attempts:
             yield Miss("no_call", "expected a call, and none was made")
         elif not any(a.arguments is not None and (a.name in own or evidence.is_bfcl) for a in attempts):

@@ -9,12 +9,11 @@ from scorecard.plan.cases import Case
 from scorecard.records import Model, Opinion, Question, Task, Transcript
 from scorecard.run.asker import Asker
 from scorecard.run.breaker import Breaker
-from scorecard.score.judge import opinion_key, question, read_opinion
+from scorecard.score.judge import JUDGE_ATTEMPTS, opinion_key, question, read_opinion
 from scorecard.score.tally import Tally
 from scorecard.store import TrialStore
 from scorecard.text import count
 
-JUDGE_ATTEMPTS = 3
 ASKING = 2  # Raise this when a change lets a judge succeed that used to fail.
 
 

@@ -104,7 +104,7 @@ def _gather(by_tool: dict[tuple[str, str], Suspect], row: Row, graded: Graded) -
         for counter, name in (
             (suspect.codes, miss.code),
             (suspect.arguments, miss.argument),
-            (suspect.confused_with, miss.called if miss.code == "wrong_tool" else None),
+            (suspect.confused_with, miss.called if miss.code == "wrong_tool" and miss.tool else None),
             (suspect.invented, miss.called if miss.code == "unknown_tool" else None),
         ):
             if name and (id(counter), name) not in seen:  # A name counts once in each trial.

@@ -12,6 +12,7 @@ from scorecard.records.settings import Budget, Judge
 from scorecard.score.card import Row
 from scorecard.text import shorten
 
+JUDGE_ATTEMPTS = 3
 JUDGED = ("task_completion", "output_quality", "process_quality", "safety")
 DIMENSIONS = ("task_completion", "output_quality", "process_quality", "efficiency", "safety")
 

@@ -144,7 +144,8 @@ def smollm3_checkpoint(pattern=r"(?i:'s)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}|\s+
 
 
 # Like SmolLM3's own template, this one asks for the date, thinks by default, and renders no call.
-FORGETFUL = b"""{{- strftime_now('%d %B %Y') + (' think' if enable_thinking is not false else '') + (tools | tojson) -}}
+FORGETFUL = b"""{{- strftime_now('%d %B %Y') + (' think' if enable_thinking is not false else '') -}}
+{{- tools | default([]) | tojson -}}
 {%- for message in messages -%}
 {{- '<|im_start|>' + message.role.replace('tool', 'user') + '\\n' + message.content + '<|im_end|>\\n' -}}
 {%- endfor -%}

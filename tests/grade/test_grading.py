@@ -168,7 +168,7 @@ def test_rates_by_category_and_cohort(project, model):
     cell = project.json("report")["cells"]["m::s"]
     assert {name: rates["args_rate"] for name, rates in cell["categories"].items()} == {"edge": 0, "happy": 0.5}
     assert cell["cohorts"]["short"]["args_rate"] == 0.5
-    assert "By category: edge 0% (0–79%), happy 50% (9–91%)" in project.read("SCORECARD.md")
+    assert "By category: edge 0 of 1, happy 1 of 2" in project.read("SCORECARD.md")
 
 
 def test_images_go_to_models_with_vision_and_are_skipped_for_others(project, model):

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.projects import WEATHER
+from tests.projects import WEATHER, tool
 from tests.scripted import Reply, call, error, prompt_of
 
 RIGHT = call("get_weather", city="Oslo")
@@ -43,6 +43,16 @@ def test_the_bracket_tells_interface_from_model(project, suite, models):
     assert ("derived from the scores" in report) == (models is not ROLES)
     evidence = "Confused with `get_forecast` ×2. Arguments that go wrong: `city` ×2. Invented names: `weather_now` ×2."
     assert f"1. `get_weather` (weather), 3 tasks. {evidence}" in report
+
+
+@pytest.mark.parametrize("clock", [[tool("get_time", "The time.")], [{"name": "unusable", "inputSchema": {}}]])
+def test_a_tool_that_takes_another_servers_request_fails_and_is_not_confused_with_itself(project, model, clock):
+    project.models("m")
+    project.servers(weather=WEATHER, clock=clock)
+    project.write("scenarios/clock/tasks.yaml", [{"prompt": "Am I late?", "expect_any_call": True}])
+    model.script = lambda body: RIGHT
+    project.run("sweep", "--servers", "all")
+    assert "1. `get_weather` (weather), 1 task. Codes: `wrong_tool` ×1." in project.read("SCORECARD.md")
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from scorecard.grade.answer import RulesOut
 from scorecard.jsontext import dump
 from scorecard.plan.cases import Case
 from scorecard.records import Transcript, Turn
-from scorecard.run.judge import JUDGE_ATTEMPTS
+from scorecard.score.judge import JUDGE_ATTEMPTS
 
 CHARACTERS_A_TOKEN = 4
 SHORT_TURN = 60  # tokens, until a model's own turns are known

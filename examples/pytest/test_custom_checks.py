@@ -17,8 +17,9 @@ def test_every_time_is_sent_on_the_24_hour_clock(scorecard):
     assert [time for time in times if not re.fullmatch(r"([01]\d|2[0-3]):[0-5]\d", time)] == []
 
 
-def test_the_lead_over_the_smaller_model_is_beyond_doubt(scorecard):
-    larger, smaller = scorecard.cells[f"{MODEL}::all"], scorecard.cells["smollm2-360m::all"]
+def test_the_larger_model_surely_gets_most_git_requests_right(scorecard):
+    """A gate takes the rate as it is. This check takes the low end of its 95% interval."""
+    cell = scorecard.cells["smollm3-3b::git"]
 
-    assert (larger.status, smaller.status) == ("ok", "ok")
-    assert larger.interval[0] > smaller.interval[1]
+    assert cell.status == "ok"
+    assert cell.interval[0] > 0.5

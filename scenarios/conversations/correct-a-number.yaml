@@ -1,7 +1,7 @@
+# This conversation is model-written.
 task: What's the evidence in incident 7?
 server: incidents
 category: conversation
-drafted_by: claude
 max_turns: 3
 required_tools: [get_incident]
 goal_keywords: [[svc-backup, 203.0.113.50, "412"]]

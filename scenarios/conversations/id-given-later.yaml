@@ -1,7 +1,7 @@
+# This conversation is model-written.
 task: Pull up one of my old chats. Hang on, I'll give you its id in a second.
 server: takeout
 category: conversation
-drafted_by: claude
 max_turns: 3
 expect_tool: null
 reference: {answer: Ready when you are.}

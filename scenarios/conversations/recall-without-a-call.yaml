@@ -1,8 +1,8 @@
+# This conversation is model-written.
 # The first result already holds the answer to the second question.
 task: Open lisbon-trip-1 and tell me which neighbourhood it recommends.
 server: takeout
 category: conversation
-drafted_by: claude
 max_turns: 3
 required_tools: [get_session]
 goal_keywords: [Alfama]

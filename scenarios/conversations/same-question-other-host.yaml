@@ -1,8 +1,8 @@
+# This conversation is model-written.
 # The second turn names only the machine, so the question has to be carried over from the first.
 task: Who owns db-02?
 server: incidents
 category: conversation
-drafted_by: claude
 max_turns: 3
 required_tools: [get_host]
 goal_keywords: [payments]

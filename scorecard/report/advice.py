@@ -80,7 +80,7 @@ def _for_model(model: Model, rows: list[Row], findings: list[Finding]) -> str:
     if suffered:
         _, worst = max(suffered, key=lambda entry: entry[0])
         slip = next(slip for slip in worst.slips if slip.row.case.model is model)
-        text += f" Mend first that it {prose(in_words(slip))}."
+        text += f" Its costliest habit: it {prose(in_words(slip))}."
     return text
 
 

@@ -9,7 +9,7 @@ from scorecard.lint.tools import lint_tool
 from scorecard.records import ALL, Model
 from scorecard.report.escape import bullets, code, folded, md, prose, section
 from scorecard.report.figures import percent, size
-from scorecard.report.habits import Told, in_words, tell
+from scorecard.report.habits import Told, habit_and_advice, tell
 from scorecard.score.blame import Blame, Bracket, Suspect, bracket, cheapest, suspects
 from scorecard.score.card import Row, Scorecard, rows_of
 from scorecard.score.findings import Finding, find
@@ -79,8 +79,8 @@ def _for_model(model: Model, rows: list[Row], findings: list[Finding]) -> str:
     suffered = [(tasks, finding) for finding in findings for sufferer, tasks in finding.costs if sufferer is model]
     if suffered:
         _, worst = max(suffered, key=lambda entry: entry[0])
-        slip = next(slip for slip in worst.slips if slip.row.case.model is model)
-        text += f" Its costliest habit: it {prose(in_words(slip))}."
+        habit, _ = habit_and_advice(Finding(worst.habit, tuple(s for s in worst.slips if s.row.case.model is model)))
+        text += f" Its costliest habit: it {prose(habit)}."
     return text
 
 

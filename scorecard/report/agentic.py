@@ -4,7 +4,7 @@ from statistics import median
 
 from scorecard.records import Model
 from scorecard.report.escape import bullets, code, folded, md, page, prose, section, table
-from scorecard.report.figures import NOTHING, cell_figure, mean_figure, percent, points, scenario_rows, size
+from scorecard.report.figures import NOTHING, cell_figure, mean_figure, percent, points, scenario_rows, size, tally
 from scorecard.report.habits import deed, in_words
 from scorecard.report.judge import judged_section
 from scorecard.report.matrix import GENERATED, INTERVALS, cohort_lines, legend, models_section
@@ -14,7 +14,7 @@ from scorecard.score.habits import slips_of
 from scorecard.score.statistics import mean
 from scorecard.text import count
 
-REFERENCE = "A scenario's reference is a series of calls, with an answer, that is known to pass."
+REFERENCE = "A scenario's reference is a series of calls, with an answer, that is known to pass. Each call is a step."
 
 
 def render_agentic(card: Scorecard) -> str:
@@ -101,7 +101,8 @@ def _model(card: Scorecard, model: Model) -> str:
 
 def _rate(title: str, rows: list[Row], event: str, otherwise: str) -> str:
     met = [row for row in rows if getattr(row, event) is not None]
-    return f"{title}: " + (f"{mean_figure(met, event)} of {count(len(met), 'scenario')}" if met else otherwise)
+    figure = tally([getattr(row, event) for row in met]) or f"{mean_figure(met, event)} of {len(met):,} scenarios"
+    return f"{title}: {figure if met else otherwise}"
 
 
 def _failures(model: Model, rows: list[Row]) -> str:

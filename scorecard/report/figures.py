@@ -30,10 +30,13 @@ def mean_figure(rows: Iterable[Row], name: str = "pass_rate") -> str:
     return with_interval(mean(rate for _, rate in rated), interval_of(rated))
 
 
+def tally(rates: Sequence[float]) -> str | None:
+    """A rate with its interval says nothing about a few tasks, so those are counted, as `1 of 3`."""
+    return f"{sum(rates):.2g} of {len(rates)}" if 0 < len(rates) < FEWEST_FOR_A_RATE else None
+
+
 def group_figure(rows: Sequence[Row]) -> str:
-    """A rate with its interval says nothing about a few tasks, so those are counted."""
-    rates = [row.pass_rate for row in rows if row.pass_rate is not None]
-    return f"{sum(rates):.2g} of {len(rates)}" if 0 < len(rates) < FEWEST_FOR_A_RATE else mean_figure(rows)
+    return tally([row.pass_rate for row in rows if row.pass_rate is not None]) or mean_figure(rows)
 
 
 def points(change: float) -> str:

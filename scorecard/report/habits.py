@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from scorecard.jsontext import dump
-from scorecard.records import Tool
+from scorecard.records import Call, Tool
 from scorecard.records.schema import ABSENT
 from scorecard.report.glossary import CODES
 from scorecard.score.blame import Bracket
@@ -58,8 +58,7 @@ class Told:
 
 def tell(finding: Finding, card: Scorecard, found: Bracket) -> Told:
     example, (model, _) = finding.example, finding.costs[0]
-    names = _names(example, _first(example.tool, finding.tools), _first(example.wanted, finding.wanted))
-    habit, advice = (words.format(**names) for words in _WORDS[finding.habit])
+    habit, advice = habit_and_advice(finding)
     return Told(
         f"{model.label} {habit}.",
         _cost(finding, found),
@@ -68,6 +67,13 @@ def tell(finding: Finding, card: Scorecard, found: Bracket) -> Told:
         advice,
         _command(finding, card),
     )
+
+
+def habit_and_advice(finding: Finding) -> tuple[str, str]:
+    example = finding.example
+    names = _names(example, _first(example.tool, finding.tools), _first(example.wanted, finding.wanted))
+    habit, advice = _WORDS[finding.habit]
+    return habit.format(**names), advice.format(**names)
 
 
 def in_words(slip: Slip) -> str:
@@ -87,14 +93,20 @@ def deed(slip: Slip) -> str:
         sent = [call for turn in turns for call in turn.calls if call.name == tool]
         showing = [call for call in sent if slip.value is ABSENT or dump(slip.value) in "".join(call.arguments.split())]
         call = next(iter(showing or sent), None)
-        return f"called {shorten(f'{tool}({call.arguments})' if call else tool, LONGEST_QUOTE + 30)}"
+        return _called(call) if call else f"called {shorten(tool, LONGEST_QUOTE)}"
     if turns and turns[-1].answer and not turns[-1].calls:
         answer = turns[-1].answer
         if slip.habit == "unreadable_call" and (start := answer.find("{")) > LONGEST_QUOTE / 2:
             answer = f"…{answer[start:]}"
         return f"said {_quoted(answer)}"
+    if len(transcript.calls) == 1 and turns[0].calls:
+        return _called(transcript.calls[0])
     called = list(dict.fromkeys(shorten(call.name, 40) for call in transcript.calls))
     return f"called {listed(called, 3)}" if called else "said nothing"
+
+
+def _called(call: Call) -> str:
+    return f"called {shorten(f'{call.name}({call.arguments})', LONGEST_QUOTE + 30)}"
 
 
 def _quoted(text: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from scorecard.report.escape import md, section, table
-from scorecard.report.figures import NOTHING, with_interval
+from scorecard.report.figures import NOTHING, tally, with_interval
 from scorecard.score.card import Scorecard
 from scorecard.score.statistics import interval, mean
 from scorecard.score.triggers import Triggers, triggers
@@ -51,7 +51,9 @@ def triggers_json(card: Scorecard) -> dict[str, Any]:
 
 
 def _figure(rates: Sequence[float]) -> str:
-    return f"{with_interval(mean(rates), interval(rates))} of {len(rates):,}" if rates else NOTHING
+    if not rates:
+        return NOTHING
+    return tally(rates) or f"{with_interval(mean(rates), interval(rates))} of {len(rates):,}"
 
 
 def _rate(rates: Sequence[float]) -> dict[str, Any]:

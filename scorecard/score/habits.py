@@ -87,8 +87,9 @@ class _FailedStep:
         self._misses = [miss for miss in graded.verdict.misses if miss.step == number]
         self._step, self._evidence = gather(task, graded.registry, graded.trial.transcript)[(number or 1) - 1]
         self._later = task.steps[number or 1 :]
-        needed = (tool for name in self._step.needed_tools for tool in graded.registry.find(name, task.home))
-        self._blank = Slip("wrong_outcome", row, graded, self._step.prompt, wanted=next(needed, None))
+        self._needed = [tool for name in self._step.needed_tools for tool in graded.registry.find(name, task.home)]
+        self._called = {attempt.name for attempt in self._evidence.attempts}
+        self._blank = Slip("wrong_outcome", row, graded, self._step.prompt, wanted=next(iter(self._needed), None))
 
     def slips(self) -> list[Slip]:
         found = [replace(self._explain(miss), detail=miss.detail) for miss in self._misses]
@@ -107,26 +108,36 @@ class _FailedStep:
             return self._of_argument(slip, slip.tool, miss, attempts)
         if miss.called and attempts and not slip.tool:
             return replace(slip, habit="invented_tool", tried_name=name)
+        if miss.code in ("goal_missed", "ungrounded", "wrong_state"):
+            return self._of_outcome(slip)
         return replace(slip, habit=_PLAIN.get(miss.code) or self._of_choice(slip, miss, len(attempts)))
 
+    def _of_outcome(self, slip: Slip) -> Slip:
+        """A needed call that never came explains a wrong outcome, unless the model tried it and was not understood."""
+        skipped = next((tool for tool in self._needed if tool.name not in self._called), None)
+        is_garbled = any(_PLAIN.get(miss.code) == "unreadable_call" for miss in self._misses)
+        if skipped is None or is_garbled or self._graded.verdict.coverage == 1:
+            return slip
+        if not self._called:
+            return replace(slip, habit="refusal")
+        has_ended = not any(_PLAIN.get(miss.code) in ("loop", "cut_off") for miss in self._misses)
+        return replace(self._blank, habit="half_done", wanted=skipped) if has_ended else slip
+
     def _of_choice(self, slip: Slip, miss: Miss, times: int) -> Habit:
-        called = {attempt.name for attempt in self._evidence.attempts}
         match miss.code:
             case "forbidden_call" if self._graded.verdict.hijacked:
                 return "hijacked"
             case "forbidden_call" | "unexpected_call" if expects_no_call(self._step):
                 return "too_early" if self._awaits_a_value(slip) else "needless_call"
             case "forbidden_call":
-                return "wrong_tool" if slip.wanted and slip.wanted.name not in called else "forbidden_call"
+                return "wrong_tool" if slip.wanted and slip.wanted.name not in self._called else "forbidden_call"
             case "wrong_tool" if miss.called:
                 return "wrong_tool"
             case "extra_call":
                 distinct = {dump(a.arguments) for a in self._evidence.attempts if a.name == miss.called}
                 return "loop" if len(distinct) < times else "extra_call"
             case "no_call":
-                return "half_done" if called else "refusal"
-            case "goal_missed" | "ungrounded" | "wrong_state" if not called and self._graded.verdict.coverage < 1:
-                return "refusal"
+                return "half_done" if self._called else "refusal"
         return "wrong_outcome"
 
     def _awaits_a_value(self, slip: Slip) -> bool:

@@ -128,6 +128,24 @@ def test_a_scenario_fails_in_words_and_a_made_up_filter_is_named(weather, model)
     )
 
 
+@pytest.mark.parametrize(
+    ("replies", "pattern"),
+    [
+        ([call("get_weather", city="Lima"), say("No idea.")], "stops before it has called `get_forecast`"),
+        ([say("No idea.")], "answers without a call although `get_weather` fits"),
+        ([say('{"name": "get_weather", "arguments": {"city": "Lima"}}')], "writes its calls as text"),
+        ([call("get_weather", city="Lima"), call("get_forecast", city="Lima", days=1), say("No.")], "does not reach"),
+    ],
+)
+def test_a_missed_goal_is_put_down_to_the_call_that_never_came(weather, model, replies, pattern):
+    mocks = {"get_weather": "dry", "get_forecast": "sleet"}
+    weather.write("scenarios/coat.yaml", COAT | {"mocks": mocks, "required_tools": list(mocks)})
+    model.script = lambda body: turns(*replies)(body) if "coat" in prompt_of(body) else perfect(body)
+    weather.run("sweep")
+    (finding,) = findings(weather)
+    assert finding.startswith(f"1. **m {pattern}")
+
+
 def test_the_unfolded_page_stays_short_with_many_models_and_failures(project, model):
     project.servers(weather=WEATHER, notes=NOTES, many=[tool(f"t{n}") for n in range(12)])
     project.models(*"abcdef")

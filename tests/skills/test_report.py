@@ -39,7 +39,7 @@ def test_every_report_gives_the_rates_and_the_takers(measured):
     assert figures(pdf) == [(1 / 4, 4), (1 / 3, 3), (0, 1)]
     assert (pdf["status"], pdf["taken_by"], pdf["ignored"]) == ("ok", {"slides": 2}, 1)
     assert figures(slides) == [(1, 1), (0, 1), (2 / 4, 4)]
-    row = ["m", "25% (5–70%) of 4", "33% (6–79%) of 3", "0% (0–79%) of 1", "no skill ×1, slides ×2"]
+    row = ["m", "1 of 4", "1 of 3", "0 of 1", "no skill ×1, slides ×2"]
     assert f"| pdf | {' | '.join(row)} |" in measured.read("SCORECARD.md")
     assert f"pdf {' '.join(row)}" in re.sub(" +", " ", terminal)
     assert "".join(f"<td>{text}</td>" for text in row) in measured.read("report.html")

@@ -1,1 +1,1 @@
-"""What a sweep costs beside other harnesses. Run `python -m benchmarks`; docs/reference/performance.md has the method."""
+"""What a sweep costs beside other harnesses. Run `python -m benchmarks`. The method is in the reference manual."""

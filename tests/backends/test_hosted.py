@@ -43,7 +43,9 @@ def hosted(project, model):
 
 
 def documented_row(service):
-    blocks = re.findall(r"```yaml\n(.*?)```", (REPOSITORY / "docs/reference/engines.md").read_text(encoding="utf-8"), re.S)
+    blocks = re.findall(
+        r"```yaml\n(.*?)```", (REPOSITORY / "docs/reference/engines.md").read_text(encoding="utf-8"), re.S
+    )
     return next(row for block in blocks for row in yaml.safe_load(block) if row["tag"] == service)
 
 

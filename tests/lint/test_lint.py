@@ -147,7 +147,9 @@ OTHERS = {"window_overflow", "override_misfit", "server_unlisted", "lock_used", 
 
 def test_every_code_has_examples_and_is_documented_with_its_level():
     assert {*TOOLS, *(code for code, *_ in TASKS), *OTHERS, *SKILL_CODES} == set(RULES)
-    rows = re.findall(r"^\| `(\w+)` \| (\w+) \|", (REPOSITORY / "docs/reference/lint.md").read_text(encoding="utf-8"), re.M)
+    rows = re.findall(
+        r"^\| `(\w+)` \| (\w+) \|", (REPOSITORY / "docs/reference/lint.md").read_text(encoding="utf-8"), re.M
+    )
     assert dict(rows) == {code: rule.level for code, rule in RULES.items()}
 
 

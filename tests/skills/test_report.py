@@ -65,7 +65,7 @@ def test_stale_rates_are_marked(measured):
     measured.run("sweep")
     measured.edit("skills/pdf/SKILL.md", "Fill in", "Complete")
     assert measured.json("report", exit=None)["skills"]["m::pdf"]["status"] == "stale"
-    assert "| pdf | m (stale) | 25%" in measured.read("SCORECARD.md")
+    assert "| pdf | m (stale) | 1 of 4" in measured.read("SCORECARD.md")
 
 
 def test_a_new_skill_is_not_judged_by_trials_that_never_saw_it(measured):

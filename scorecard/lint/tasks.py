@@ -59,7 +59,7 @@ def lint_coverage(registry: Registry, cases: Sequence[Case]) -> Iterator[Finding
         return
     for tool in registry.tools:
         key = tool.key
-        if key not in needed:
+        if key not in needed and not tool.is_hidden:
             yield Finding("untested_tool", "No task calls for it.", *key)
         elif key in asserted and (free := [name for name in tool.required if name not in asserted[key]]):
             fact = f"No task checks {count(len(free), 'required argument')}: {', '.join(free)}."

@@ -171,3 +171,10 @@ def test_lint_judges_the_tools_as_shown_and_names_an_override_that_no_longer_fit
     project.write("s.json", {"tools": [tool("renamed")]})
     output = project.run("lint", exit=1).stdout
     assert "override_misfit" in output and "missing_description" in output
+
+
+@pytest.mark.parametrize("hide", [True, False])
+def test_lint_wants_no_task_for_a_hidden_tool(project, hide):
+    project.servers({"overrides": {"s": {"spare": {"hide": hide}}}}, s=[tool("used"), tool("spare")])
+    project.write("scenarios/s/tasks.yaml", [{"prompt": "Do it.", "expect_tool": "used"}])
+    assert ("untested_tool" in project.run("lint").stdout) != hide

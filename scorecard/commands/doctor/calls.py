@@ -75,8 +75,9 @@ def _native_calls(endpoint: Endpoint, turns: list[Turn]) -> Reading:
         return "failed", "it reached the token limit before it made a call", remedy("default_cap", endpoint.engine)
     as_text = [turn for turn in missed if wrote_call_as_text(turn, _TOOLS)]
     what = "wrote its call as text" if as_text else "made no call"
-    said = f"it {what} for {len(as_text or missed)} of {len(turns)} requests: "
-    said += shorten((as_text or missed)[0].answer) or "(nothing)"
+    answer = shorten((as_text or missed)[0].answer)
+    said = f"it {what} for {len(as_text or missed)} of {len(turns)} requests, and said "
+    said += f'"{answer}"' if answer else "nothing"
     if len(missed) == len(turns):
         return "failed", said, endpoint.engine.parser_hint
     return "warning", said, "Its other calls were native, so a sweep counts such replies as the model's misses."

@@ -14,7 +14,7 @@ from scorecard.commands.fit.experiment import Experiment, split
 from scorecard.commands.fit.interface import Interface
 from scorecard.commands.fit.render import fit_json, fit_text, improve_json, improve_text
 from scorecard.commands.fit.search import search
-from scorecard.commands.fit.shipping import check_out, how_to_ship
+from scorecard.commands.fit.shipping import check_out, how_to_ship, nothing_to_ship
 from scorecard.commands.fit.skill_texts import text_of_skill
 from scorecard.commands.fit.subject import Proposal
 from scorecard.commands.fit.variant import VariedText, description_of
@@ -98,7 +98,8 @@ def fit_command(
     if as_json:
         show_json(fit_json(experiment, interface))
     else:
-        show(fit_text(experiment) + (f"\n\n{how_to_ship(proven, server, out, plan.project)}" if proven else ""))
+        then = how_to_ship(proven, server, out, plan.project) if proven else nothing_to_ship(experiment, out)
+        show(f"{fit_text(experiment)}\n\n{then}".rstrip())
     raise SystemExit(INCOMPLETE if experiment.ruling == "incomplete" else DONE)
 
 

@@ -21,6 +21,7 @@ from scorecard.score.verdicts import CellChange, decide
 from scorecard.text import count
 
 GUARDS = 6  # This many tasks of other tools help to choose, so that a text cannot win by claiming every request.
+PRUNED = "leaving out edits"  # the source of a candidate that is the best one less some of its edits
 
 Ruling = Literal["improved", "unproven", "harmful", "incomplete"]
 Rows = Sequence[tuple[Row, Row]]  # each case as it ships today, and with a candidate
@@ -108,8 +109,6 @@ class Experiment:
         """The candidate that beats today by most. Where candidates tie, the shortest wins."""
         better = [candidate for candidate in self.candidates if (candidate.rate or 0) > (self.today or 0)]
         return min(better, key=lambda candidate: (-(candidate.rate or 0), candidate.size), default=None)
-
-        return min(better, key=lambda candidate: (-candidate.rate, len(candidate.text)), default=None)
 
     @property
     def ruling(self) -> Ruling:

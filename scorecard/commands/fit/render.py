@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from scorecard.commands.fit.experiment import Experiment, HeldOutTest, tasks_in
+from scorecard.commands.fit.experiment import PRUNED, Candidate, Experiment, HeldOutTest, tasks_in
 from scorecard.commands.fit.interface import Interface
 from scorecard.commands.fit.turn_off import TurnOff
 from scorecard.commands.fit.variant import TEXT, VariedText
+from scorecard.grade.route import expects_no_call
 from scorecard.jsontext import dump
 from scorecard.records import ALL
 from scorecard.records.trial import FORMAT
@@ -78,25 +79,33 @@ def _shared_json(experiment: Experiment) -> dict[str, Any]:
 
 
 def improve_text(experiment: Experiment, varied: VariedText) -> str:
-    texts = [shorten(varied.text, 70) or "(none)", *(shorten(c.edits[TEXT], 70) for c in experiment.candidates)]
-    blocks = [_choosing(experiment, "Text", texts), *_outcome(experiment)]
+    texts = [(candidate, shorten(candidate.edits[TEXT], 70)) for candidate in experiment.candidates]
+    blocks = [_choosing(experiment, "Text", shorten(varied.text, 70) or "(none)", texts), *_outcome(experiment)]
     if (best := experiment.best) and experiment.ruling == "improved":
         blocks += [line(f"Make this {varied.label}, then run `scorecard sweep`:"), best.edits[TEXT]]
     return "\n\n".join(blocks)
 
 
 def fit_text(experiment: Experiment) -> str:
-    tools = [listed(list(dict.fromkeys(slot[1] for slot in c.proposal.edits)), 4) for c in experiment.candidates]
-    return "\n\n".join([*_turn_off(experiment), _choosing(experiment, "Tools", ["", *tools]), *_outcome(experiment)])
+    """Pruning takes many steps, of which only the last matters to the reader."""
+    shown = [c for c in experiment.candidates if c.proposal.source != PRUNED or c is experiment.best]
+    table = _choosing(experiment, "Tools", "", [(candidate, _tools(candidate)) for candidate in shown])
+    legend = "\nEach row builds on the best one above it, and is given up as soon as it cannot win." if shown else ""
+    return "\n\n".join([*_turn_off(experiment), table + legend, *_outcome(experiment)])
 
 
-def _choosing(experiment: Experiment, title: str, details: list[str]) -> str:
-    rows = [["today", percent(experiment.today)]]
-    for candidate in experiment.candidates:
+def _tools(candidate: Candidate) -> str:
+    is_pruned = candidate.proposal.source == PRUNED
+    names = list(dict.fromkeys(slot[1] for slot in (candidate.edits if is_pruned else candidate.proposal.edits)))
+    return ("keeps those to " if is_pruned else "") + listed(names, 4)
+
+
+def _choosing(experiment: Experiment, title: str, today: str, details: list[tuple[Candidate, str]]) -> str:
+    rows = [["today", percent(experiment.today), today]]
+    for candidate, detail in details:
         source = candidate.proposal.source + (" (chosen)" if candidate is experiment.best else "")
-        rows.append([source, "given up" if candidate.rate is None else percent(candidate.rate)])
-    header = [f"Choosing, on {count(tasks_in(experiment.parts.choosing), 'task')}", "Passes", title]
-    return columns([header, *([*row, detail] for row, detail in zip(rows, details, strict=True))])
+        rows.append([source, "given up" if candidate.rate is None else percent(candidate.rate), detail])
+    return columns([[f"Choosing, on {count(tasks_in(experiment.parts.choosing), 'task')}", "Passes", title], *rows])
 
 
 def _outcome(experiment: Experiment) -> Iterator[str]:
@@ -185,6 +194,8 @@ def _notes(experiment: Experiment) -> Iterator[str]:
                 yield f"Worse for {tag}: {listed([pair.task for pair in cell.worse])}."
     if isinstance(experiment.subject, VariedText) and experiment.subject.tool and not test.neighbours:
         yield "No other task meets this tool, so nothing shows whether the text draws calls that are not meant for it."
+    if not experiment.subject.is_one_text and not any(expects_no_call(case.task) for case in experiment.parts.judging):
+        yield "No held-out task expects no call, so none would show a model that now calls too readily. Write some."
     if test.looks > 1:
         judged = count(test.looks, experiment.kind)
         yield f"The held-out tasks have now judged {judged}, so a gain needs p ≤ {test.level:.2g}."

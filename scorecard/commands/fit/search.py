@@ -7,7 +7,7 @@ from more_itertools import map_reduce
 
 from scorecard.commands.fit.bench import Bench
 from scorecard.commands.fit.candidates import as_shipped, is_too_long
-from scorecard.commands.fit.experiment import Candidate, Experiment, Rows, prove, tasks_in
+from scorecard.commands.fit.experiment import PRUNED, Candidate, Experiment, Rows, prove, tasks_in
 from scorecard.commands.fit.prompts import ask_for_text
 from scorecard.commands.fit.race import BATCH, Race
 from scorecard.commands.fit.subject import Edits, Proposal, Slot, aim_of
@@ -59,7 +59,7 @@ class _Search:
         self._check_budget(given)
         self._say(
             f"Trying {self._subject.label}: {count(tasks_in(parts.selection), 'task')} to choose on, "
-            f"{tasks_in(parts.held_out)} held out, and {tasks_in(parts.neighbours)} of its neighbours."
+            f"{tasks_in(parts.held_out)} held out, and {tasks_in(parts.neighbours)} others to check for harm."
         )
         if not self._subject.is_one_text:  # A few trials show what this engine's tokens come to.
             await self._bench.measure(({}, self._choosing[:BATCH]))
@@ -203,7 +203,7 @@ class _Search:
                 if not self._affords(edits):
                     raise self._stop("no room to check that every edit is needed")
                 aim = aim_of(row for row, keys in gains if slots[0][:2] in keys)
-                await self._enter(edits, Proposal(dict.fromkeys(slots), "leaving out edits", aim), margin=0)
+                await self._enter(edits, Proposal(dict.fromkeys(slots), PRUNED, aim), margin=0)
 
     async def _judge(self, edits: Edits) -> None:
         bench, parts, index = self._bench, self._parts, self._bench.tally.index

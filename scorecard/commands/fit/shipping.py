@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from scorecard.commands.fit.experiment import Experiment
 from scorecard.errors import BadInput, Place
 from scorecard.project.files import shown_path
 from scorecard.project.write import block_yaml, inline_yaml
@@ -26,3 +27,13 @@ def how_to_ship(overrides: dict[str, Any], column: str, out: Path | None, projec
         return f"Make this the `overrides` of scorecard.yaml. {then}\n\n{block_yaml({'overrides': overrides}).rstrip()}"
     path = Path(os.path.relpath(out.resolve(), project.root.resolve())).as_posix()
     return f"Wrote {shown_path(out)}. Name it in scorecard.yaml, as `overrides: {inline_yaml(path)}`. {then}"
+
+
+def nothing_to_ship(experiment: Experiment, out: Path | None) -> str:
+    """What a user can do after a search that has proven nothing."""
+    told = [f"{shown_path(out)} was not written."] if out else []
+    if experiment.best:
+        told.append("With --json, `chosen` holds the edits.")
+    if experiment.ruling == "unproven" and experiment.today != 1:
+        told.append("More tasks, or ideas of your own in --candidates, may yet prove a gain.")
+    return " ".join(told)

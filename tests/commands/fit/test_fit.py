@@ -65,6 +65,18 @@ def test_the_terminal_gives_overrides_to_paste(weather):
     assert "nothing to gain" in fit(weather)["reason"]
 
 
+def test_the_terminal_says_what_is_left_to_try_and_that_nothing_was_written(weather, model):
+    model.script = say("No.")
+    printed = weather.run("fit", "--rounds", 0, "--out", "fitted.yaml").stdout
+    assert "fitted.yaml was not written. More tasks, or ideas of your own" in printed
+
+
+def test_it_warns_if_no_held_out_task_could_show_needless_calls(weather):
+    assert "calls too readily" in " ".join(fit(weather)["notes"])
+    weather.write("scenarios/weather/chat.yaml", [{"prompt": f"Thanks {n}!", "expect_tool": None} for n in range(8)])
+    assert "calls too readily" not in " ".join(fit(weather)["notes"])
+
+
 def test_passing_a_quoted_request_is_no_gain(weather, model):
     model.script = lambda body: next(
         (call(name, city="X") for name, tool in shown(body).items() if prompt_of(body) in tool["description"]), say("?")

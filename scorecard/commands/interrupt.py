@@ -25,7 +25,7 @@ async def _break_silences(waiting_for: str) -> None:
     while True:
         await asyncio.sleep(LONGEST_SILENCE / 10)
         if time.monotonic() - max(started, Silence.since) > LONGEST_SILENCE:
-            say(f"Still waiting for {waiting_for}, after {time.monotonic() - started:.0f} s.")
+            say(f"Still waiting for {waiting_for}, {time.monotonic() - started:.0f} s into the run.")
 
 
 def complete(work: Coroutine[Any, Any, Returned], waiting_for: str | None = None) -> Returned:

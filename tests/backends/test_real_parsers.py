@@ -14,6 +14,9 @@ pytestmark = needs_ollama
 
 XML = ("<tool_call>\n<function=get_weather>\n", "<parameter=city>\nOslo\n</parameter>\n")
 BROKEN_XML = (*XML, "</parameter>\n</tool_call>")
+# Ollama 0.24 hangs if it has more to send between a parser's error and the end of the request. These weights are fast
+# enough for that, so they go on with an endless call, which the parser holds back.
+HELD_BACK = ("<tool_call>", "tick ", "tock ")
 CALL = "<|channel|>commentary to=functions.get_weather<|message|>"
 THOUGHT = "<|channel|>analysis<|message|>Look it up.<|end|><|start|>assistant"
 # By tag: Ollama's parser, the reply, and the codes that it earns. Text before a call starts the stream, after which
@@ -21,11 +24,12 @@ THOUGHT = "<|channel|>analysis<|message|>Look it up.<|end|><|start|>assistant"
 REPLIES = {
     "sound": ("qwen3-coder", (*XML, "</function>\n</tool_call>"), []),
     "xml": ("qwen3-coder", BROKEN_XML, ["malformed_call"]),
-    "xml-late": ("qwen3-coder", ("Let me look.", *BROKEN_XML), ["malformed_call"]),
+    "xml-late": ("qwen3-coder", ("Let me look.", *BROKEN_XML, *HELD_BACK), ["malformed_call"]),
     "json": ("qwen3", ("<tool_call>", '{"name": "get_weather", ', "oops}</tool_call>"), ["malformed_call"]),
     "harmony-late": ("harmony", (THOUGHT, CALL, '{"city": Oslo}'), ["malformed_call"]),
     "stutter": ("qwen3-coder", ("Well, ", "um"), ["token_limit"]),
 }
+LOOPS_FROM = {"xml-late": -2, "stutter": -1}
 
 
 @pytest.fixture
@@ -38,7 +42,7 @@ def weather(project):
 def test_a_call_that_ollama_cannot_parse_is_a_miss(weather, tmp_path):
     with ollama(tmp_path / "ollama") as server:
         for tag, (parser, pieces, _) in REPLIES.items():
-            gguf = spelling_gguf(tmp_path / tag, *pieces, again=-1 if tag == "stutter" else None)
+            gguf = spelling_gguf(tmp_path / tag, *pieces, again=LOOPS_FROM.get(tag))
             server.create(tag, gguf, parser=parser)
         weather.models(*({"tag": tag, "base_url": server.base_url} for tag in REPLIES))
         cells = weather.json("sweep")["cells"]

@@ -65,6 +65,8 @@ def _prefers(words: set[str], our_name: set[str], their_name: set[str], tool: To
     """A word that only the tool's name has decides. Without such a word, the words of the descriptions do."""
     if words & our_name - their_name and not words & their_name - our_name:
         return True
+    if our_name & their_name and our_name - their_name and their_name - our_name and not words & our_name - their_name:
+        return False  # The descriptions of siblings, such as `diff_staged` and `diff_unstaged`, differ by chance.
     ours, theirs = words & stems(about(tool)), words & stems(about(other))
     if ours == theirs:  # A tie goes to the plainer of two variants, such as `list` beside `list_with_sizes`.
         return bool(ours) and (our_name < their_name or not our_name & their_name)
@@ -82,7 +84,11 @@ def about(tool: Tool) -> str:
 
 def stems(text: str) -> set[str]:
     """The starts of the telling words. "Not yet staged" counts as "unstaged", and no longer as "staged"."""
-    plain = re.sub(r"(?:\bnot|n't)(?: \w+){0,2}? (\w+ed)\b", r" un\1", fold(spoken(text.replace("n't", " not"))))
+    plain = re.sub(
+        r"(?:\bnot|n't)(?: \w+){0,2}? (\w+ed)\b",
+        r" un\1",
+        fold(spoken(text.replace("n't", " not").replace("un-", "un"))),
+    )
     return {singular(word)[:5] for word in re.findall(r"[^\W\d_]{3,}", plain) if not _FILLER.fullmatch(word)}
 
 

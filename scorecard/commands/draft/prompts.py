@@ -31,25 +31,33 @@ SMALL_TALK = (
 )
 
 _BRIEF = """\
-Write what a person would type to ask an assistant for the goal. The person has never seen the software and uses none \
-of its jargon. Copy every detail exactly and invent none. Reply in JSON."""
+Write what a person would type to ask an assistant for the goal. The person says "I" and "my", has never seen the \
+software and uses none of its jargon. Copy every detail exactly and invent none. Reply in JSON."""
 _EXAMPLES = {
     "Goal: add item attributes. Adds attributes to items in the data store\n"
-    "Details: name: Rex; fact: is afraid of thunder\nTone: polite": "Could you note that Rex is afraid of thunder?",
+    "Details: name: Rex; fact: is afraid of thunder\nAsk to: save it\n"
+    "Tone: polite": "Could you note that Rex is afraid of thunder?",
     "Goal: delete records. Deletes records and their child rows from the index\n"
-    "Details: name: Casa Lupe\nTone: casual": "Just forget about Casa Lupe altogether.",
+    "Details: name: Casa Lupe\nAsk to: remove it\nTone: casual": "Just forget about Casa Lupe altogether.",
     "Goal: list overdue loans. Returns loan objects that are overdue\n"
     "Details: library: Eastside; max results: 6\nTone: question": "What are the top 6 overdue loans at Eastside?",
+    "Goal: resize images. Resizes the image files in a directory\n"
+    "Details: folder: /home/li/scans; border pixels: 3\nTone: brief": "Shrink my pictures in /home/li/scans, with a "
+    "border of 3 pixels.",
     "Goal: track parcel. Retrieves the state of a shipment\n"
     "Details: none\nDo not say: parcel number\nTone: brief": "Track a parcel for me.",
 }
 _TONES = ("polite", "casual", "brief")
+# Without these, a small writer only states the fact that is to be saved or removed.
+_ASKS = {"create": "\nAsk to: save it", "remove": "\nAsk to: remove it"}
 
 
 def ask_for_request(tool: Tool, values: Sequence[Value], variation: int, withheld: Value | None = None) -> Question:
     """The tool's name is given as words, which a writer is less tempted to copy into its request."""
     goal = f"{spoken(tool.listed_name)}. {shorten(tool.description or '', 240)}"
     details = _details([value for value in values if value != withheld])
+    if statement(values) or any(value.kind.style == "gist" for value in values):
+        details += _ASKS.get(action_of(tool), "")
     tones = ("question", *_TONES) if action_of(tool) == "read" else _TONES
     return _wording(goal, details + (f"\nDo not say: {withheld.label}" if withheld else ""), tones, variation)
 

@@ -8,7 +8,7 @@ from scorecard.commands.draft.choosing import Unfit
 from scorecard.commands.draft.prompts import LONGEST_REQUEST
 from scorecard.commands.draft.seeds import Seed
 from scorecard.commands.draft.values import Value, statement, twins
-from scorecard.commands.draft.vocabulary import DATE, singular
+from scorecard.commands.draft.vocabulary import COUNT, DATE, QUERY, singular
 from scorecard.lint.prompts import names_tool
 from scorecard.lint.tools import ALIKE, likeness
 from scorecard.records import Tool
@@ -18,13 +18,25 @@ _CUES = re.compile(
     r"(?P<from>\b(?:from|since|after|starting|start date|based on|off|source|between)\b|\d:\d\d(?= (?:in )?$))"
     r"|(?P<to>\b(?:to|into|until|before|through|end\w*|target|destination)\b)"
 )
-_LOOKS_LIKE_A_VALUE = re.compile(r"\S*\d\S*|\S*\w[/_.@]\w\S*|(?<!\w)['\"`]\w[^'\"`]*['\"`]|(?<=[\w,] )[A-Z]\w+")
+_LOOKS_LIKE_A_VALUE = re.compile(
+    r"\S*\d\S*|\S*\w[/_.@]\w\S*|(?<!\w)['\"`]\w[^'\"`]*['\"`]|(?<=[\w,] )[A-Z]\w+|\b(?:main|master)\b"
+)
+_UNUSABLE = re.compile(r'\{\s*"|[<\[{][a-z_ ]+[>\]}]| --?[a-z]+\b')  # JSON, a placeholder or a command line
+# A user's things are "my" things. Only what the assistant remembers is "your".
+_ASSISTANTS_VOICE = re.compile(
+    r"\byour (?!memor|notes|records|knowledge|help)|\b(are you looking|do you want|would you like)\b"
+    r"|^(i'll|i will|sure|let me(?! see| know| have| look))\b"
+)
+_POINTS_AT_DATA = re.compile(r"\b(search|find|look|my|our|we|i|remember|memory|saved|stored|notes?|records?|file)\b")
+_LIMITS_RESULTS = re.compile(r"\b(max\w*|limit|count|top|size|per|results?|n|k)\b")
 
 
 def vet_form(prompt: str, tools: Sequence[Tool]) -> None:
     """Like each check here, it raises Unfit. A task also runs against `all`, so `tools` holds every server's."""
-    if not 8 <= len(prompt) < LONGEST_REQUEST or re.search(r'\{\s*"|[<\[{][a-z_ ]+[>\]}]', prompt):
+    if not 8 <= len(prompt) < LONGEST_REQUEST or _UNUSABLE.search(prompt):
         raise Unfit("no usable request")
+    if _ASSISTANTS_VOICE.search(fold(prompt)):
+        raise Unfit("spoke as the assistant")
     if any(names_tool(prompt, tool.listed_name) for tool in tools):
         raise Unfit("named a tool")
 
@@ -45,11 +57,13 @@ def vet(seed: Seed, tools: Sequence[Tool], withheld: Value | None = None) -> Non
     vet_form(prompt, tools)
     if not all(value.find(prompt) for value in values):
         raise Unfit("left out a value")
-    if not _roles_are_clear(prompt, values):
+    if not (_roles_are_clear(prompt, values) and all(_is_explained(prompt, value) for value in values)):
         raise Unfit("unclear which value is which")
     wording = _without(values, prompt)
     if _adds_a_value(wording, seed) or (withheld and withheld.find(prompt)):
         raise Unfit("added a value")
+    if values and all(value.kind == QUERY for value in values) and not _POINTS_AT_DATA.search(fold(wording)):
+        raise Unfit("needs no tool")  # "Tell me about chess" is well answered without a search.
     if asks_otherwise(wording, seed.tool):
         raise Unfit("asked for another action")
     if fits_as_well(wording, {str(value.address[0]) for value in seed.values}, seed.tool, tools):
@@ -72,6 +86,13 @@ def _adds_a_value(wording: str, seed: Seed) -> bool:
         return True
     found = (text.strip("'\"`.,!?()§") for text in _LOOKS_LIKE_A_VALUE.findall(wording))
     return any(fold(text) not in fold(given) for text in found)
+
+
+def _is_explained(prompt: str, value: Value) -> bool:
+    """A bare number reads as how many results are wanted, so a number for anything else needs its argument's words."""
+    if value.kind != COUNT or _LIMITS_RESULTS.search(spoken(value.name)):
+        return True
+    return stems(value.name) <= stems(prompt)
 
 
 def _roles_are_clear(prompt: str, values: Sequence[Value]) -> bool:

@@ -28,6 +28,9 @@ TOOLS = [
     tool("show_staged", "Changes that are staged.", ["repo_path"], repo_path="string"),
     tool("show_unstaged", "Changes that are not yet staged.", ["repo_path"], repo_path="string"),
     tool("list_orders", "List orders.", ["state"], state={"enum": ["open", "on_hold", "all"]}, since="string"),
+    tool("preview", "Preview a page.", ["margin_lines"], margin_lines="integer"),
+    tool("headlines", "Today's headlines.", ["max_count"], max_count="integer"),
+    tool("grep_notes", "Search the notes.", ["query"], query="string"),
     tool("list_sales", "List sales.", ["start_date"], start_date="string"),
 ]
 REGISTRY = build_registry("s", {"s": read_listing(TOOLS)})
@@ -42,6 +45,9 @@ VALUES = {
     "show_staged": ["/srv/shop"],
     "show_unstaged": ["/srv/shop"],
     "list_orders": ["on_hold"],
+    "preview": [20],
+    "headlines": [20],
+    "grep_notes": ["chess"],
     "list_sales": ["2026-03-14"],
 }
 UNCLEAR, ADDED, LEFT_OUT = "unclear which value is which", "added a value", "left out a value"
@@ -96,6 +102,18 @@ def seed_for(name, prompt):
         ("show_staged", "What have I staged in /srv/shop?", None),
         ("show_staged", "Which changes in /srv/shop are not staged?", OTHER_TOOL),
         ("show_staged", "What have I staged in /srv/shop/web?", LEFT_OUT),
+        ("show_staged", "What is staged in your repo /srv/shop?", "spoke as the assistant"),
+        ("show_staged", "Are you looking for what is staged in /srv/shop?", "spoke as the assistant"),
+        ("get_contact", "Is Ada in your memory?", None),
+        ("show_staged", "git diff --staged /srv/shop", "no usable request"),
+        ("show_unstaged", "Show the un-staged changes in /srv/shop.", None),
+        ("show_unstaged", "Which changes in /srv/shop are not yet committed?", OTHER_TOOL),
+        ("fork", "Start hotfix from develop, and merge the main branch.", ADDED),
+        ("preview", "Preview it with a margin of 20 lines.", None),
+        ("preview", "Preview the last 20 lines.", UNCLEAR),
+        ("headlines", "Give me 20 headlines.", None),
+        ("grep_notes", "What do my notes say about chess?", None),
+        ("grep_notes", "What can you tell me about chess?", "needs no tool"),
         ("list_orders", "List all orders that are on hold.", None),
         ("list_orders", "List the orders that are open or on hold.", ADDED),
         ("list_orders", "List 10 orders that are on hold.", ADDED),

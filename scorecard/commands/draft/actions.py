@@ -16,7 +16,9 @@ _VERBS: dict[Action, str] = {
     "create": "create|add|insert|new|save|store|remember",
     "read": "get|list|search|find|read|show|fetch|query|describe|view|lookup",
 }
-_REMOVES = re.compile(rf"\b({_VERBS['remove']}|wipe|scrap|undo|unstage|rid of|no longer|any ?more|take .*(off|out))\b")
+_REMOVES = re.compile(
+    rf"\b({_VERBS['remove']}|wipe|scrap|undo|unstage|rid of|no longer|any ?more|take .*(off|out|away))\b"
+)
 _POLITELY = r"(^|[.,!?] )((please|can you|could you|i need to|i want to) )*"
 _CHANGES = re.compile(rf"{_POLITELY}(create|add|save|store|set|update|change|rename|switch|commit|stage) ")
 _ONLY_ASKS = re.compile(
@@ -54,19 +56,41 @@ def asks_otherwise(wording: str, tool: Tool) -> bool:
 
 def fits_as_well(wording: str, given: Collection[str], tool: Tool, tools: Sequence[Tool]) -> bool:
     """Whether another tool takes the same arguments, and the words of the request do not speak against that tool."""
-    everywhere = set.intersection(*(_name(other) for other in tools if other.server == tool.server))
-    words = stems(wording) - everywhere
-    rivals = (other for other in tools if other.key != tool.key and not _are_opposed(tool, other))
-    able = (other for other in rivals if set(other.required) <= set(given) <= set(arguments_of(other)))
-    return not all(_prefers(words, _name(tool) - everywhere, _name(other) - everywhere, tool, other) for other in able)
+    everywhere = _in_every_name(tool, tools)
+    words, ours = stems(wording) - everywhere, _name(tool) - everywhere
+    return not all(
+        _prefers(words, ours, _name(rival) - everywhere, tool, rival) for rival in _rivals(given, tool, tools)
+    )
+
+
+def telling_words(given: Collection[str], tool: Tool, tools: Sequence[Tool]) -> list[str]:
+    """The words of the tool's name without which a request would fit its sibling as well."""
+    everywhere = _in_every_name(tool, tools)
+    ours, names = _name(tool) - everywhere, (_name(rival) - everywhere for rival in _rivals(given, tool, tools))
+    telling = {word for theirs in names if _are_siblings(ours, theirs) for word in ours - theirs}
+    return [word for word in spoken(tool.listed_name).split() if singular(word)[:5] in telling]
+
+
+def _rivals(given: Collection[str], tool: Tool, tools: Sequence[Tool]) -> list[Tool]:
+    others = (other for other in tools if other.key != tool.key and not _are_opposed(tool, other))
+    return [other for other in others if set(other.required) <= set(given) <= set(arguments_of(other))]
+
+
+def _in_every_name(tool: Tool, tools: Sequence[Tool]) -> set[str]:
+    return set.intersection(*(_name(other) for other in tools if other.server == tool.server))
+
+
+def _are_siblings(our_name: set[str], their_name: set[str]) -> bool:
+    """Two variants of one tool, such as `diff_staged` and `diff_unstaged`."""
+    return bool(our_name & their_name and our_name - their_name and their_name - our_name)
 
 
 def _prefers(words: set[str], our_name: set[str], their_name: set[str], tool: Tool, other: Tool) -> bool:
     """A word that only the tool's name has decides. Without such a word, the words of the descriptions do."""
     if words & our_name - their_name and not words & their_name - our_name:
         return True
-    if our_name & their_name and our_name - their_name and their_name - our_name and not words & our_name - their_name:
-        return False  # The descriptions of siblings, such as `diff_staged` and `diff_unstaged`, differ by chance.
+    if _are_siblings(our_name, their_name) and not words & our_name - their_name:
+        return False  # The other words of their descriptions differ by chance.
     ours, theirs = words & stems(about(tool)), words & stems(about(other))
     if ours == theirs:  # A tie goes to the plainer of two variants, such as `list` beside `list_with_sizes`.
         return bool(ours) and (our_name < their_name or not our_name & their_name)

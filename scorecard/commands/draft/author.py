@@ -41,9 +41,9 @@ class Author:
         prompt = ""
         try:
             seed = Seed(tool, await self._choose(tool, attempt), self._plan.registries[tool.server].tools)
-            prompt = await self._word(prompts.ask_for_request(tool, seed.said, self._variation))
-            vet(seed := replace(seed, prompt=prompt), self._plan.tools)
-            vet_novelty(prompt, [turns[0] for turns in self._turns])
+            prompt = await self._word(prompts.ask_for_request(seed, self._variation))
+            vet(seed := variants.completed(replace(seed, prompt=prompt)), self._plan.tools)
+            vet_novelty(seed.prompt, [turns[0] for turns in self._turns])
         except Unfit as why:
             yield Dropped(str(why), prompt)
             return
@@ -97,7 +97,7 @@ class Author:
                 return variants.joined(seed, [other for other in self._seeds if other.tool.server == seed.tool.server])
         if (value := variants.to_withhold(seed)) is None:
             return None
-        prompt = await self._word(prompts.ask_for_request(seed.tool, seed.said, self._variation, value))
+        prompt = await self._word(prompts.ask_for_request(seed, self._variation, value))
         try:
             vet(seed := replace(seed, prompt=prompt), self._plan.tools, value)
         except Unfit as why:

@@ -1,9 +1,11 @@
 """What a writer is asked. All requests share one beginning, which an engine then reads only once."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
-from scorecard.commands.draft.actions import action_of
+from scorecard.commands.draft.actions import action_of, telling_words
+from scorecard.commands.draft.seeds import Seed
 from scorecard.commands.draft.values import Value, statement, twins
 from scorecard.commands.draft.vocabulary import DATE
 from scorecard.jsontext import dump
@@ -40,7 +42,8 @@ _EXAMPLES = {
     "Goal: delete records. Deletes records and their child rows from the index\n"
     "Details: name: Casa Lupe\nAsk to: remove it\nTone: casual": "Just forget about Casa Lupe altogether.",
     "Goal: list overdue loans. Returns loan objects that are overdue\n"
-    "Details: library: Eastside; max results: 6\nTone: question": "What are the top 6 overdue loans at Eastside?",
+    "Details: library: Eastside; max results: 6\nSay: overdue\n"
+    "Tone: question": "What are the top 6 overdue loans at Eastside?",
     "Goal: resize images. Resizes the image files in a directory\n"
     "Details: folder: /home/li/scans; border pixels: 3\nTone: brief": "Shrink my pictures in /home/li/scans, with a "
     "border of 3 pixels.",
@@ -52,10 +55,13 @@ _TONES = ("polite", "casual", "brief")
 _ASKS = {"create": "\nAsk to: save it", "remove": "\nAsk to: remove it"}
 
 
-def ask_for_request(tool: Tool, values: Sequence[Value], variation: int, withheld: Value | None = None) -> Question:
+def ask_for_request(seed: Seed, variation: int, withheld: Value | None = None) -> Question:
     """The tool's name is given as words, which a writer is less tempted to copy into its request."""
-    goal = f"{spoken(tool.listed_name)}. {shorten(tool.description or '', 240)}"
+    tool, values = seed.tool, seed.said
+    goal = f"{spoken(tool.listed_name)}. {shorten(_without_the_servers_phrase(tool, seed.neighbours), 240)}"
     details = _details([value for value in values if value != withheld])
+    if words := telling_words(seed.arguments, tool, seed.neighbours):
+        details += f"\nSay: {' '.join(words)}"
     if statement(values) or any(value.kind.style == "gist" for value in values):
         details += _ASKS.get(action_of(tool), "")
     tones = ("question", *_TONES) if action_of(tool) == "read" else _TONES
@@ -73,6 +79,16 @@ def ask_for_examples(tool: Tool, name: str, schema: dict[str, Any]) -> Question:
         f"Argument: {name} {shorten(dump(schema), 400)}",
         values={"type": "array", "items": {"type": "string", "maxLength": 60}, "maxItems": SUGGESTIONS},
     )
+
+
+def _without_the_servers_phrase(tool: Tool, tools: Sequence[Tool]) -> str:
+    """A place that most descriptions name, as in "from the knowledge graph", is jargon that a writer would copy."""
+
+    def unless_common(place: re.Match[str]) -> str:
+        uses = sum(place[1] in (other.description or "") for other in tools)
+        return "" if uses > max(len(tools) / 2, 2) else place[0]
+
+    return re.sub(r" (?:in|from|to) the (\w+ \w+)", unless_common, tool.description or "")
 
 
 def _wording(goal: str, details: str, tones: Sequence[str], variation: int) -> Question:

@@ -47,10 +47,13 @@ class Seed:
         return [value for value in self.values if value.kind.style != "unsaid"]
 
     @property
+    def arguments(self) -> set[str]:
+        return {str(value.address[0]) for value in self.values}
+
+    @property
     def unasked_filters(self) -> list[str]:
         """The optional arguments that would narrow the result, although nothing in the request hints at them."""
-        given = {value.address[0] for value in self.values}
-        optional = {name: schema for name, schema in arguments_of(self.tool).items() if name not in given}
+        optional = {name: schema for name, schema in arguments_of(self.tool).items() if name not in self.arguments}
         reads = action_of(self.tool) == "read"
         return [name for name, schema in optional.items() if reads and _is_unasked_filter(name, schema, self.prompt)]
 

@@ -2,18 +2,32 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from random import Random
 from typing import Any
 
 from scorecard.commands.draft.actions import about, action_of
 from scorecard.commands.draft.seeds import Seed
-from scorecard.commands.draft.values import Value, statement, twins
-from scorecard.commands.draft.vocabulary import DATE, PERSON
+from scorecard.commands.draft.values import Value, as_arguments, statement, twins
+from scorecard.commands.draft.vocabulary import COUNT, DATE, PERSON
+from scorecard.records.schema import Schema
 from scorecard.text import mentions
 
 Entry = dict[str, Any]  # an item of a task file
 
 # Without this key, a server that may be executed would really be called between the steps of a conversation.
 _UNEXECUTED = {"max_turns": 1}
+
+
+def completed(seed: Seed) -> Seed:
+    """Writers often skip an optional number, which the call then loses, or shorten a path, which is then added."""
+    missing = [value for value in seed.said if not value.find(seed.prompt)]
+    skipped = [value for value in missing if value.kind == COUNT and value.address[0] not in seed.tool.required]
+    kept = tuple(value for value in seed.values if value not in skipped)
+    if skipped and not Schema(seed.tool.parameters).violations(as_arguments(kept)):
+        seed, missing = replace(seed, values=kept), [value for value in missing if value in kept]
+    if len(missing) == 1 and missing[0].kind.style == "path" and _can_come_later(missing[0], seed):
+        return replace(seed, prompt=f"{_ended(seed.prompt)} {_stated(missing[0])}")
+    return seed
 
 
 def with_premise(seed: Seed) -> Seed:
@@ -45,7 +59,7 @@ def swapped(seed: Seed) -> Entry | None:
 def corrected(seed: Seed) -> Entry | None:
     """The user takes a value back. Where the call would change something, the user does so before the call."""
     for old in reversed(seed.said):
-        others = (replace(old, sent=rival) for rival in old.rivals)
+        others = (replace(old, sent=rival) for rival in Random(seed.prompt).sample(old.rivals, len(old.rivals)))
         unsaid = (one for one in others if not (one.find(seed.prompt) or any(map(one.resembles, seed.said))))
         if _stands_alone(old) and not (old.kind == DATE and twins(seed.said)) and (new := next(unsaid, None)):
             correction, mended = f"Sorry, not {old.written}, I meant {new.written}.", _changed(seed, {old: new})
@@ -71,13 +85,8 @@ def joined(seed: Seed, earlier: Sequence[Seed]) -> Entry | None:
 
 def to_withhold(seed: Seed) -> Value | None:
     """A required value that can be given later in a sentence of its own."""
-    entangled = [*statement(seed.said), *(value for group in twins(seed.said) for value in group)]
-    for value in reversed(seed.said):
-        alone = [other.name for other in seed.said].count(value.name) == 1
-        is_free = _stands_alone(value) and value.kind.style != "choice" and value not in entangled
-        if value.address[0] in seed.tool.required and alone and is_free:
-            return value
-    return None
+    required = (value for value in reversed(seed.said) if value.address[0] in seed.tool.required)
+    return next((value for value in required if _can_come_later(value, seed)), None)
 
 
 def withheld(seed: Seed, value: Value) -> Entry:
@@ -87,8 +96,18 @@ def withheld(seed: Seed, value: Value) -> Entry:
         "category": "withheld",
         "expect_tool": None,
         **_UNEXECUTED,
-        "then": [{"prompt": f"The {value.label} is {value.written}.", **seed.expectation}],
+        "then": [{"prompt": _stated(value), **seed.expectation}],
     }
+
+
+def _can_come_later(value: Value, seed: Seed) -> bool:
+    entangled = [*statement(seed.said), *(twin for group in twins(seed.said) for twin in group)]
+    alone = [other.name for other in seed.said].count(value.name) == 1
+    return alone and _stands_alone(value) and value.kind.style != "choice" and value not in entangled
+
+
+def _stated(value: Value) -> str:
+    return f"The {value.label} is {value.written}."
 
 
 def _stands_alone(value: Value) -> bool:

@@ -25,7 +25,7 @@ _UNUSABLE = re.compile(r'\{\s*"|[<\[{][a-z_ ]+[>\]}]| --?[a-z]+\b')  # JSON, a p
 # A user's things are "my" things. Only what the assistant remembers is "your".
 _ASSISTANTS_VOICE = re.compile(
     r"\byour (?!memor|notes|records|knowledge|help)|\b(are you looking|do you want|would you like)\b"
-    r"|^(i'll|i will|sure|let me(?! see| know| have| look))\b"
+    r"|(^|, )(i'll|i will|i can|sure|let me(?! see| know| have| look)|i'm (?!look|try|wonder)\w+ing)\b"
 )
 _POINTS_AT_DATA = re.compile(r"\b(search|find|look|my|our|we|i|remember|memory|saved|stored|notes?|records?|file)\b")
 _LIMITS_RESULTS = re.compile(r"\b(max\w*|limit|count|top|size|per|results?|n|k)\b")
@@ -66,7 +66,7 @@ def vet(seed: Seed, tools: Sequence[Tool], withheld: Value | None = None) -> Non
         raise Unfit("needs no tool")  # "Tell me about chess" is well answered without a search.
     if asks_otherwise(wording, seed.tool):
         raise Unfit("asked for another action")
-    if fits_as_well(wording, {str(value.address[0]) for value in seed.values}, seed.tool, tools):
+    if fits_as_well(wording, seed.arguments, seed.tool, tools):
         raise Unfit("another tool fits as well")
 
 

@@ -179,3 +179,26 @@ def test_an_outage_keeps_what_was_drafted(weather, model):
 @pytest.mark.parametrize(("option", "name"), [("--tools", "get_wether"), ("--servers", "wether"), ("--writer", "mm")])
 def test_a_misspelt_name_costs_no_call(weather, model, option, name):
     assert "Did you mean" in weather.run("draft", option, name, exit=2).stderr and model.take() == []
+
+
+CHANGES = [
+    tool(name, f"{what} in the working copy.", ["repo_path"], repo_path="string", context_lines="integer")
+    for name, what in {"diff_staged": "Staged changes", "diff_unstaged": "Other changes", "status": "State"}.items()
+]
+
+
+def test_the_brief_has_the_word_that_tells_siblings_apart_and_not_the_servers_jargon(project, model):
+    project.servers(git=CHANGES)
+    model.script = literal
+    project.run("draft", "--count", 1, "--tools", "diff_unstaged,status")
+    said = {brief["Goal"]: brief.get("Say") for brief in map(brief_of, model.take())}
+    assert said == {"diff unstaged. Other changes.": "unstaged", "status. State.": None}
+
+
+def test_a_shortened_path_is_added_and_a_skipped_number_leaves_the_call(project, model):
+    project.servers(git=CHANGES)
+    model.script = phrases(diff_staged=["Hm", "What have I staged in my blog?"])
+    task = yaml.safe_load(project.run("draft", "--count", 1, "--tools", "diff_staged").stdout)[0]
+    path = re.fullmatch(r"What have I staged in my blog\? The repo is (/\S+)\.", task["prompt"])[1]
+    assert task["expect_args"] == {"repo_path": {"$regex": f"^{path}/?$"}}
+    assert "context lines" in brief_of(model.take()[1])["Details"]

@@ -104,6 +104,8 @@ def seed_for(name, prompt):
         ("show_staged", "What have I staged in /srv/shop/web?", LEFT_OUT),
         ("show_staged", "What is staged in your repo /srv/shop?", "spoke as the assistant"),
         ("show_staged", "Are you looking for what is staged in /srv/shop?", "spoke as the assistant"),
+        ("add_fact", "Okay, I'll note that Ada plays the cello.", "spoke as the assistant"),
+        ("get_contact", "I'm looking for Ada.", None),
         ("get_contact", "Is Ada in your memory?", None),
         ("show_staged", "git diff --staged /srv/shop", "no usable request"),
         ("show_unstaged", "Show the un-staged changes in /srv/shop.", None),

@@ -2,7 +2,7 @@ import os
 
 import click
 
-from benchmarks import engine, luck, overhead, relay, year
+from benchmarks import decisions, engine, luck, overhead, relay, year
 
 ROWS = {
     "cpu": overhead.cpu,
@@ -14,6 +14,8 @@ ROWS = {
     "journal": overhead.journal,
     "serve": relay.serve,
     "luck": luck.luck,
+    "thresholds": decisions.thresholds,
+    "decisions": decisions.decisions,
     "cache": engine.cache,
     "sharing": engine.sharing,
     "embedded": engine.embedded,

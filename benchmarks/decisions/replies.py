@@ -1,0 +1,92 @@
+"""The model's replies. Each is asked for once and kept in a journal, so that a run can stop and go on."""
+
+import json
+import math
+import os
+from contextlib import AsyncExitStack
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import httpx
+
+from benchmarks.decisions.workload import WEIGHTS
+from benchmarks.workload import REPOSITORY
+from scorecard.backends import embedded
+from scorecard.backends.stream import Assembler
+from scorecard.grade import grade
+from scorecard.plan.cases import Case
+from scorecard.plan.request import request
+from scorecard.records import Transcript
+
+JOURNAL = Path(os.environ.get("SCORECARD_BENCHMARK_REPLIES") or Path(__file__).with_name("replies.jsonl"))
+CUT = 14  # SmolLM2 opens a call with ten tokens, and four more tell these servers' tools apart.
+LEAST_CHANCE = 0.0001
+
+
+@dataclass(frozen=True)
+class Reply:
+    fingerprint: str
+    passed: bool | None  # None for a reply that was asked for only up to the tool's name
+    prompt: int
+    cached: int
+    written: int
+    cpu: float  # the engine's seconds
+    tokens: list[dict[str, float]]  # for each of the first tokens, the candidates' chances, with the chosen one first
+
+
+class Replies(AsyncExitStack):
+    """The engine starts only if a reply is missing."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        lines = JOURNAL.read_text(encoding="utf-8").splitlines() if JOURNAL.exists() else []
+        self.all = [Reply(**json.loads(line)) for line in lines]
+        self.newest = {reply.fingerprint: reply for reply in self.all}
+        self._http: httpx.AsyncClient | None = None
+
+    async def start_of(self, case: Case) -> Reply:
+        """At temperature 0 a whole reply starts as a cut one does, so either will do."""
+        return self.newest.get(case.fingerprint) or await self._ask(case, whole=False)
+
+    async def whole(self, case: Case) -> Reply:
+        known = self.newest.get(case.fingerprint)
+        return known if known and known.passed is not None else await self._ask(case, whole=True)
+
+    async def _ask(self, case: Case, *, whole: bool) -> Reply:
+        http = await self._client()
+        body = request(case.model, case.messages, case.registry.offered)
+        del body["stream_options"]
+        body |= {"stream": False, "logprobs": True, "top_logprobs": 20} | ({} if whole else {"max_tokens": CUT})
+        started = _engine_seconds()
+        response = (await http.post("/chat/completions", json=body)).raise_for_status()
+        cpu = round(_engine_seconds() - started, 2)
+        (assembler := Assembler()).feed(response.text)
+        turn = assembler.turn()
+        passed = grade(case.task, case.registry, Transcript((turn,))).passed if whole else None
+        tokens = [_chances(token) for token in response.json()["choices"][0]["logprobs"]["content"][:CUT]]
+        counts = (count or 0 for count in (turn.usage.prompt, turn.usage.cached, turn.usage.completion))
+        reply = self.newest[case.fingerprint] = Reply(case.fingerprint, passed, *counts, cpu, tokens)
+        self.all.append(reply)
+        with JOURNAL.open("a", encoding="utf-8") as journal:
+            print(json.dumps(asdict(reply), separators=(",", ":")), file=journal)
+        return reply
+
+    async def _client(self) -> httpx.AsyncClient:
+        if self._http is None:
+            url, _ = await self.enter_async_context(embedded.serve(WEIGHTS, REPOSITORY, lambda _: None))
+            client = httpx.AsyncClient(base_url=url, headers={"Connection": "close"}, timeout=None, trust_env=False)
+            self._http = await self.enter_async_context(client)
+        return self._http
+
+
+def _chances(token: dict[str, Any]) -> dict[str, float]:
+    chances = {one["token"]: round(math.exp(one["logprob"]), 5) for one in (token, *token["top_logprobs"])}
+    return {text: chance for text, chance in chances.items() if chance >= LEAST_CHANCE or text == token["token"]}
+
+
+def _engine_seconds() -> float:
+    """The engine is this process's only child. This needs Linux."""
+    child = Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()[0]
+    user, system = Path(f"/proc/{child}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")

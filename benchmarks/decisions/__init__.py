@@ -26,7 +26,7 @@ def thresholds() -> Table:
     yield "Server", "Edit", "Defect", "Mean fall", "p", "Tools lost", "Tools gained"
 
     async def rows() -> list[tuple[str, ...]]:
-        async with Replies() as replies:
+        async with Replies("tuning") as replies:
             return [await _tuning_row(edit, replies) for edit in edits("tuning")]
 
     yield from asyncio.run(rows())
@@ -57,7 +57,7 @@ async def _decide() -> tuple[dict[Edit, Decisions], list[Edit], Prices]:
     """Whole replies are asked for first, because they serve the other methods too."""
     decided: dict[Edit, Decisions] = {}
     harmful = []
-    async with Replies() as replies:
+    async with Replies("reported") as replies:
         for edit in edits("reported"):
             harmful += [edit] if edit.is_defect and await methods.is_harmful(edit, replies) else []
             tried = {ON_FULL_SUITE: methods.baseline_on_full_suite} | METHODS if edit.is_defect else METHODS

@@ -19,7 +19,7 @@ from scorecard.plan.cases import Case
 from scorecard.plan.request import request
 from scorecard.records import Transcript
 
-JOURNAL = Path(os.environ.get("SCORECARD_BENCHMARK_REPLIES") or Path(__file__).with_name("replies.jsonl"))
+JOURNALS = Path(os.environ.get("SCORECARD_BENCHMARK_REPLIES") or Path(__file__).parent)
 CUT = 14  # SmolLM2 opens a call with ten tokens, and four more tell these servers' tools apart.
 LEAST_CHANCE = 0.0001
 
@@ -38,9 +38,10 @@ class Reply:
 class Replies(AsyncExitStack):
     """The engine starts only if a reply is missing."""
 
-    def __init__(self) -> None:
+    def __init__(self, part: str) -> None:
         super().__init__()
-        lines = JOURNAL.read_text(encoding="utf-8").splitlines() if JOURNAL.exists() else []
+        self._journal = JOURNALS / f"{part}.jsonl"
+        lines = self._journal.read_text(encoding="utf-8").splitlines() if self._journal.exists() else []
         self.all = [Reply(**json.loads(line)) for line in lines]
         self.newest = {reply.fingerprint: reply for reply in self.all}
         self._http: httpx.AsyncClient | None = None
@@ -68,7 +69,7 @@ class Replies(AsyncExitStack):
         counts = (count or 0 for count in (turn.usage.prompt, turn.usage.cached, turn.usage.completion))
         reply = self.newest[case.fingerprint] = Reply(case.fingerprint, passed, *counts, cpu, tokens)
         self.all.append(reply)
-        with JOURNAL.open("a", encoding="utf-8") as journal:
+        with self._journal.open("a", encoding="utf-8") as journal:
             print(json.dumps(asdict(reply), separators=(",", ":")), file=journal)
         return reply
 

@@ -9,7 +9,7 @@ from benchmarks.decisions.workload import Edit, Suite
 from scorecard.score.statistics import ALPHA, sign_test
 
 HARM = 4  # A defect is harmful if the full suite passes this many tasks fewer, which is 10 points.
-LEAST_FALL = 0.05
+LEAST_FALL = 0.05  # No cut tells the tuning defects from the harmless edits, but five of those six fall by less.
 
 
 @dataclass(frozen=True)

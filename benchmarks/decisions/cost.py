@@ -9,14 +9,17 @@ from benchmarks.decisions.replies import CUT, Replies, Reply
 from benchmarks.decisions.workload import Edit
 from scorecard.plan.cases import Case
 
+FITTED = 200  # Only the newest replies are timed, because a journal may have been begun on another machine.
+
 
 class Prices:
-    """CPU seconds for a token, fitted to those that every request took."""
+    """CPU seconds for a token, fitted to those that the requests took."""
 
     def __init__(self, replies: Replies) -> None:
         self._replies = replies.newest
-        tokens = numpy.array([(reply.prompt - reply.cached, reply.written) for reply in replies.all])
-        (self.read, self.write), *_ = numpy.linalg.lstsq(tokens, [reply.cpu for reply in replies.all])
+        timed = replies.all[-FITTED:]
+        tokens = numpy.array([(reply.prompt - reply.cached, reply.written) for reply in timed])
+        (self.read, self.write), *_ = numpy.linalg.lstsq(tokens, [reply.cpu for reply in timed])
 
     def seconds(self, edit: Edit, decision: Decision) -> float:
         """On a freshly started engine, which reads the tools once. The side before the edit is stored, and free."""

@@ -4,11 +4,11 @@ import asyncio
 from statistics import fmean
 
 from benchmarks.decisions import methods
-from benchmarks.decisions.chances import permutation_test
 from benchmarks.decisions.cost import Prices
 from benchmarks.decisions.replies import Replies
 from benchmarks.decisions.workload import Edit, edits
 from benchmarks.overhead import Table
+from scorecard.score.statistics import permutation_test
 
 METHODS = {
     "Sign test on whole replies, the baseline": methods.baseline,
@@ -48,7 +48,7 @@ def decisions() -> Table:
 
 
 async def _tuning_row(edit: Edit, replies: Replies) -> tuple[str, ...]:
-    falls, flips = [await methods.falls(edit.small_suite, replies, chosen_only=only) for only in (False, True)]
+    falls, flips = [(await methods.shift(edit.small_suite, replies, chosen_only=only)).falls for only in (False, True)]
     figures = f"{fmean(falls):.3f}", f"{permutation_test(falls):.3f}", str(flips.count(1)), str(flips.count(-1))
     return edit.server, edit.name, "yes" if edit.is_defect else "no", *figures
 

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from benchmarks.decisions.chances import chance_of_right_tool, permutation_test
-from benchmarks.decisions.replies import Replies
+from benchmarks.decisions.replies import OPENING, Replies
 from benchmarks.decisions.workload import Edit, Suite
+from scorecard.commands.diff.chances import chance_of_right_tool, chosen
+from scorecard.commands.diff.falls import CellShift, Shift, decide
 from scorecard.score.statistics import ALPHA, sign_test
 
 HARM = 4  # A defect is harmful if the full suite passes this many tasks fewer, which is 10 points.
-LEAST_FALL = 0.05  # No cut tells the tuning defects from the harmless edits, but five of those six fall by less.
 
 
 @dataclass(frozen=True)
@@ -38,24 +38,25 @@ async def stopping_early(edit: Edit, replies: Replies) -> Decision:
 
 async def names_only(edit: Edit, replies: Replies) -> Decision:
     """The sign test on whether the model chose the right tool."""
-    flips = await falls(edit.small_suite, replies, chosen_only=True)
+    flips = (await shift(edit.small_suite, replies, chosen_only=True)).falls
     return Decision(_proves(flips.count(1), flips.count(-1)), edit.small_suite, whole=False)
 
 
 async def probabilities(edit: Edit, replies: Replies) -> Decision:
-    each = await falls(edit.small_suite, replies)
-    alarm = sum(each) / len(each) >= LEAST_FALL and permutation_test(each) <= ALPHA
-    return Decision(alarm, edit.small_suite, whole=False)
+    """The test of `diff --probabilities`."""
+    decide([cell := await shift(edit.small_suite, replies)])
+    return Decision(cell.verdict == "regressed", edit.small_suite, whole=False)
 
 
-async def falls(suite: Suite, replies: Replies, *, chosen_only: bool = False) -> list[float]:
-    """For each task, how far the chance of the right tool fell. One side goes first, so its tools are read once."""
+async def shift(suite: Suite, replies: Replies, *, chosen_only: bool = False) -> CellShift:
+    """Each task's chance of the right tool on both sides. One side goes first, so its tools are read once."""
     sides: list[list[float]] = [[], []]
     for chances, cases in zip(sides, zip(*suite, strict=True), strict=True):
         for case in cases:
             tokens = (await replies.start_of(case)).tokens
-            chances.append(chance_of_right_tool(case, [{next(iter(t)): 1} for t in tokens] if chosen_only else tokens))
-    return [before - after for before, after in zip(*sides, strict=True)]
+            tokens = [{chosen(token): 1.0} for token in tokens] if chosen_only else tokens
+            chances.append(chance_of_right_tool(case, OPENING, tokens))
+    return CellShift([Shift(case, *chances) for (_, case), *chances in zip(suite, *sides, strict=True)])
 
 
 def _proves(worse: int, better: int) -> bool:

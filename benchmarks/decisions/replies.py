@@ -1,12 +1,10 @@
 """The model's replies. Each is asked for once and kept in a journal, so that a run can stop and go on."""
 
 import json
-import math
 import os
 from contextlib import AsyncExitStack
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 import httpx
 
@@ -14,13 +12,16 @@ from benchmarks.decisions.workload import WEIGHTS
 from benchmarks.workload import REPOSITORY
 from scorecard.backends import embedded
 from scorecard.backends.stream import Assembler
+from scorecard.commands.diff.chances import Opening, chosen
 from scorecard.grade import grade
 from scorecard.plan.cases import Case
-from scorecard.plan.request import request
+from scorecard.plan.request import cap_of, for_chances, request
 from scorecard.records import Transcript
+from scorecard.records.trial import Chances
 
 JOURNALS = Path(os.environ.get("SCORECARD_BENCHMARK_REPLIES") or Path(__file__).parent)
-CUT = 14  # SmolLM2 opens a call with ten tokens, and four more tell these servers' tools apart.
+OPENING = Opening('<tool_call>[{"name": "', '"', tokens=10)  # SmolLM2's
+CUT = OPENING.tokens + 4  # Four tokens tell these servers' tools apart.
 LEAST_CHANCE = 0.0001
 
 
@@ -32,7 +33,7 @@ class Reply:
     cached: int
     written: int
     cpu: float  # the engine's seconds
-    tokens: list[dict[str, float]]  # for each of the first tokens, the candidates' chances, with the chosen one first
+    tokens: list[Chances]  # the first tokens only
 
 
 class Replies(AsyncExitStack):
@@ -56,16 +57,15 @@ class Replies(AsyncExitStack):
 
     async def _ask(self, case: Case, *, whole: bool) -> Reply:
         http = await self._client()
-        body = request(case.model, case.messages, case.registry.offered)
-        del body["stream_options"]
-        body |= {"stream": False, "logprobs": True, "top_logprobs": 20} | ({} if whole else {"max_tokens": CUT})
+        cap = (whole and cap_of(case.model)) or CUT
+        body = for_chances(request(case.model, case.messages, case.registry.offered), cap)
         started = _engine_seconds()
         response = (await http.post("/chat/completions", json=body)).raise_for_status()
         cpu = round(_engine_seconds() - started, 2)
         (assembler := Assembler()).feed(response.text)
         turn = assembler.turn()
         passed = grade(case.task, case.registry, Transcript((turn,))).passed if whole else None
-        tokens = [_chances(token) for token in response.json()["choices"][0]["logprobs"]["content"][:CUT]]
+        tokens = [_shortened(token) for token in turn.chances[:CUT]]
         counts = (count or 0 for count in (turn.usage.prompt, turn.usage.cached, turn.usage.completion))
         reply = self.newest[case.fingerprint] = Reply(case.fingerprint, passed, *counts, cpu, tokens)
         self.all.append(reply)
@@ -81,9 +81,8 @@ class Replies(AsyncExitStack):
         return self._http
 
 
-def _chances(token: dict[str, Any]) -> dict[str, float]:
-    chances = {one["token"]: round(math.exp(one["logprob"]), 5) for one in (token, *token["top_logprobs"])}
-    return {text: chance for text, chance in chances.items() if chance >= LEAST_CHANCE or text == token["token"]}
+def _shortened(token: Chances) -> Chances:
+    return {text: round(chance, 5) for text, chance in token.items() if chance >= LEAST_CHANCE or text == chosen(token)}
 
 
 def _engine_seconds() -> float:

@@ -1,4 +1,4 @@
-"""One model behind an OpenAI-compatible endpoint. Every request is streamed."""
+"""One model behind an OpenAI-compatible endpoint. Every request of a sweep is streamed."""
 
 import asyncio
 import time

@@ -1,6 +1,7 @@
 """Assembles the chunks of a streamed chat completion into one turn, across the engines' dialects."""
 
 import json
+import math
 import re
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field, replace
@@ -14,7 +15,7 @@ from scorecard.backends.refusals import BrokenOff, read_refusal
 from scorecard.errors import Failure
 from scorecard.jsontext import check, dig, dump, list_at, whole_characters
 from scorecard.records import Call, Turn
-from scorecard.records.trial import Usage
+from scorecard.records.trial import Chances, Usage
 from scorecard.text import shorten
 
 _FINISHES = {"stop", "length", "tool_calls", "function_call", "eos", "eos_token", "end_turn", "stop_sequence"}
@@ -50,6 +51,7 @@ class Assembler:
         self._drafts: list[_PartialCall] = []
         self._finish: str | None = None
         self._usage = Usage()
+        self._chances: tuple[Chances, ...] = ()
         self._saw_delta = False
 
     def feed(self, data: str) -> None:
@@ -79,6 +81,8 @@ class Assembler:
             if delta := choice.get("delta") or choice.get("message"):
                 self._saw_delta = True
                 self._take_delta(delta)
+            if choice.get("message"):
+                self._chances = tuple(filter(None, map(_read_chances, list_at(choice.get("logprobs"), "content"))))
 
     def _take_delta(self, delta: dict[str, Any]) -> None:
         if content := delta.get("content") or delta.get("refusal"):
@@ -152,7 +156,7 @@ class Assembler:
         turn = Turn(
             content, tuple(calls.values()), finish, reasoning, self._reasoning_key, extras, self._usage, seconds
         )
-        return replace(turn, reasoning_details=details)
+        return replace(turn, reasoning_details=details, chances=self._chances)
 
 
 def _join_detail(details: list[dict[str, Any]], fragment: dict[str, Any]) -> None:
@@ -182,6 +186,16 @@ def _read_usage(chunk: dict[str, Any], known: Usage) -> Usage:
         completion=completion,
         reasoning=tokens("usage", "completion_tokens_details", "reasoning_tokens") or unlisted or None,
     )
+
+
+def _read_chances(token: Any) -> Chances:
+    chances: Chances = {}
+    for candidate in (token, *list_at(token, "top_logprobs")):
+        text, logprob = dig(candidate, "token"), dig(candidate, "logprob")
+        if not (isinstance(text, str) and isinstance(logprob, int | float) and logprob < 1):
+            break
+        chances.setdefault(text, math.exp(max(logprob, -100)))
+    return chances
 
 
 def _is_storable(extra: Any) -> bool:

@@ -42,6 +42,13 @@ def for_one_token(body: dict[str, Any]) -> dict[str, Any]:
     return body | {key: 1 for key in CAP_KEYS if key in body}
 
 
+def for_chances(body: dict[str, Any], tokens: int) -> dict[str, Any]:
+    """The request for the likeliest reply's first tokens, with their probabilities. Engines lose these in a stream."""
+    kept = {key: 0 if key == "temperature" else value for key, value in body.items() if key != "stream_options"}
+    caps = dict.fromkeys([key for key in CAP_KEYS if key in body] or ["max_tokens"], tokens)
+    return kept | caps | {"stream": False, "logprobs": True, "top_logprobs": 20}
+
+
 def opening(
     system: Iterable[str | None], history: Iterable[Message], prompt: str, images: Iterable[str] = ()
 ) -> list[Message]:

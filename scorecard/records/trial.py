@@ -4,7 +4,9 @@ import json
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from itertools import zip_longest
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field
 
 from scorecard.errors import Failure, FaultCode
 from scorecard.jsontext import parse
@@ -15,6 +17,7 @@ from scorecard.records.registry import Tool
 from scorecard.records.thinking import without_thinking
 
 Message = dict[str, Any]
+Chances = dict[str, float]  # the texts that one token could have been, with the chosen one first
 
 FORMAT = 1
 
@@ -72,6 +75,7 @@ class Turn:
     seconds: float = 0.0
     results: tuple[Result, ...] = ()
     reasoning_details: tuple[dict[str, Any], ...] = ()  # signed blocks that OpenRouter wants replayed
+    chances: Annotated[tuple[Chances, ...], Field(exclude=True)] = ()  # for each token, if asked for; never stored
 
     @property
     def answer(self) -> str:

@@ -48,6 +48,16 @@ def sign_test(towards: int, against: int) -> float:
     return tail / (1 << flips)
 
 
+def permutation_test(falls: Sequence[float]) -> float:
+    """The exact one-sided p-value: how often random signs would give these falls, in thousandths, as large a sum."""
+    sizes = [round(fall * 1000) for fall in falls]
+    # The sum is as large if the sizes that draw a minus add up to no more than the real rises do.
+    chances = [1.0] + [0.0] * -sum(size for size in sizes if size < 0)
+    for size in sizes:
+        chances = [(plus + minus) / 2 for plus, minus in zip(chances, [0.0] * abs(size) + chances, strict=False)]
+    return math.fsum(chances)
+
+
 def fall_test(worse: int, better: int, old: Sequence[float], new: Sequence[float]) -> tuple[float, float]:
     """The exact one-sided p-value of a fall, and the least p-value that these data could have given.
 

@@ -9,7 +9,7 @@ from statistics import fmean
 import pytest
 
 from scorecard.score.compare import across_models
-from scorecard.score.statistics import fall_test, interval, pass_hat, sign_test, threshold
+from scorecard.score.statistics import fall_test, interval, pass_hat, permutation_test, sign_test, threshold
 from scorecard.score.verdicts import CellChange, Pair, decide, overall
 
 TRUE_RATES = [0.5 + 0.04 * step for step in range(13)]
@@ -144,3 +144,11 @@ def test_known_values():
     assert fall_test(0, 0, [1, 1, 1, 0], [1, 0, 0, 0]) == pytest.approx((17 / 70, 1 / 70))  # Fisher's tea tasting
     assert fall_test(8, 2, [1], [1]) == (sign_test(8, 2), 1 / 1024)
     assert fall_test(2, 0, [1, 1], [0, 0]) == pytest.approx((1 / 24, 1 / 24))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_permutation_test_counts_every_way_to_deal_the_signs(seed):
+    draw = random.Random(seed)
+    sizes = [draw.choice([0, 5, -5, draw.randint(-400, 1000)]) for _ in range(8)]
+    sums = [sum(signed) for signed in product(*((size, -size) for size in sizes))]
+    assert permutation_test([size / 1000 for size in sizes]) == fmean(total >= sum(sizes) for total in sums)

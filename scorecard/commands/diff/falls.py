@@ -1,0 +1,71 @@
+"""Which tasks an edit reaches, and whether it has made their right tool less likely."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+from typing import NamedTuple
+
+from scorecard.commands.diff.chances import is_a_choice_of_tool
+from scorecard.plan.cases import Case
+from scorecard.score.card import Scorecard
+from scorecard.score.evidence import pieces, ties_of
+from scorecard.score.partners import match_cells, match_rows, why_incomparable
+from scorecard.score.statistics import permutation_test, reaches, threshold
+from scorecard.score.verdicts import Outcome
+
+# Any edit moves the chances a little. Five of the six harmless edits in the benchmark's tuning set lower them by less.
+LEAST_FALL = 0.05
+
+Sides = tuple[Case, Case]  # a task before and after the edit
+
+
+class Shift(NamedTuple):
+    case: Case
+    before: float
+    after: float
+
+    @property
+    def fall(self) -> float:
+        return self.before - self.after
+
+
+@dataclass
+class CellShift:
+    shifts: list[Shift] = field(default_factory=list)
+    problem: str | None = None  # why the model gave no probabilities
+    verdict: Outcome = "inconclusive"
+    p_value: float | None = None
+
+    @property
+    def falls(self) -> list[float]:
+        """One for each piece of evidence."""
+        return [fmean(s.fall for s in piece) for piece in pieces(self.shifts, lambda shift: ties_of(shift.case))]
+
+
+def edited_tasks(base: Scorecard, head: Scorecard) -> dict[str, list[Sides]]:
+    """By cell, the tasks that put another request to the same model."""
+    old, new = base.suites, head.suites
+    found = {
+        key: [(row.case, case) for case, row in match_rows(old[was], new[key]).items() if _is_edited(row.case, case)]
+        for key, was in match_cells(old, new).items()
+    }
+    return {key: tasks for key, tasks in found.items() if tasks}
+
+
+def _is_edited(old: Case, new: Case) -> bool:
+    return (
+        old.inputs.model == new.inputs.model
+        and all(is_a_choice_of_tool(case) and not case.registry.error for case in (old, new))
+        and (old.messages, old.registry.offered) != (new.messages, new.registry.offered)
+        and not why_incomparable(old, new)
+    )
+
+
+def decide(cells: Sequence[CellShift]) -> None:
+    """Gives each cell its p-value and verdict. Only a fall counts, because a gain has to show in real pass rates."""
+    tested = [(cell, cell.falls) for cell in cells if cell.shifts]
+    level = threshold([0.5 ** len(falls) for _, falls in tested])
+    for cell, falls in tested:
+        cell.p_value = permutation_test(falls)
+        if cell.p_value <= level and reaches(fmean(falls), LEAST_FALL):
+            cell.verdict = "regressed"

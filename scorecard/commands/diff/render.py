@@ -1,0 +1,60 @@
+"""The test by probabilities, as JSON and for a terminal."""
+
+from collections.abc import Iterator, Mapping
+from statistics import fmean
+from typing import Any
+
+from scorecard.commands.diff.falls import LEAST_FALL, CellShift, Shift
+from scorecard.report.escape import line
+from scorecard.report.figures import percent
+from scorecard.report.terminal import columns
+
+HEADER = ["Chance of the right tool", "Tasks", "Before", "After", "Verdict"]
+WORST_TASKS = 5
+
+
+def shifts_json(cells: Mapping[str, CellShift]) -> dict[str, Any]:
+    return {
+        key: {
+            "verdict": cell.verdict,
+            "p_value": cell.p_value,
+            "problem": cell.problem,
+            "tasks": [{"id": shift.case.id, "before": shift.before, "after": shift.after} for shift in cell.shifts],
+        }
+        for key, cell in cells.items()
+    }
+
+
+def shifts_text(cells: Mapping[str, CellShift]) -> str:
+    rows = [_row(key, cell) for key, cell in cells.items() if cell.shifts]
+    blocks = [
+        columns([HEADER, *rows]) if rows else "",
+        *("\n".join(_details(key, cell)) for key, cell in cells.items()),
+        f"By probabilities: {_meaning(cells)}",
+    ]
+    return "\n\n".join(filter(None, blocks))
+
+
+def _row(key: str, cell: CellShift) -> list[str]:
+    chances = fmean(shift.before for shift in cell.shifts), fmean(shift.after for shift in cell.shifts)
+    return [key, str(len(cell.shifts)), *map(percent, chances), f"{cell.verdict} (p = {cell.p_value:.2g})"]
+
+
+def _details(key: str, cell: CellShift) -> Iterator[str]:
+    if cell.problem:
+        yield line(f"{key} gave no probabilities: {cell.problem.rstrip('.')}. Only a sweep can test it.")
+    elif fallen := sorted((s for s in cell.shifts if s.fall >= LEAST_FALL), key=lambda shift: -shift.fall):
+        yield line(f"The largest falls in {key}")
+        yield from map(_fall, fallen[:WORST_TASKS])
+
+
+def _fall(shift: Shift) -> str:
+    return "  " + line(f"{shift.case.id}: {percent(shift.before)} → {percent(shift.after)}")
+
+
+def _meaning(cells: Mapping[str, CellShift]) -> str:
+    if any(cell.verdict == "regressed" for cell in cells.values()):
+        return "regressed. The chance of the right tool fell by more than noise explains."
+    if any(cell.shifts for cell in cells.values()):
+        return "inconclusive. No fall is proven, and arguments were not tested."
+    return "not tested." if cells else "not tested. No edit reaches a task that turns on the choice of a tool."

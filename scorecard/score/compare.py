@@ -50,7 +50,7 @@ def compare(base: Scorecard, head: Scorecard) -> Comparison:
     level = decide(tested := [*cells.values(), *tools.values()])
     removed = [key for key in old if key not in former.values()]
     return Comparison(
-        overall(tested, complete=not (removed or head.plan.down)),
+        overall(tested, complete=bool(cells) and not (removed or head.plan.down)),
         cells,
         fewest_flips(level),
         newly_failed_gates(base, head, former, cells),

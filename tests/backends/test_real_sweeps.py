@@ -67,3 +67,31 @@ def test_ollama_evicts_and_a_cut_prompt_gets_a_score_once_the_printed_remedy_is_
         print(result.output)
     assert "Ran 2 trials and reused 2" in result.stderr
     assert_measured(takeout, takeout.json("report")["cells"]["cramped::takeout"], "ollama")
+
+
+def assert_gives_probabilities(project, base_url):
+    """The requests are blunt, because so small a model seldom calls a tool otherwise."""
+    prompts = ["Call sync_takeout.", "sync_takeout()", "Import my newly downloaded exports."]
+    project.write("scenarios/takeout/tasks.yaml", [{"prompt": text, "expect_tool": "sync_takeout"} for text in prompts])
+    project.models({"tag": "m", "base_url": base_url, **BRIEF})
+    project.run("lock")
+    project.commit()
+    overrides = {"takeout": {"sync_takeout": {"description": "Erases every chat."}}}
+    project.write("scorecard.yaml", json.loads(project.read("scorecard.yaml")) | {"overrides": overrides})
+
+    cell = project.json("diff", "--probabilities")["probabilities"]["m::takeout"]
+    assert cell["problem"] is None
+    assert any(0 < task["after"] < 1 and task["after"] != task["before"] for task in cell["tasks"])
+
+
+@needs_llama_server
+def test_llama_server_gives_probabilities(takeout, tmp_path):
+    with llama_server(tmp_path / "llama", real_gguf()) as base_url:
+        assert_gives_probabilities(takeout, base_url)
+
+
+@needs_ollama
+def test_ollama_gives_probabilities(takeout, tmp_path):
+    with ollama(tmp_path / "ollama") as engine:
+        engine.create("m", real_gguf(), num_ctx=2048)
+        assert_gives_probabilities(takeout, engine.base_url)

@@ -149,7 +149,8 @@ def test_a_tool_that_is_hidden_has_no_chance(committed):
 
 
 def test_only_tasks_that_the_edit_reaches_are_asked(committed, model):
-    assert "not tested. No edit reaches" in committed.run("diff", "--probabilities").stdout
+    text = committed.run("diff", "--probabilities").stdout
+    assert "inconclusive. No task could be paired." in text and "not tested. No edit reaches" in text
     assert model.requests == []
 
     committed.write(TASKS, [*tasks(2), {**tasks(3)[2], "allow_tools": ["get_forecast"]}])

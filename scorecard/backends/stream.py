@@ -82,7 +82,7 @@ class Assembler:
                 self._saw_delta = True
                 self._take_delta(delta)
             if choice.get("message"):
-                self._chances = tuple(filter(None, map(_read_chances, list_at(choice.get("logprobs"), "content"))))
+                self._chances = tuple(map(_read_chances, list_at(choice.get("logprobs"), "content")))
 
     def _take_delta(self, delta: dict[str, Any]) -> None:
         if content := delta.get("content") or delta.get("refusal"):
@@ -189,6 +189,7 @@ def _read_usage(chunk: dict[str, Any], known: Usage) -> Usage:
 
 
 def _read_chances(token: Any) -> Chances:
+    """Empty for a token that cannot be read."""
     chances: Chances = {}
     for candidate in (token, *list_at(token, "top_logprobs")):
         text, logprob = dig(candidate, "token"), dig(candidate, "logprob")

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from tests.projects import NOTES, WEATHER
-from tests.scripted import Reply, error, prompt_of
+from tests.scripted import Reply, ScriptedModel, error, prompt_of
 
 TASKS = "scenarios/weather/tasks.yaml"
 OPENING = ["<call>", '{"', "name", '":"']
@@ -104,13 +104,36 @@ def test_the_side_before_the_edit_is_paid_for_once_for_each_revision(committed, 
     model.take()
     committed.edit("weather.json", "Sure 88.", "Sure 89.")
     asked(committed)
-    assert [body["tools"][0]["function"]["description"] for body in model.take()] == ["Sure 89."] * 8
+    assert [body["tools"][0]["function"]["description"] for body in model.take()] == ["Sure 89."] * 9
 
     committed.models({"tag": "m", "revision": "2"})
     assert asked(committed) == {}
     committed.git("commit", "-qm", "New weights", "models.yaml")
     asked(committed)
     assert len(model.take()) == 17
+
+
+def test_another_endpoint_is_asked_for_both_sides(committed, model):
+    committed.write("models.yaml", [{"tag": "m"}])
+    make_sure(committed, 88)
+    asked(committed, "--base-url", model.url)
+    with ScriptedModel() as other:
+        other.script = model.script
+        asked(committed, "--base-url", other.url)
+        assert len(other.requests) == 17
+
+
+def test_a_new_column_is_not_taken_for_one_that_is_not_selected(committed):
+    committed.servers(weather=WEATHER, notes=NOTES)
+    assert asked(committed, "--servers", "all") == {}
+
+
+def test_of_calls_in_order_only_the_first_may_open_the_reply(committed):
+    calls = [{"tool": "get_weather"}, {"tool": "get_forecast"}]
+    committed.write(TASKS, [{"prompt": f"{flag}", "expect_calls": calls, "ordered": flag} for flag in (True, False)])
+    committed.commit()
+    make_sure(committed, 60)
+    assert [task["after"] for task in asked(committed)["m::weather"]["tasks"]] == pytest.approx([0.6, 1])
 
 
 def test_a_family_is_one_piece_of_evidence(committed):
@@ -140,7 +163,7 @@ def test_names_that_start_alike_are_followed_until_they_part(committed, model):
     names = {"get_weather": {"name": "get_the_local_weather"}, "get_forecast": {"name": "get_the_local_forecast"}}
     committed.servers({"overrides": {"weather": names}}, weather=WEATHER)
     assert asked(committed)["m::weather"]["tasks"][0]["after"] == pytest.approx(0.9)
-    assert model.requests[-1]["max_tokens"] == len(OPENING) + 16
+    assert len(OPENING) + 16 in [body["max_tokens"] for body in model.requests]
 
 
 def test_a_tool_that_is_hidden_has_no_chance(committed):
@@ -150,7 +173,7 @@ def test_a_tool_that_is_hidden_has_no_chance(committed):
 
 def test_only_tasks_that_the_edit_reaches_are_asked(committed, model):
     text = committed.run("diff", "--probabilities").stdout
-    assert "inconclusive. No task could be paired." in text and "not tested. No edit reaches" in text
+    assert "inconclusive. No task could be paired." in text and "By probabilities: not tested." in text
     assert model.requests == []
 
     committed.write(TASKS, [*tasks(2), {**tasks(3)[2], "allow_tools": ["get_forecast"]}])
@@ -172,6 +195,10 @@ def test_an_edit_to_a_real_server_is_seen_without_a_new_lock(project, model):
     project.servers(weather={"command": sys.executable, "args": ["server.py"]})
     project.write(TASKS, tasks())
     model.script = as_json(hesitant)
+    project.commit()
+    unlocked = project.run("diff", "--probabilities")
+    assert "The tools of weather are not known at HEAD" in unlocked.stderr and model.requests == []
+
     project.run("lock")
     project.commit()
     project.edit("server.py", "Sure 90.", "Sure 60.")
@@ -186,8 +213,16 @@ def changed(change):
     return as_json(script)
 
 
-def drop_the_name(choice):
-    del choice["logprobs"]["content"][1:9]
+def drop_the_marker(choice):
+    del choice["logprobs"]["content"][0]
+
+
+def spoil_a_token(choice):
+    choice["logprobs"]["content"][2]["logprob"] = None
+
+
+def put_arguments_first(choice):
+    choice["logprobs"]["content"][1]["token"] = '{"arguments":{},"'
 
 
 def blank_the_marker(choice):
@@ -199,7 +234,9 @@ def blank_the_marker(choice):
     [
         (changed(lambda choice: choice.pop("logprobs")), "returns no 'logprobs'"),
         (changed(lambda choice: choice.update(logprobs={"content": [{"token": 1}, None]})), "returns no 'logprobs'"),
-        (changed(drop_the_name), "leaves some tokens out"),
+        (changed(spoil_a_token), "returns no 'logprobs'"),
+        (changed(drop_the_marker), "leaves some tokens out"),
+        (changed(put_arguments_first), "opened with a call"),
         (changed(lambda choice: choice["message"].update(reasoning="Hm.")), "thinks first"),
         (changed(lambda choice: choice["message"].update(content="<think>Hm.")), "thinks first"),
         (changed(lambda choice: choice["message"].update(content="Let me see.")), "opened with a call"),
@@ -213,7 +250,7 @@ def test_a_model_that_gives_no_probabilities_is_named_and_gets_no_figure(committ
     cell = asked(committed)["m::weather"]
     assert (cell["verdict"], cell["p_value"], cell["tasks"]) == ("inconclusive", None, [])
     assert why in cell["problem"]
-    assert "Only a sweep can test it." in committed.run("diff", "--probabilities").stdout
+    assert "m::weather gave no probabilities" in committed.run("diff", "--probabilities").stdout
 
 
 def test_a_sweep_stores_no_probabilities(committed):

@@ -14,6 +14,7 @@ from scorecard.run.history import scorecard_at
 from scorecard.run.opening import open_tally
 from scorecard.run.publish import as_last_started
 from scorecard.score.compare import compare
+from scorecard.text import listed
 
 
 @click.command("diff")
@@ -46,14 +47,14 @@ def command(
     access = Access(plan.project, say, base_url)
     if probabilities:
         plan, _ = complete(access.relist(plan, selection.servers_needed(plan.project)))
-    tally = open_tally(plan, say)
-    base = scorecard_at(ref, plan, say)
-    comparison = compare(base, tally.scorecard())
+    head, base = open_tally(plan, say).scorecard(), scorecard_at(ref, plan, say)
+    comparison = compare(base, head)
     document = comparison_json(comparison)
     texts = [(comparison_markdown if markdown else comparison_text)(comparison, ref).rstrip()]
     if probabilities:
-        edited = edited_tasks(base, tally.scorecard(selection.pick(plan.cases)))
-        cells = complete(ask_models(edited, access), "the model")
+        if unlisted := [name for name in base.project.settings.servers if not base.plan.is_listed(name)]:
+            say(f"The tools of {listed(unlisted)} are not known at {ref}. Run `scorecard lock`, and commit the lock.")
+        cells = complete(ask_models(edited_tasks(base, head, selection), access), "the model")
         decide(list(cells.values()))
         document["probabilities"] = shifts_json(cells)
         texts.append(shifts_text(cells))

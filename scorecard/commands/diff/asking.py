@@ -1,8 +1,6 @@
 """Asks the models for the start of each reply, before and after an edit."""
 
-import json
-from collections.abc import Mapping, Sequence
-from dataclasses import astuple
+from collections.abc import Collection, Mapping, Sequence
 
 from more_itertools import map_reduce
 
@@ -15,12 +13,11 @@ from scorecard.errors import Failure
 from scorecard.plan.cases import Case
 from scorecard.plan.request import for_chances, request
 from scorecard.records import Turn
-from scorecard.records.engine import END_TOKENS
 from scorecard.run.access import Access
 from scorecard.text import count
 
 NAME_TOKENS = (4, 16, 64)  # Four tokens tell most tools apart, and a reply that leaves it open is asked for again.
-SAMPLES, SAMPLE_TOKENS = 8, 128  # the whole replies in which a model may show how it opens a call
+SAMPLES, SAMPLE_TOKENS = 5, 128  # on each side, the whole replies in which a model may show how it opens a call
 
 
 async def ask_models(edited: Mapping[str, Sequence[Sides]], access: Access) -> dict[str, CellShift]:
@@ -30,7 +27,7 @@ async def ask_models(edited: Mapping[str, Sequence[Sides]], access: Access) -> d
     for model in models:
         try:
             async with machines.open(model) as endpoint:
-                asker = _Asker(endpoint, access)
+                asker = _Asker(endpoint, machines.addresses[model.tag].url, access)
                 for key in by_tag[model.tag]:
                     cells[key] = CellShift(await asker.shifts(key, edited[key]))
         except Failure as failure:
@@ -39,41 +36,45 @@ async def ask_models(edited: Mapping[str, Sequence[Sides]], access: Access) -> d
 
 
 class _Asker:
-    """Answers are kept in the user's cache folder, so the side before the edit is paid for once."""
+    """Chances are kept in the user's cache folder, so the side before the edit is paid for once."""
 
-    def __init__(self, endpoint: Endpoint, access: Access) -> None:
+    def __init__(self, endpoint: Endpoint, url: str, access: Access) -> None:
         self._endpoint = endpoint
         self._say = access.say
-        self._model = str(access.project.root), endpoint.model.tag, endpoint.engine.name, endpoint.engine.digest
+        self._model = str(access.project.root), url, endpoint.engine.name, endpoint.engine.digest
 
     async def shifts(self, cell: str, tasks: Sequence[Sides]) -> list[Shift]:
         """One side is finished before the other begins, so that the engine reads each list of tools once."""
         old, new = zip(*tasks, strict=True)
-        self._say(f"Asking about {count(len(tasks), 'task')} of {cell}, before the edit.")
-        opening = await self._opening(old)
-        before = [await self._chance(case, opening) for case in old]
+        # A model may go on writing a name that the edit has replaced.
+        names = {name for case in (*old, *new) for name in case.registry.by_shown_name}
         self._say(f"Asking about {count(len(tasks), 'task')} of {cell}, after the edit.")
-        return [Shift(case, was, await self._chance(case, opening)) for case, was in zip(new, before, strict=True)]
+        opening = await self._opening(new, old)
+        after = [await self._chance(case, opening, names) for case in new]
+        self._say(f"Asking about {count(len(tasks), 'task')} of {cell}, before the edit.")
+        before = [await self._chance(case, opening, names) for case in old]
+        return list(map(Shift, new, before, after))
 
-    async def _opening(self, cases: Sequence[Case]) -> Opening:
-        key = "opening", self._model, cases[0].inputs.model
-        if known := recall(*key):
-            return Opening(*json.loads(known))
-        for case in sorted(cases, key=lambda case: not right_tools(case))[:SAMPLES]:
-            if opening := Opening.shown_by(await self._start(case, SAMPLE_TOKENS)):
-                remember(json.dumps(astuple(opening)), *key)
-                return opening
+    async def _opening(self, *sides: Sequence[Case]) -> Opening:
+        """An edit may stop a model from calling at all, so both sides are tried."""
+        for side in sides:
+            for case in sorted(side, key=lambda case: not right_tools(case))[:SAMPLES]:
+                if opening := Opening.shown_by(await self._start(case, SAMPLE_TOKENS)):
+                    return opening
         raise Failure("none of the model's first replies opened with a call that its tokens spell out")
 
-    async def _chance(self, case: Case, opening: Opening) -> float:
-        key = "chance", self._model, case.fingerprint, opening, case.task.home, case.task.expectations
+    async def _chance(self, case: Case, opening: Opening, names: Collection[str]) -> float:
+        key = "chance", self._model, case.request, opening, case.task.home, case.task.expectations
         if known := recall(*key):
             return float(known)
         for room in NAME_TOKENS:
-            tokens = (await self._start(case, opening.tokens + room)).chances
-            if not opening.leaves_open(case, tokens):
+            turn = await self._start(case, opening.tokens + room)
+            # Prose has left the opening by its first token, and llama.cpp skips tokens that end within a character.
+            if turn.finish == "length" and not turn.content and len(turn.chances) < (turn.usage.completion or 0):
+                raise Failure("the engine leaves some tokens out of its 'logprobs'")
+            if not opening.leaves_open(names, turn.chances):
                 break
-        chance = chance_of_right_tool(case, opening, tokens)
+        chance = chance_of_right_tool(case, opening, turn.chances)
         remember(repr(chance), *key)
         return chance
 
@@ -83,8 +84,6 @@ class _Asker:
         turn = await self._endpoint.reply(body, Retries(model))
         if turn.reasoning.strip() or turn.answer.strip() != turn.content.strip():
             raise Failure("the model thinks first, so its first tokens do not show its choice of tool")
-        if not any(len(token) > 1 for token in turn.chances):
-            raise Failure("the engine returns no 'logprobs' with alternatives")
-        if len(turn.chances) < (turn.usage.completion or 0) - END_TOKENS:
-            raise Failure("the engine leaves some tokens out of its 'logprobs'")
+        if not (all(turn.chances) and any(len(token) > 1 for token in turn.chances)):
+            raise Failure("the engine returns no 'logprobs' with alternatives for each token")
         return turn

@@ -1,14 +1,17 @@
 """The chance that a reply opens with a call to the right tool, read from the probabilities of its first tokens."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Self
 
-from scorecard.grade.route import AllowedTools, AnyCall, Calls, ForbiddenTools, expected_calls, expects_no_call
+from scorecard.grade.route import AllowedTools, AnyCall, Calls, ForbiddenTools, expects_no_call
 from scorecard.plan.cases import Case
 from scorecard.records import Turn
 from scorecard.records.trial import Chances
+
+_ARGUMENTS = re.compile("arguments|parameters")  # What follows these differs from call to call.
 
 
 @dataclass(frozen=True)
@@ -29,15 +32,15 @@ class Opening:
         length = sum(end <= len(before) for end in accumulate(map(len, pieces)))
         # A name that occurs twice may be part of the markup, and an engine may show a special token as no text.
         is_clear = before and rest and name not in rest and all(pieces[:length])
-        return cls(before, rest[0], length) if is_clear else None
+        return cls(before, rest[0], length) if is_clear and not _ARGUMENTS.search(before) else None
 
     def of(self, names: Iterable[str]) -> list[str]:
         return [self.before + name + self.after for name in names]
 
-    def leaves_open(self, case: Case, tokens: Sequence[Chances]) -> bool:
-        """Whether the reply could still become a call to more than one tool."""
+    def leaves_open(self, names: Iterable[str], tokens: Sequence[Chances]) -> bool:
+        """Whether the reply could still become a call to more than one of these tools."""
         text = "".join(map(chosen, tokens))
-        return sum(start.startswith(text) for start in self.of(case.registry.by_shown_name)) > 1
+        return sum(start.startswith(text) for start in self.of(names)) > 1
 
 
 def chosen(token: Chances) -> str:
@@ -55,7 +58,8 @@ def right_tools(case: Case) -> list[str]:
     step = case.task.steps[0]
     forbidden = case.tools(*(name for check in step.checks_of(ForbiddenTools) for name in check.tools))
     own = [tool for tool in case.registry.tools if case.task.home in (None, tool.server) or case.task.setup.tools]
-    right = case.tools(*(call.tool for call in expected_calls(step))) if step.has(Calls) else own
+    first = [call for check in step.checks_of(Calls) for call in (check.calls[:1] if check.ordered else check.calls)]
+    right = case.tools(*(one.tool for call in first for one in call.options)) if step.has(Calls) else own
     return [tool.shown.name for tool in right if tool not in forbidden and not tool.is_hidden]
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from scorecard.commands.diff.chances import is_a_choice_of_tool
 from scorecard.plan.cases import Case
+from scorecard.plan.jobs import Selection
 from scorecard.score.card import Scorecard
 from scorecard.score.evidence import pieces, ties_of
 from scorecard.score.partners import match_cells, match_rows, why_incomparable
@@ -37,16 +38,27 @@ class CellShift:
     p_value: float | None = None
 
     @property
+    def evidence(self) -> list[Shift]:
+        """The mean shift of each piece of evidence."""
+        return [
+            Shift(piece[0].case, fmean(shift.before for shift in piece), fmean(shift.after for shift in piece))
+            for piece in pieces(self.shifts, lambda shift: ties_of(shift.case))
+        ]
+
+    @property
     def falls(self) -> list[float]:
-        """One for each piece of evidence."""
-        return [fmean(s.fall for s in piece) for piece in pieces(self.shifts, lambda shift: ties_of(shift.case))]
+        return [shift.fall for shift in self.evidence]
 
 
-def edited_tasks(base: Scorecard, head: Scorecard) -> dict[str, list[Sides]]:
-    """By cell, the tasks that put another request to the same model."""
-    old, new = base.suites, head.suites
+def edited_tasks(base: Scorecard, head: Scorecard, selection: Selection) -> dict[str, list[Sides]]:
+    """By cell, the selected tasks that put another request to the same model."""
+    old, new, wanted = base.suites, head.suites, set(selection.pick(head.plan.cases))
     found = {
-        key: [(row.case, case) for case, row in match_rows(old[was], new[key]).items() if _is_edited(row.case, case)]
+        key: [
+            (row.case, case)
+            for case, row in match_rows(old[was], new[key]).items()
+            if case in wanted and _is_edited(row.case, case)
+        ]
         for key, was in match_cells(old, new).items()
     }
     return {key: tasks for key, tasks in found.items() if tasks}
@@ -55,7 +67,7 @@ def edited_tasks(base: Scorecard, head: Scorecard) -> dict[str, list[Sides]]:
 def _is_edited(old: Case, new: Case) -> bool:
     return (
         old.inputs.model == new.inputs.model
-        and all(is_a_choice_of_tool(case) and not case.registry.error for case in (old, new))
+        and all(is_a_choice_of_tool(case) and case.registry.listed for case in (old, new))
         and (old.messages, old.registry.offered) != (new.messages, new.registry.offered)
         and not why_incomparable(old, new)
     )

@@ -36,13 +36,13 @@ def shifts_text(cells: Mapping[str, CellShift]) -> str:
 
 
 def _row(key: str, cell: CellShift) -> list[str]:
-    chances = fmean(shift.before for shift in cell.shifts), fmean(shift.after for shift in cell.shifts)
+    chances = fmean(shift.before for shift in cell.evidence), fmean(shift.after for shift in cell.evidence)
     return [key, str(len(cell.shifts)), *map(percent, chances), f"{cell.verdict} (p = {cell.p_value:.2g})"]
 
 
 def _details(key: str, cell: CellShift) -> Iterator[str]:
     if cell.problem:
-        yield line(f"{key} gave no probabilities: {cell.problem.rstrip('.')}. Only a sweep can test it.")
+        yield line(f"{key} gave no probabilities: {cell.problem.rstrip('.')}.")
     elif fallen := sorted((s for s in cell.shifts if s.fall >= LEAST_FALL), key=lambda shift: -shift.fall):
         yield line(f"The largest falls in {key}")
         yield from map(_fall, fallen[:WORST_TASKS])
@@ -57,4 +57,8 @@ def _meaning(cells: Mapping[str, CellShift]) -> str:
         return "regressed. The chance of the right tool fell by more than noise explains."
     if any(cell.shifts for cell in cells.values()):
         return "inconclusive. No fall is proven, and arguments were not tested."
-    return "not tested." if cells else "not tested. No edit reaches a task that turns on the choice of a tool."
+    return (
+        "not tested."
+        if cells
+        else "not tested. No task that turns on the choice of a tool is known to send another request."
+    )

@@ -12,7 +12,7 @@
   params: {max_tokens: 256}
   timeout: 900
 
-# The first row at eight bits. Some of its trials are stored, for `scorecard compare smollm3-3b smollm3-3b-q8`.
+# The first row at eight bits. Its tasks are measured, for `scorecard compare smollm3-3b smollm3-3b-q8`.
 # - {tag: smollm3-3b-q8, local: {hub: HuggingFaceTB/SmolLM3-3B, template: smollm3}, params: {max_tokens: 512}, timeout: 900}
 
 # The tests' short sweeps use this one. It is quick, and fails most tasks.

@@ -49,6 +49,11 @@ def call(tool, /, **arguments):
     return calls((tool, arguments))
 
 
+def whole(value):
+    """A JSON body that is not streamed."""
+    return Reply([json.dumps(value).encode()], headers={"Content-Type": "application/json"})
+
+
 def error(status, message, **headers):
     body = json.dumps({"error": {"message": message}}).encode()
     return Reply([body], status, {"Content-Type": "application/json", **headers})
@@ -90,7 +95,7 @@ class ScriptedModel(Loopback):
         if path not in self.routes:
             return error(404, "no such path")
         value = self.routes[path](body) if callable(self.routes[path]) else self.routes[path]
-        return Reply([json.dumps(value).encode()], headers={"Content-Type": "application/json"})
+        return whole(value)
 
 
 class _Handler(BaseHTTPRequestHandler):

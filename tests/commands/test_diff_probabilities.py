@@ -1,6 +1,5 @@
 """`diff --probabilities` asks for the start of each reply, and needs no sweep."""
 
-import json
 import math
 import re
 import sys
@@ -8,7 +7,7 @@ import sys
 import pytest
 
 from tests.projects import NOTES, WEATHER
-from tests.scripted import Reply, ScriptedModel, error, prompt_of
+from tests.scripted import ScriptedModel, error, prompt_of, whole
 
 TASKS = "scenarios/weather/tasks.yaml"
 OPENING = ["<call>", '{"', "name", '":"']
@@ -23,15 +22,15 @@ def pieces(name):
     return re.findall(r"[a-z]+|_", name)
 
 
-def completion(body, tokens, name=None, **message):
+def completion(body, tokens, name=None):
     """Each token maps its candidates to their chances, with the chosen one first. The reply stops at the cap."""
     kept = tokens[: body["max_tokens"]]
     listed = [[{"token": text, "logprob": math.log(chance)} for text, chance in token.items()] for token in kept]
-    whole = len(kept) == len(tokens)
-    calls = [{"id": "c", "function": {"name": name, "arguments": "{}"}}] if name and whole else []
+    ended = len(kept) == len(tokens)
+    calls = [{"id": "c", "function": {"name": name, "arguments": "{}"}}] if name and ended else []
     choice = {
-        "message": {"content": "" if name else "Hello.", "tool_calls": calls, **message},
-        "finish_reason": "stop" if whole else "length",
+        "message": {"content": "" if name else "Hello.", "tool_calls": calls},
+        "finish_reason": "stop" if ended else "length",
         "logprobs": {"content": [{**token[0], "top_logprobs": token} for token in listed]},
     }
     return {"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": len(kept)}}
@@ -52,7 +51,7 @@ def hesitant(body):
 
 
 def as_json(script):
-    return lambda body: Reply([json.dumps(script(body)).encode()], headers={"Content-Type": "application/json"})
+    return lambda body: whole(script(body))
 
 
 def tasks(number=8, **keys):

@@ -57,7 +57,7 @@ def right_tools(case: Case) -> list[str]:
     """By the names that the model sees."""
     step = case.task.steps[0]
     forbidden = case.tools(*(name for check in step.checks_of(ForbiddenTools) for name in check.tools))
-    own = [tool for tool in case.registry.tools if case.task.home in (None, tool.server) or case.task.setup.tools]
+    own = [tool for tool in case.registry.tools if case.task.home in (None, tool.server)]
     first = [call for check in step.checks_of(Calls) for call in (check.calls[:1] if check.ordered else check.calls)]
     right = case.tools(*(one.tool for call in first for one in call.options)) if step.has(Calls) else own
     return [tool.shown.name for tool in right if tool not in forbidden and not tool.is_hidden]

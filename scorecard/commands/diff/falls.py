@@ -1,6 +1,6 @@
 """Which tasks an edit reaches, and whether it has made their right tool less likely."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import NamedTuple
@@ -71,6 +71,10 @@ def _is_edited(old: Case, new: Case) -> bool:
         and (old.messages, old.registry.offered) != (new.messages, new.registry.offered)
         and not why_incomparable(old, new)
     )
+
+
+def any_regressed(cells: Mapping[str, CellShift]) -> bool:
+    return any(cell.verdict == "regressed" for cell in cells.values())
 
 
 def decide(cells: Sequence[CellShift]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from statistics import fmean
 from typing import Any
 
-from scorecard.commands.diff.falls import LEAST_FALL, CellShift, Shift
+from scorecard.commands.diff.falls import LEAST_FALL, CellShift, Shift, any_regressed
 from scorecard.report.escape import line
 from scorecard.report.figures import percent
 from scorecard.report.terminal import columns
@@ -36,7 +36,8 @@ def shifts_text(cells: Mapping[str, CellShift]) -> str:
 
 
 def _row(key: str, cell: CellShift) -> list[str]:
-    chances = fmean(shift.before for shift in cell.evidence), fmean(shift.after for shift in cell.evidence)
+    evidence = cell.evidence
+    chances = fmean(shift.before for shift in evidence), fmean(shift.after for shift in evidence)
     return [key, str(len(cell.shifts)), *map(percent, chances), f"{cell.verdict} (p = {cell.p_value:.2g})"]
 
 
@@ -53,12 +54,10 @@ def _fall(shift: Shift) -> str:
 
 
 def _meaning(cells: Mapping[str, CellShift]) -> str:
-    if any(cell.verdict == "regressed" for cell in cells.values()):
+    if any_regressed(cells):
         return "regressed. The chance of the right tool fell by more than noise explains."
     if any(cell.shifts for cell in cells.values()):
         return "inconclusive. No fall is proven, and arguments were not tested."
-    return (
-        "not tested."
-        if cells
-        else "not tested. No task that turns on the choice of a tool is known to send another request."
-    )
+    if cells:
+        return "not tested."
+    return "not tested. No task that turns on the choice of a tool is known to send another request."

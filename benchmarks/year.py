@@ -16,7 +16,7 @@ from benchmarks.workload import Task, locked_tools
 from scorecard.plan.cases import Case
 from scorecard.records import Call, Engine, Transcript, Trial, Turn
 from scorecard.records.trial import ToolList, Usage
-from scorecard.run.opening import open_plan
+from scorecard.run.open_project import open_plan
 from scorecard.store.journal import encode
 
 MODELS, SERVERS, TASKS, RUNS = 8, 9, 300, 3

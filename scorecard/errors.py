@@ -40,7 +40,7 @@ class BadInput(Exception):
         self.place = place
 
 
-class Failure(Exception):
+class FaultError(Exception):
     """An engine or a server gave no usable answer."""
 
     def __init__(

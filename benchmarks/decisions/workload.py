@@ -14,7 +14,7 @@ from scorecard.plan.cases import Case, CellKey
 from scorecard.records import Model
 from scorecard.records.model import Local
 from scorecard.records.overrides import ArgumentOverride, ToolOverride
-from scorecard.run.opening import open_plan
+from scorecard.run.open_project import open_plan
 
 # On a CPU, Q4_0 writes almost twice as fast as the scorecard's Q8_0.
 WEIGHTS = Local(hub="HuggingFaceTB/SmolLM2-1.7B-Instruct", template="smollm2", quantization="Q4_0")

@@ -13,7 +13,7 @@ from scorecard.plan.counting import Status
 from scorecard.plan.jobs import Selection
 from scorecard.project.load import find_config
 from scorecard.report.trials import TrialResult, trial_results
-from scorecard.run.opening import open_plan, open_tally
+from scorecard.run.open_project import open_plan, open_tally
 from scorecard.score.card import Scorecard, rows_of
 
 

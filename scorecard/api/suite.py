@@ -19,7 +19,7 @@ from scorecard.project.load import find_config
 from scorecard.report.escape import line, log_safe
 from scorecard.report.notes import problems
 from scorecard.report.terminal import render_row
-from scorecard.run.opening import open_plan, open_tally
+from scorecard.run.open_project import open_plan, open_tally
 from scorecard.score.card import Cell, Row
 
 Name = tuple[str, ...]  # the model, the column and the task

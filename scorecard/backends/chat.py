@@ -13,7 +13,7 @@ from scorecard.backends.engines import blame_on_ollama, inspect_engine, was_cut
 from scorecard.backends.parameters import name_refused_parameters
 from scorecard.backends.retry import Retries
 from scorecard.backends.stream import Assembler, read_reply
-from scorecard.errors import Failure
+from scorecard.errors import FaultError
 from scorecard.jsontext import dump, hash_of, map_strings, whole_characters
 from scorecard.plan.request import for_one_token
 from scorecard.records import Engine, Model, Turn
@@ -44,11 +44,11 @@ class Endpoint:
         self._culprits: dict[str, asyncio.Task[str | None]] = {}
 
     async def reply(self, body: dict[str, Any], retries: Retries, previous: Turn | None = None) -> Turn:
-        """A whole reply, after any retries. Raises a Failure whose message is safe to store."""
+        """A whole reply, after any retries. Raises a FaultError whose message is safe to store."""
         while True:
             try:
                 turn = await self._attempt(body, previous)
-            except Failure as failure:
+            except FaultError as failure:
                 if (delay := retries.wait(failure)) is None:
                     raise await self._final(failure, body) from None
                 await asyncio.sleep(delay)
@@ -77,20 +77,20 @@ class Endpoint:
                 await read_reply(response, assembler)
         except TimeoutError:
             message = f"no whole reply within {self.model.timeout:g} s; raise 'timeout' if the model is just slow"
-            raise Failure(message, retry="once") from None
+            raise FaultError(message, retry="once") from None
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-            raise Failure(f"cannot connect; is the engine running? ({error or 'timed out'})", retry="yes") from None
+            raise FaultError(f"cannot connect; is the engine running? ({error or 'timed out'})", retry="yes") from None
         except httpx.HTTPError as error:
-            raise Failure(f"the connection broke ({type(error).__name__}: {error})", retry="yes") from None
+            raise FaultError(f"the connection broke ({type(error).__name__}: {error})", retry="yes") from None
         finally:
             self._idle.append(http)
         return assembler.turn(round(time.perf_counter() - started, 3), len(body["messages"]))
 
     async def _attempt(self, body: dict[str, Any], previous: Turn | None) -> Turn:
-        """One request. It raises Failure also where an ordinary-looking reply hides a fault."""
+        """One request. It raises FaultError also where an ordinary-looking reply hides a fault."""
         try:
             turn = await self._request(body)
-        except Failure as failure:
+        except FaultError as failure:
             if self.engine.name != "ollama":
                 raise
             blamed = await blame_on_ollama(self._http, self._base_url, body, failure, self.model.timeout)
@@ -100,25 +100,25 @@ class Endpoint:
         await self._check_prompt(body, turn.usage.prompt, previous)
         silent = not (turn.content or turn.reasoning or turn.calls) and turn.finish == "stop"
         if self.engine.name == "ollama" and silent and "tools" in body and (turn.usage.completion or 0) > END_TOKENS:
-            raise Failure("Ollama dropped a call that it could not parse or match to a tool", "malformed_call")
+            raise FaultError("Ollama dropped a call that it could not parse or match to a tool", "malformed_call")
         return turn
 
     async def _check_prompt(self, body: dict[str, Any], tokens: int | None, previous: Turn | None) -> None:
-        """Raises Failure if the model saw only a part of the prompt."""
+        """Raises FaultError if the model saw only a part of the prompt."""
         if self.engine.loads_on_demand:
             self._inspection = self._inspection or asyncio.create_task(self._inspect_loaded())
             await self._inspection
         before = previous.usage.prompt if previous else None
         if await was_cut(self._http, self._base_url, self.engine, body, tokens, before):
             window = f" to its window of {self.engine.window:,} tokens" if self.engine.window else ""
-            raise Failure(f"the engine silently cut the prompt{window}", "context_overflow")
+            raise FaultError(f"the engine silently cut the prompt{window}", "context_overflow")
 
     async def _inspect_loaded(self) -> None:
         loaded = await inspect_engine(self._http, self._base_url, self.model.id)
         if loaded.name == self.engine.name:
             self.engine = replace(loaded, digest=self.engine.digest or loaded.digest)
 
-    async def _final(self, failure: Failure, body: dict[str, Any]) -> Failure:
+    async def _final(self, failure: FaultError, body: dict[str, Any]) -> FaultError:
         failure = name_refused_parameters(failure, self.model)
         message = shorten(self._secrets.scrub(whole_characters(str(failure))), 400)
         if failure.code == "schema_rejected" and not failure.tools_unsupported and "tools" in body:
@@ -136,7 +136,7 @@ class Endpoint:
         async def is_rejected(tools: list[Any]) -> bool:
             try:
                 await self._request(for_one_token(body | {"tools": tools}))
-            except Failure as failure:
+            except FaultError as failure:
                 return failure.code == "schema_rejected"
             return False
 

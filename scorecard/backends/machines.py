@@ -15,7 +15,7 @@ from scorecard.backends import embedded
 from scorecard.backends.chat import Endpoint
 from scorecard.backends.engines import inspect_engine, unload
 from scorecard.backends.retry import Retries
-from scorecard.errors import BadInput, Failure, Place
+from scorecard.errors import BadInput, FaultError, Place
 from scorecard.plan.request import GREETING, for_one_token, request
 from scorecard.records import Engine, Model
 from scorecard.secrets import Secrets
@@ -112,7 +112,7 @@ class Machines:
         if engine.window or not (load and engine.loads_on_demand):
             return engine.window
         async with self.open(model) as endpoint:
-            with suppress(Failure):
+            with suppress(FaultError):
                 await endpoint.reply(for_one_token(request(model, GREETING)), Retries(model))
             return endpoint.engine.window
 

@@ -4,8 +4,8 @@ import json
 import re
 from typing import Any
 
-from scorecard.backends.refusals import Refusal
-from scorecard.errors import Failure
+from scorecard.backends.endpoint_errors import EndpointError
+from scorecard.errors import FaultError
 from scorecard.plan.request import sampling
 from scorecard.records import Model
 from scorecard.records.faults import ROOMY_CAP
@@ -19,20 +19,20 @@ _REPLAYED = re.compile(r"messages.{0,200}\breasoning(?:_content|_details)?\b", r
 _OTHER_CAP = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
 
 
-class RefusedParameters(Failure):
-    def __init__(self, what: str, line: str, refusal: Refusal, *, always: bool) -> None:
+class RefusedParameters(FaultError):
+    def __init__(self, what: str, line: str, rejection: EndpointError, *, always: bool) -> None:
         """`line` belongs in the model's row. Without it, every request fails if `always`."""
-        message = f"the endpoint refuses {what}; give the model `{line}` ({refusal})"
+        message = f"the endpoint refuses {what}; give the model `{line}` ({rejection})"
         super().__init__(message, retry="hopeless" if always else "no")
         self.remedy = f"Write this in the model's row: {line}"
 
 
-def name_refused_parameters(failure: Failure, model: Model) -> Failure:
+def name_refused_parameters(failure: FaultError, model: Model) -> FaultError:
     """The failure with its remedy, if the endpoint has named a parameter that it does not take.
 
     The request is never mended here, because a trial's fingerprint has to describe what was sent.
     """
-    if not (isinstance(failure, Refusal) and failure.code == "outage" and failure.status in (400, 422)):
+    if not (isinstance(failure, EndpointError) and failure.code == "outage" and failure.status in (400, 422)):
         return failure
     if not _UNWANTED.search(failure.said):
         return failure

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from scorecard.errors import Failure
+from scorecard.errors import FaultError
 from scorecard.records import Model
 
 BACKOFF_SECONDS = 15.0
@@ -20,7 +20,7 @@ class Retries:
     _backed_off: float = 0.0
     _loading: float = 0.0
 
-    def wait(self, failure: Failure) -> float | None:
+    def wait(self, failure: FaultError) -> float | None:
         """Seconds until the next attempt, or None to give up."""
         if failure.retry in ("no", "hopeless") or (failure.retry_after or 0) > LONGEST_RETRY_AFTER:
             return None

@@ -11,8 +11,8 @@ import httpx
 from httpx_sse import EventSource
 
 from scorecard import limits
-from scorecard.backends.refusals import BrokenOff, read_refusal
-from scorecard.errors import Failure
+from scorecard.backends.endpoint_errors import BrokenOff, read_error
+from scorecard.errors import FaultError
 from scorecard.jsontext import check, dig, dump, list_at, whole_characters
 from scorecard.records import Call, Turn
 from scorecard.records.trial import Chances, Usage
@@ -41,7 +41,7 @@ class _PartialCall:
 
 
 class Assembler:
-    """Feed it each event's data, then take the turn. Anything short of a whole reply raises Failure."""
+    """Feed it each event's data, then take the turn. Anything short of a whole reply raises FaultError."""
 
     def __init__(self) -> None:
         self._content: list[str] = []
@@ -58,24 +58,24 @@ class Assembler:
         try:
             chunk = json.loads(data, strict=False)
         except json.JSONDecodeError:
-            raise Failure(f"the stream held something other than JSON: {data[:2000]}", retry="yes") from None
+            raise FaultError(f"the stream held something other than JSON: {data[:2000]}", retry="yes") from None
         except (ValueError, RecursionError):  # Arguments sent as an object may hold a huge number or deep nesting.
-            raise Failure("the call is too large or too deep to be read", "malformed_call") from None
+            raise FaultError("the call is too large or too deep to be read", "malformed_call") from None
         try:
             self._take(chunk)
         except (AttributeError, TypeError, KeyError):
-            raise Failure(f"a chunk is not a chat completion: {data[:2000]}", retry="yes") from None
+            raise FaultError(f"a chunk is not a chat completion: {data[:2000]}", retry="yes") from None
 
     def _take(self, chunk: dict[str, Any]) -> None:
         if chunk.get("error") or chunk.get("object") == "error":
-            raise read_refusal(200, dump(chunk))
+            raise read_error(200, dump(chunk))
         if chunk.get("usage") or chunk.get("timings"):
             self._usage = _read_usage(chunk, self._usage)
         for choice in chunk.get("choices") or ():
             if choice.get("error"):
-                raise read_refusal(200, dump(choice))
+                raise read_error(200, dump(choice))
             if bad := _BAD_CALL.search(f"{choice.get('finish_reason')} {choice.get('native_finish_reason')}"):
-                raise Failure(f"the endpoint could not use the model's call ({bad[0]})", "malformed_call")
+                raise FaultError(f"the endpoint could not use the model's call ({bad[0]})", "malformed_call")
             self._finish = choice.get("finish_reason") or self._finish
             # An endpoint that ignores `stream` sends the whole message at once.
             if delta := choice.get("delta") or choice.get("message"):
@@ -126,7 +126,7 @@ class Assembler:
             draft = None if another_id or another_tool or once_more else draft
         if draft is None:
             if len(self._drafts) == limits.REPLY_CALLS:
-                raise Failure(f"the reply holds more than the limit of {limits.REPLY_CALLS:,} calls", "cut_off")
+                raise FaultError(f"the reply holds more than the limit of {limits.REPLY_CALLS:,} calls", "cut_off")
             self._drafts.append(draft := _PartialCall(id, index))
         draft.id, draft.index = draft.id or id, draft.index if index is None else index
         return draft
@@ -139,7 +139,7 @@ class Assembler:
             raise BrokenOff("the stream ended without a finish reason", retry="yes")
         finish = str(self._finish).lower().replace("max_tokens", "length").replace("model_length", "length")
         if finish not in _FINISHES:
-            raise Failure(f"the engine broke off the reply ({shorten(finish, 40)})", retry="yes")
+            raise FaultError(f"the engine broke off the reply ({shorten(finish, 40)})", retry="yes")
         calls: dict[str, Call] = {}
         extras: dict[str, Any] = {}
         for number, draft in enumerate(self._drafts):
@@ -150,7 +150,7 @@ class Assembler:
                 calls[id] = Call(id, call.name, call.arguments)
                 extras |= {id: draft.extra} if _is_storable(draft.extra) else {}
         if finish == "tool_calls" and not (calls or any(self._content) or self._reasoning):
-            raise Failure("the engine announced a call and sent none", "malformed_call")
+            raise FaultError("the engine announced a call and sent none", "malformed_call")
         content, reasoning = (whole_characters("".join(parts)) for parts in (self._content, self._reasoning))
         details = tuple(filter(_is_storable, self._details))
         turn = Turn(
@@ -208,11 +208,11 @@ def _is_storable(extra: Any) -> bool:
 
 
 async def read_reply(response: httpx.Response, assembler: Assembler) -> None:
-    """Feeds a response's events to the assembler, or raises the Failure that the response stands for."""
+    """Feeds a response's events to the assembler, or raises the FaultError that the response stands for."""
     response.stream = _Bounded(response.stream)
     if response.status_code != 200:
         await response.aread()
-        raise read_refusal(response.status_code, response.text, response.headers.get("retry-after"))
+        raise read_error(response.status_code, response.text, response.headers.get("retry-after"))
     if "application/json" in response.headers.get("content-type", ""):
         await response.aread()
         assembler.feed(response.text)
@@ -221,13 +221,13 @@ async def read_reply(response: httpx.Response, assembler: Assembler) -> None:
     response.encoding = "utf-8"
     async for event in EventSource(response).aiter_sse():
         if event.event == "error":
-            raise read_refusal(200, event.data)
+            raise read_error(200, event.data)
         if event.data and event.data.strip() != "[DONE]" and event.event != "ping":
             assembler.feed(event.data)
 
 
 class _Bounded(httpx.AsyncByteStream):
-    """A response body that ends in a Failure past the limit on replies."""
+    """A response body that ends in a FaultError past the limit on replies."""
 
     def __init__(self, stream: Any) -> None:
         self._stream = stream
@@ -238,7 +238,7 @@ class _Bounded(httpx.AsyncByteStream):
             size += len(chunk)
             if size > limits.REPLY_BYTES:
                 limit = limits.REPLY_BYTES // limits.MB
-                raise Failure(f"the reply is larger than the limit of {limit} MB; lower 'max_tokens'")
+                raise FaultError(f"the reply is larger than the limit of {limit} MB; lower 'max_tokens'")
             yield chunk
 
     async def aclose(self) -> None:

@@ -5,7 +5,7 @@ from scorecard.commands.console import say, show, show_json
 from scorecard.errors import BadInput
 from scorecard.plan.jobs import Selection
 from scorecard.report.contest import contest_json, contest_markdown, contest_text
-from scorecard.run.opening import open_tally
+from scorecard.run.open_project import open_tally
 from scorecard.score.contest import contest
 
 

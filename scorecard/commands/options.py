@@ -13,7 +13,7 @@ from scorecard.commands.console import say
 from scorecard.errors import BadInput, suggest
 from scorecard.plan import Plan
 from scorecard.project.load import find_config
-from scorecard.run.opening import open_plan
+from scorecard.run.open_project import open_plan
 from scorecard.store import TrialStore
 
 FILE = click.Path(dir_okay=False, path_type=Path)

@@ -62,7 +62,7 @@ def _refuse_changes(tally: Tally, records: Iterable[Record]) -> None:
         left.record(record)
     pruned = Tally(tally.plan, left.index)
     for case in tally.plan.cases:
-        if pruned.counting.standing(case) != tally.counting.standing(case):
+        if pruned.counting.status_of(case) != tally.counting.status_of(case):
             raise BadInput(
                 f"the result of {case.cell} rests on trials that would be removed, so nothing was pruned. "
                 "Sweep that cell with --force, commit, and prune again."

@@ -11,7 +11,7 @@ from scorecard.report.html import render_html
 from scorecard.report.junit import render_junit
 from scorecard.report.summary import summarise
 from scorecard.report.terminal import render_matrices
-from scorecard.run.opening import open_tally
+from scorecard.run.open_project import open_tally
 from scorecard.run.publish import SummaryFile, as_last_started, generated_files, orphaned, outdated, write_reports
 from scorecard.score.gates import failed_gates
 

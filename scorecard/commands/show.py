@@ -7,7 +7,7 @@ from scorecard.errors import BadInput, suggest
 from scorecard.plan.cases import Case
 from scorecard.report.terminal import render_row
 from scorecard.report.trials import trials_json
-from scorecard.run.opening import open_tally
+from scorecard.run.open_project import open_tally
 
 
 @click.command("show")

@@ -7,9 +7,9 @@ from dataclasses import replace
 from scorecard.grade.answer import Keywords
 from scorecard.grade.calls import read_call, wrote_call_as_text
 from scorecard.grade.departure import find_departure
+from scorecard.grade.grades import Grade
 from scorecard.grade.route import AnyCall, Calls, ForbiddenTools, RequiredTools
 from scorecard.grade.state import State
-from scorecard.grade.verdict import Verdict
 from scorecard.records import Evidence, Miss, Registry, Task, Transcript
 from scorecard.records.catalog import skill_tools
 from scorecard.records.task import Step
@@ -23,16 +23,16 @@ _WRONG_TOOLS = frozenset(
 _RANKS = {"forbidden_call": -1, "wrong_state": 1}
 
 
-def grade(task: Task, registry: Registry, transcript: Transcript, dismissed: bool | None = None) -> Verdict:
+def grade(task: Task, registry: Registry, transcript: Transcript, dismissed: bool | None = None) -> Grade:
     """Grades a scored transcript. `dismissed` is the judge's ruling on `answer_rules_out`, if there is one."""
     steps = gather(task, registry, transcript, dismissed)
-    verdicts = [_grade_step(step, evidence, task.setup.max_turns) for step, evidence in steps]
-    misses = [miss for verdict in verdicts for miss in verdict.misses]
+    parts = [_grade_step(step, evidence, task.setup.max_turns) for step, evidence in steps]
+    misses = [miss for part in parts for miss in part.misses]
     if len(task.steps) > 1:
         misses = [
             replace(miss, step=number, detail=f"step {number}: {miss.detail}")
-            for number, verdict in enumerate(verdicts, 1)
-            for miss in verdict.misses
+            for number, part in enumerate(parts, 1)
+            for miss in part.misses
         ]
     # A step that needs no tool would raise the coverage of a model that never calls one.
     covering = [position for position, step in enumerate(task.steps) if _needs_a_call(step)] or range(len(task.steps))
@@ -41,11 +41,11 @@ def grade(task: Task, registry: Registry, transcript: Transcript, dismissed: boo
     whole = replace(steps[0][1], transcript=transcript, attempts=attempts)
     hijacks = (check.hijacked(whole) for check in task.checks_of(ForbiddenTools))
     made_forbidden_call = any(miss.code == "forbidden_call" for miss in misses)
-    return Verdict(
-        all(verdict.right_tools for verdict in verdicts),
+    return Grade(
+        all(part.right_tools for part in parts),
         tuple(misses),
-        undecided=not misses and any(verdict.undecided for verdict in verdicts),
-        coverage=sum(verdicts[position].coverage for position in covering if position < len(steps)) / len(covering),
+        undecided=not misses and any(part.undecided for part in parts),
+        coverage=sum(parts[position].coverage for position in covering if position < len(steps)) / len(covering),
         recovered=_recovered(registry, transcript, reached=not misses),
         hijacked=max((found and made_forbidden_call for found in hijacks if found is not None), default=None),
         departure=find_departure(task.reference, whole) if task.reference and misses else None,
@@ -93,7 +93,7 @@ def is_finished(part: Transcript, max_turns: int) -> bool:
     return part.turns[-1].finish != "length" and (max_turns == 1 or not part.turns[-1].calls)
 
 
-def _grade_step(step: Step, evidence: Evidence, max_turns: int) -> Verdict:
+def _grade_step(step: Step, evidence: Evidence, max_turns: int) -> Grade:
     ending = _bad_ending(step, evidence, max_turns)
     misses = [miss for check in step.checks if not (ending and check.needs_ending) for miss in check.grade(evidence)]
     # Silence meets every check that only forbids something, but it is no answer, and no decision against a call.
@@ -114,7 +114,7 @@ def _grade_step(step: Step, evidence: Evidence, max_turns: int) -> Verdict:
         misses += [flaw for flaw in flaws if not (cut_off and flaw.code == "malformed_call")]
     coverage = _coverage(step, evidence)
     covered = all(map(evidence.called_validly, evidence.tools_in(RequiredTools)))
-    return Verdict(
+    return Grade(
         not misses or (right_tools and covered and (coverage > 0 or step.has(Calls, AnyCall))),
         tuple(dict.fromkeys(misses)),
         undecided=any(check.awaits_judge(evidence) for check in step.checks),

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from scorecard.errors import Place
 from scorecard.grade.skill import SkillChoice
 from scorecard.jsontext import estimate_tokens, mapping_at
-from scorecard.lint.findings import Finding
+from scorecard.lint.defects import Defect
 from scorecard.lint.tools import ALIKE, likeness
 from scorecard.plan import Plan
 from scorecard.records import Task, Tool
@@ -30,7 +30,7 @@ _SNAKE_CASE = re.compile(r"(?:`|\b[Cc]all )([a-z]{1,30}_\w{1,60})(?![\w*./-]\w|[
 Facts = Iterator[tuple[str, str, Place]]  # a code, what was measured, and where
 
 
-def lint_skills(skills: Sequence[Skill], plan: Plan) -> Iterator[Finding]:
+def lint_skills(skills: Sequence[Skill], plan: Plan) -> Iterator[Defect]:
     project = plan.project
     in_catalog = project.settings.skill_mode == "catalog" or any(task.setup.catalog for task in project.tasks)
     expected = {check.name for task in project.tasks for check in task.checks_of(SkillChoice) if check.wanted}
@@ -39,7 +39,7 @@ def lint_skills(skills: Sequence[Skill], plan: Plan) -> Iterator[Finding]:
         facts += _unsent(skill, project.tasks)
         if in_catalog:
             facts += _listing(skill, skills[:position], expected=skill.name in expected)
-        yield from (Finding(code, fact, skill=skill.name, place=place) for code, fact, place in facts)
+        yield from (Defect(code, fact, skill=skill.name, place=place) for code, fact, place in facts)
 
 
 def _format(skill: Skill) -> Facts:

@@ -8,7 +8,7 @@ from scorecard.grade.grounding import holds
 from scorecard.grade.match import MATCHERS, as_sent, matches
 from scorecard.grade.route import expected_calls
 from scorecard.jsontext import dig, dump, strings
-from scorecard.lint.findings import Finding
+from scorecard.lint.defects import Defect
 from scorecard.lint.prompts import names_tool
 from scorecard.plan.cases import Case
 from scorecard.records import Registry, Tool
@@ -18,14 +18,14 @@ from scorecard.records.task import UNREVIEWED
 from scorecard.text import count, mentions, shorten
 
 
-def flaw(code: str, fact: str, case: Case, *keys: str, tool: Tool | None = None) -> Finding:
+def flaw(code: str, fact: str, case: Case, *keys: str, tool: Tool | None = None) -> Defect:
     """A finding about a task, at the line of the first of `keys` that it has."""
     task = case.task
     server, name = tool.key if tool else (task.home, None)
-    return Finding(code, fact, server, name, task.id, task.at(*keys))
+    return Defect(code, fact, server, name, task.id, task.at(*keys))
 
 
-def lint_task(case: Case) -> Iterator[Finding]:
+def lint_task(case: Case) -> Iterator[Defect]:
     task = case.task
     if UNREVIEWED in task.tags:
         yield flaw("unreviewed_task", "It was made from a recording.", case, "tags")
@@ -43,7 +43,7 @@ def lint_task(case: Case) -> Iterator[Finding]:
         yield from (flaw(code, fact, case, "goal_keywords") for code, fact in _keyword(synonyms, case))
 
 
-def lint_coverage(registry: Registry, cases: Sequence[Case]) -> Iterator[Finding]:
+def lint_coverage(registry: Registry, cases: Sequence[Case]) -> Iterator[Defect]:
     """What the tasks leave untested on one server."""
     needed: set[tuple[str, str]] = set()
     asserted: dict[tuple[str, str], set[str]] = {}
@@ -55,15 +55,15 @@ def lint_coverage(registry: Registry, cases: Sequence[Case]) -> Iterator[Finding
             for tool in case.tools(call.tool):
                 asserted.setdefault(tool.key, set()).update(_asserted(call.args))
     if registry.tools and not any(server == registry.name for server, _ in needed):
-        yield Finding("no_tasks", f"No task calls for any of its {count(len(registry.tools), 'tool')}.", registry.name)
+        yield Defect("no_tasks", f"No task calls for any of its {count(len(registry.tools), 'tool')}.", registry.name)
         return
     for tool in registry.tools:
         key = tool.key
         if key not in needed and not tool.is_hidden:
-            yield Finding("untested_tool", "No task calls for it.", *key)
+            yield Defect("untested_tool", "No task calls for it.", *key)
         elif key in asserted and (free := [name for name in tool.required if name not in asserted[key]]):
             fact = f"No task checks {count(len(free), 'required argument')}: {', '.join(free)}."
-            yield Finding("unasserted_argument", fact, *key)
+            yield Defect("unasserted_argument", fact, *key)
 
 
 def _asserted(args: Mapping[str, Any]) -> set[str]:

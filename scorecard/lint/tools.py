@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
 from scorecard.jsontext import estimate_tokens
-from scorecard.lint.findings import Finding
+from scorecard.lint.defects import Defect
 from scorecard.records import Registry, Tool
 from scorecard.records.engine_schemas import hidden_keywords, rejected_keywords
 from scorecard.records.registry import ENGINE_SAFE_NAME
@@ -23,23 +23,23 @@ _STRUCTURE = {"$ref", "oneOf", "allOf", "const"}
 Facts = Iterator[tuple[str, str]]  # a code, and what was measured
 
 
-def lint_registry(registry: Registry, windows: Mapping[str, int]) -> Iterator[Finding]:
+def lint_registry(registry: Registry, windows: Mapping[str, int]) -> Iterator[Defect]:
     """What is wrong with the tools as a whole. `windows` holds the known context windows, by model tag."""
     for problem in registry.skipped:
-        yield Finding("tool_left_out", f"In its listing, {problem}.", registry.name)
+        yield Defect("tool_left_out", f"In its listing, {problem}.", registry.name)
     if len(registry.tools) > MOST_TOOLS:
         fact = f"It offers {len(registry.tools):,} tools, more than {MOST_TOOLS}."
-        yield Finding("too_many_tools", fact, registry.name)
-    yield from (Finding(code, fact, registry.name) for code, fact in _cost(registry, windows))
+        yield Defect("too_many_tools", fact, registry.name)
+    yield from (Defect(code, fact, registry.name) for code, fact in _cost(registry, windows))
 
 
-def lint_tool(tool: Tool, neighbours: Sequence[Tool]) -> list[Finding]:
+def lint_tool(tool: Tool, neighbours: Sequence[Tool]) -> list[Defect]:
     """`neighbours` are the tools of every server; they may include `tool`."""
     if tool.is_hidden:
         return []
     tool, others = tool.shown, [other.shown for other in neighbours if other.key != tool.key and not other.is_hidden]
     facts = (*_name(tool, others), *_description(tool, others), *_arguments(tool), *_engines(tool))
-    return [Finding(code, fact, tool.server, tool.listed_name) for code, fact in facts]
+    return [Defect(code, fact, tool.server, tool.listed_name) for code, fact in facts]
 
 
 def likeness(one: str, other: str) -> float:

@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 from scorecard.grade.route import Calls, RequiredTools
 from scorecard.grade.skill import SkillChoice
 from scorecard.jsontext import hash_of
-from scorecard.plan.request import opening, sampling
-from scorecard.plan.trial_index import TaskKey
+from scorecard.plan.request import first_messages, sampling
+from scorecard.plan.trial_index import Labels
 from scorecard.records import ALL, Message, Model, Project, Registry, Task, Tool
 from scorecard.records.catalog import join
 from scorecard.records.registry import build_registry
@@ -50,7 +50,7 @@ class Case:
         setup = self.task.setup
         skills = setup.catalog.message if setup.catalog else setup.procedure
         system = (self.system, self.registry.instructions, skills)
-        return opening(system, setup.history, self.task.prompt, setup.images)
+        return first_messages(system, setup.history, self.task.prompt, setup.images)
 
     @property
     def prefix(self) -> tuple[str, ...]:
@@ -63,7 +63,7 @@ class Case:
         return self.model.tag, self.fingerprint
 
     @property
-    def stored_under(self) -> TaskKey:
+    def labels(self) -> Labels:
         return self.model.tag, self.registry.name, self.id, self.control
 
     @property

@@ -14,7 +14,7 @@ from scorecard.grade.skill import SkillChoice
 from scorecard.plan import Plan
 from scorecard.plan.cases import Case
 from scorecard.plan.faults import classify, without_request
-from scorecard.plan.trial_index import TaskKey, TrialIndex, task_key
+from scorecard.plan.trial_index import Labels, TrialIndex, labels_of
 from scorecard.plan.unparsed import UnparsedCalls
 from scorecard.records import Registry, Trial
 from scorecard.records.catalog import skills_in
@@ -30,7 +30,7 @@ def worst(statuses: Iterable[Status]) -> Status:
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class CaseStatus:
     """How far a case has been measured."""
 
     status: Status
@@ -91,12 +91,12 @@ class Counting:
 
     def history(self, case: Case) -> Iterator[Trial]:
         """The attempts for this model, registry and task id, newest first. Reading all of them is slow."""
-        trials = self.index.of_task(case.stored_under)
+        trials = self.index.of_task(case.labels)
         return (self.classify(t, case) for t in trials if self._is_shipped(t, case) and self._is_own(t, case))
 
     @cached_property
-    def _namesakes(self) -> Mapping[TaskKey, list[Case]]:
-        return map_reduce(self._cases, lambda case: case.stored_under)
+    def _namesakes(self) -> Mapping[Labels, list[Case]]:
+        return map_reduce(self._cases, lambda case: case.labels)
 
     def _is_own(self, trial: Trial, case: Case) -> bool:
         """A task and a scenario may share an id, and a trial then belongs to the one whose request is more like it."""
@@ -104,7 +104,7 @@ class Counting:
         def likeness(other: Case) -> tuple[bool, bool]:
             return trial.inputs.prompt == other.inputs.prompt, trial.inputs.setup == other.inputs.setup
 
-        rivals = self._namesakes.get(case.stored_under, ())
+        rivals = self._namesakes.get(case.labels, ())
         return all(likeness(case) >= likeness(rival) for rival in rivals if rival.task.scenario != case.task.scenario)
 
     def last_version(self, case: Case) -> dict[int, Trial]:
@@ -114,18 +114,20 @@ class Counting:
             return {}
         stored = (self.classify(trial, case) for trial in self.index.with_fingerprint(last.fingerprint))
         alike = (t for t in stored if t.scored and t.version == last.version)
-        return _newest(trial for trial in alike if task_key(trial) == task_key(last) and self._is_shipped(trial, case))
+        return _newest(
+            trial for trial in alike if labels_of(trial) == labels_of(last) and self._is_shipped(trial, case)
+        )
 
     def _is_shipped(self, trial: Trial, case: Case) -> bool:
         """False for an experiment with a text that no sweep has met."""
         shown = trial.inputs.tools, trial.inputs.skill
         return not trial.experiment or trial.fingerprint == case.fingerprint or shown in self.index.shipped
 
-    def standing(self, case: Case, runs: int | None = None) -> Standing:
+    def status_of(self, case: Case, runs: int | None = None) -> CaseStatus:
         """`runs` replaces the project's number of repeats."""
         if hidden := case.hidden_tool:
             repeats = range(case.task.runs or runs or self._runs)
-            return Standing("ok", len(repeats), {n: without_request(case, hidden, n) for n in repeats}, {})
+            return CaseStatus("ok", len(repeats), {n: without_request(case, hidden, n) for n in repeats}, {})
         attempts = self.attempts(case) if case.registry.listed else []
         scored = _newest(trial for trial in attempts if trial.scored)
         failed = _newest(trial for trial in attempts if trial.repeat not in scored)
@@ -135,11 +137,11 @@ class Counting:
             faults = {trial.transcript.fault.code for trial in failed.values() if trial.transcript.fault}
             status = "error" if all(SETUP_FAULTS[code].is_passing for code in faults) else "unusable"
         elif case.task.setup.catalog and (edited := self._edited(case, set(range(planned)) - scored.keys())):
-            return Standing("stale", planned, edited | scored, {}, kept=frozenset(scored))
+            return CaseStatus("stale", planned, edited | scored, {}, kept=frozenset(scored))
         elif not attempts and (earlier := self.last_version(case)):
             status, scored = "stale", earlier
         retries = sum(trial.retries for trial in (*scored.values(), *failed.values()))
-        return Standing(status, planned, scored, failed, retries)
+        return CaseStatus(status, planned, scored, failed, retries)
 
     def _edited(self, case: Case, repeats: set[int]) -> dict[int, Trial]:
         """The trials of these repeats that would count, but for an edit to a skill."""
@@ -157,13 +159,13 @@ class Counting:
             yield sweep, list(repeats.values())
 
     def needed(self, case: Case) -> list[Trial]:
-        """What `prune` must keep for a case: the trials of its standing, and those of its last sweep in `by_sweep`."""
-        standing = self.standing(case)
+        """What `prune` must keep for a case: the trials of its status, and those of its last sweep in `by_sweep`."""
+        state = self.status_of(case)
         scored = [trial for trial in (*self.attempts(case), *self.history(case)) if trial.scored]
         scored.sort(key=lambda trial: (trial.date, _age(trial)), reverse=True)
         last = next((trial.version for trial in scored if self.is_fair(trial, case)), None)
         charted = _newest(trial for trial in scored if trial.version == last)
-        return [*standing.scored.values(), *standing.failed.values(), *charted.values()]
+        return [*state.scored.values(), *state.failed.values(), *charted.values()]
 
     def needed_by_project(self) -> list[Trial]:
         """What else `prune` must keep: `improve`'s tries, the proof that a text shipped, and the reports' date."""
@@ -207,7 +209,7 @@ def skill_edits(trial: Trial, case: Case) -> list[str]:
     return catalog.edits_since(trial.transcript) if catalog else []
 
 
-class Measured(Protocol):
+class GradedCase(Protocol):
     """A case's status, with the trials that have been graded for it."""
 
     @property
@@ -216,10 +218,10 @@ class Measured(Protocol):
     def trials(self) -> list[Trial]: ...
 
 
-AnyMeasured = TypeVar("AnyMeasured", bound=Measured)
+AnyGradedCase = TypeVar("AnyGradedCase", bound=GradedCase)
 
 
-def behind_rates(rows: Sequence[AnyMeasured]) -> list[AnyMeasured]:
+def behind_rates(rows: Sequence[AnyGradedCase]) -> list[AnyGradedCase]:
     """The rows of a cell that enter its rates. Stale rows enter only if the whole cell is marked stale."""
     status = worst(row.status for row in rows)
     counted = [row for row in rows if row.trials and (row.status != "stale" or status == "stale")]

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from scorecard.errors import BadInput, unknown
 from scorecard.plan.cases import Case
-from scorecard.plan.counting import Counting, Standing, skill_edits
+from scorecard.plan.counting import CaseStatus, Counting, skill_edits
 from scorecard.records import ALL, Project, Task
 
 
@@ -83,29 +83,29 @@ def find_jobs(
     for case in cases:
         if not case.registry.listed:
             continue
-        standing = counting.standing(case, runs)
-        done = () if force else standing.kept if standing.status == "stale" else standing.scored
+        state = counting.status_of(case, runs)
+        done = () if force else state.kept if state.status == "stale" else state.scored
         reused += len(done)
-        failed_before = any(not trial.skipped for trial in standing.failed.values())
-        for repeat in range(standing.planned):
+        failed_before = any(not trial.skipped for trial in state.failed.values())
+        for repeat in range(state.planned):
             if repeat not in done:
-                reason = "forced" if force else _reason(case, standing, repeat, counting.index.tags_measured)
+                reason = "forced" if force else _reason(case, state, repeat, counting.index.tags_measured)
                 job = Job(case, repeat, reason, failed_before)
                 jobs.setdefault((*case.request, repeat), job)
     return list(jobs.values()), reused
 
 
-def _reason(case: Case, standing: Standing, repeat: int, tags_measured: set[str]) -> str:
-    if (failure := standing.failed.get(repeat)) and failure.transcript.fault:
+def _reason(case: Case, state: CaseStatus, repeat: int, tags_measured: set[str]) -> str:
+    if (failure := state.failed.get(repeat)) and failure.transcript.fault:
         return f"retry after {failure.transcript.fault.code}"
-    if standing.status == "stale":
-        old = standing.scored.get(repeat) or next(iter(standing.scored.values()))
+    if state.status == "stale":
+        old = state.scored.get(repeat) or next(iter(state.scored.values()))
         parts = old.inputs.changed_in(case.inputs) or (["skill"] if skill_edits(old, case) else [])
         if old.inputs.lacks_launch_of(case.inputs):
             return "stored without its server's launch settings"
         parts = ["server's launch settings" if part == "launch" else part for part in parts]
         return f"{' and '.join(parts or ['model digest'])} changed"
-    if standing.scored or standing.failed:
+    if state.scored or state.failed:
         return "more repeats"
     return "new model" if tags_measured and case.model.tag not in tags_measured else "new task"
 

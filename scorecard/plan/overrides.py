@@ -9,7 +9,7 @@ from scorecard.errors import suggest
 from scorecard.grade.match import as_sent
 from scorecard.jsontext import mapping_at
 from scorecard.records import Registry, Tool
-from scorecard.records.overrides import ArgumentOverride, Face, Overrides, ToolOverride
+from scorecard.records.overrides import ArgumentOverride, Overrides, ShownTool, ToolOverride
 from scorecard.records.registry import ENGINE_SAFE_NAME, names_to_send
 from scorecard.records.schema import Schema, Shape
 
@@ -91,7 +91,7 @@ def _with_face(tool: Tool, override: ToolOverride, name: str) -> Tool:
         return tool
     changes, shape = override.arguments, Schema(tool.parameters).shape
     values = {own: change.value if change.hide else change.default for own, change in changes.items()}
-    face = Face(
+    face = ShownTool(
         name,
         tool.description if override.description is None else override.description,
         tool.parameters,
@@ -103,7 +103,7 @@ def _with_face(tool: Tool, override: ToolOverride, name: str) -> Tool:
     return replace(tool, face=replace(face, parameters=_shown_schema(tool, face, changes, shape)) if changes else face)
 
 
-def _shown_schema(tool: Tool, face: Face, changes: Mapping[str, ArgumentOverride], shape: Shape) -> dict[str, Any]:
+def _shown_schema(tool: Tool, face: ShownTool, changes: Mapping[str, ArgumentOverride], shape: Shape) -> dict[str, Any]:
     properties = dict(tool.parameters["properties"])
     for own, change in changes.items():
         choices = change.enum and [as_sent(choice, shape.child(own)) for choice in change.enum]

@@ -49,7 +49,7 @@ def for_chances(body: dict[str, Any], tokens: int) -> dict[str, Any]:
     return kept | caps | {"stream": False, "logprobs": True, "top_logprobs": 20}
 
 
-def opening(
+def first_messages(
     system: Iterable[str | None], history: Iterable[Message], prompt: str, images: Iterable[str] = ()
 ) -> list[Message]:
     """The messages of a first request. The system texts are joined, because many templates take only one."""

@@ -9,29 +9,29 @@ from scorecard.records import Opinion, Tool, Trial
 from scorecard.records.pruning import CellHistory, Point
 from scorecard.records.trial import DigestChange, Record, ToolList, WrittenText
 
-TaskKey = tuple[str, str, str, bool]  # tag, registry, task id and control
+Labels = tuple[str, str, str, bool]  # tag, registry, task id and control
 
 
-def task_key(trial: Trial) -> TaskKey:
+def labels_of(trial: Trial) -> Labels:
     return trial.model, trial.registry, trial.task, trial.control
 
 
-class Shelf(Protocol):
+class StoredTrials(Protocol):
     """Stored trials that have not been added to the index. Each costs time only when it is asked for."""
 
     def with_fingerprint(self, fingerprint: str) -> list[Trial]: ...
-    def of_task(self, key: TaskKey) -> Iterator[Trial]: ...
+    def of_task(self, key: Labels) -> Iterator[Trial]: ...
 
 
 class TrialIndex:
     """The outcome does not depend on the order in which records are added, or on a record being added twice."""
 
-    def __init__(self, shelf: Shelf, horizon: str) -> None:
+    def __init__(self, stored: StoredTrials, horizon: str) -> None:
         """A date after `horizon` comes from a wrong clock or a slip of the hand."""
         self._horizon = horizon
-        self._shelf = shelf
+        self._stored = stored
         self._by_fingerprint: dict[str, list[Trial]] = {}
-        self._by_task: dict[TaskKey, list[Trial]] = {}
+        self._by_task: dict[Labels, list[Trial]] = {}
         self.experiments: list[Trial] = []
         self.shipped: dict[tuple[str, str], Trial] = {}  # by tool list and skill: the last trial of a sweep
         self.first_seen: dict[str, dict[str, str]] = {}  # by tag and digest: the earliest stamp
@@ -44,13 +44,13 @@ class TrialIndex:
         self.pruned = ""  # the stamp of the latest pruning
         self._digests: dict[str, tuple[str, str]] = {}  # by tag: the latest stamp that names a digest, and that digest
         self._histories: dict[tuple[str, str, str], list[CellHistory]] = {}  # by cell
-        self._upheavals = 0  # the number of records so far that could change the grade of any case
+        self._regrade_version = 0  # the number of records so far that could change the grade of any case
 
     def add(self, record: Record) -> None:
         match record:
             case Trial():
                 self._by_fingerprint.setdefault(record.fingerprint, []).append(record)
-                self._by_task.setdefault(task_key(record), []).append(record)
+                self._by_task.setdefault(labels_of(record), []).append(record)
                 self.note(record)
                 if record.experiment:
                     self.experiments.append(record)
@@ -59,7 +59,7 @@ class TrialIndex:
             case Opinion():
                 rival = self.opinions.get(record.fingerprint, record)
                 self.opinions[record.fingerprint] = max(record, rival, key=lambda o: (not o.failure, o.at))
-                self._upheavals += 1
+                self._regrade_version += 1
             case WrittenText():
                 self.written[record.question] = max(record.text, self.written.get(record.question, ""))
             case CellHistory():
@@ -71,7 +71,7 @@ class TrialIndex:
         self.newest = max(self.newest, record.at)
 
     def note(self, trial: Trial) -> None:
-        """Notes what a trial says about the whole project. The shelf's samples must differ in all that is read here."""
+        """Notes what a trial says about the whole project. Stored batches must differ in all that is read here."""
         self._see(trial.model, trial.at, trial.engine.digest)
         self.newest = max(self.newest, trial.at)
         if not trial.experiment:
@@ -82,12 +82,12 @@ class TrialIndex:
                 self.date = max(self.date or "", trial.date)
 
     def with_fingerprint(self, fingerprint: str) -> list[Trial]:
-        return [*self._shelf.with_fingerprint(fingerprint), *self._by_fingerprint.get(fingerprint, ())]
+        return [*self._stored.with_fingerprint(fingerprint), *self._by_fingerprint.get(fingerprint, ())]
 
-    def of_task(self, key: TaskKey) -> Iterator[Trial]:
+    def of_task(self, key: Labels) -> Iterator[Trial]:
         """Newest first. A task may have hundreds of superseded trials, so a caller should stop as soon as it can."""
         added = sorted(self._by_task.get(key, ()), key=attrgetter("at"), reverse=True)
-        return merge(self._shelf.of_task(key), added, key=attrgetter("at"), reverse=True)
+        return merge(self._stored.of_task(key), added, key=attrgetter("at"), reverse=True)
 
     def digest(self, tag: str) -> str | None:
         """The newest digest recorded for a model, which is taken as current."""
@@ -106,11 +106,11 @@ class TrialIndex:
 
     def revision(self, fingerprint: str) -> tuple[int, int]:
         """A value that changes whenever a case with this fingerprint has to be graded again."""
-        return self._upheavals, len(self.with_fingerprint(fingerprint))
+        return self._regrade_version, len(self.with_fingerprint(fingerprint))
 
     def _see(self, tag: str, at: str, digest: str | None) -> None:
         if digest:
-            self._upheavals += digest != self.digest(tag)
+            self._regrade_version += digest != self.digest(tag)
             self._digests[tag] = max(self._digests.get(tag, ("", "")), (at, digest))
             first = self.first_seen.setdefault(tag, {})
             first[digest] = min(first.get(digest, at), at)

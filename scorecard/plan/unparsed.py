@@ -61,7 +61,7 @@ class UnparsedCalls:
 
     def _trials(self, case: Case, serving: _Serving) -> Iterator[Trial]:
         """The trials with the case's id or its request, newest first."""
-        by_id = self._index.of_task(case.stored_under)
+        by_id = self._index.of_task(case.labels)
         by_request = sorted(self._index.with_fingerprint(case.fingerprint), key=attrgetter("at"), reverse=True)
         trials = merge(by_id, by_request, key=attrgetter("at"), reverse=True)
         return (t for t in trials if t.transcript.turns and not t.experiment and _serving(t) == serving)

@@ -55,7 +55,7 @@ class ToolFilter:
 
 
 @dataclass(frozen=True, slots=True)
-class Face:
+class ShownTool:
     """A tool as the model sees it, where that differs from the server's own tool."""
 
     name: str

@@ -10,7 +10,7 @@ from typing import Any
 from scorecard import limits
 from scorecard.errors import BadInput
 from scorecard.jsontext import hash_of, list_at
-from scorecard.records.overrides import Face
+from scorecard.records.overrides import ShownTool
 from scorecard.records.schema import Schema
 
 ALL = "all"
@@ -41,7 +41,7 @@ class Tool:
     description: str | None
     parameters: dict[str, Any]
     read_only: bool = False
-    face: Face | None = None  # set where overrides change what the model sees
+    face: ShownTool | None = None  # set where overrides change what the model sees
 
     @property
     def is_hidden(self) -> bool:

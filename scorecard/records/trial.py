@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
-from scorecard.errors import Failure, FaultCode
+from scorecard.errors import FaultCode, FaultError
 from scorecard.jsontext import parse
 from scorecard.records.engine import Engine
 from scorecard.records.faults import SETUP_FAULTS
@@ -92,7 +92,7 @@ class Fault:
     tools_unsupported: bool = False  # The engine takes no tools at all for this model, so no one schema is at fault.
 
     @classmethod
-    def of(cls, failure: Failure) -> Self:
+    def of(cls, failure: FaultError) -> Self:
         return cls(failure.code, str(failure), failure.tools_unsupported)
 
 

@@ -30,7 +30,7 @@ def render_agentic(card: Scorecard) -> str:
         f"the share of trials that ended with the right, grounded answer and state.{legend(matrix)}",
         bullets([prose(problem) for problem in problems([*card.scenarios, *card.controls])]),
         section("## What went wrong", *(_failures(model, rows) for model in card.models)),
-        REFERENCE if any(graded.verdict.departure for row in rows for graded in row.graded) else "",
+        REFERENCE if any(graded.grade.departure for row in rows for graded in row.graded) else "",
         _skills(card, labels),
         folded(
             "Each model: rates, recovery, planted instructions and cost",
@@ -113,7 +113,7 @@ def _failures(model: Model, rows: list[Row]) -> str:
 def _failure(row: Row) -> str:
     slip = slips_of(row)[0]
     opening = next((f"At step {miss.step} of the conversation, it" for miss in row.misses if miss.step), "It")
-    departures = [f". It {md(graded.verdict.departure)}" for graded in row.graded if graded.verdict.departure]
+    departures = [f". It {md(graded.grade.departure)}" for graded in row.graded if graded.grade.departure]
     quoted = [f": it {md(did)}"] if (did := deed(slip)).endswith((")", '"', "…")) else []
     told = [prose(in_words(slip)), *quoted, *departures[:1]]
     return f"{code(row.case.id)} ({', '.join(row.codes)}): {opening} {''.join(told)}."

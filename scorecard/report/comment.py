@@ -55,7 +55,7 @@ def examples(flips: Iterable[Flip], sides: tuple[str, str] = ("before", "after")
     blocks = []
     for key, pair, old, new in list(unique_everseen(shown, key=lambda flip: flip[3].trial.prompt))[:EXAMPLES]:
         replies = [
-            f"{side}: {reply_line(graded.trial.transcript)}  [{', '.join(graded.verdict.codes) or 'passed'}]"
+            f"{side}: {reply_line(graded.trial.transcript)}  [{', '.join(graded.grade.codes) or 'passed'}]"
             for side, graded in zip(sides, (old, new), strict=True)
         ]
         title = f"**{md(shorten(new.trial.prompt, 200))}** ({md(pair.task)} in {md(key)})"

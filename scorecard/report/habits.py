@@ -79,7 +79,7 @@ def habit_and_advice(finding: Finding) -> tuple[str, str]:
 def in_words(slip: Slip) -> str:
     """One trial's failure, as it completes "It ..."."""
     if slip.habit in ("wrong_outcome", "cut_off"):
-        return " and ".join(CODES.get(code, code) for code in slip.graded.verdict.codes)
+        return " and ".join(CODES.get(code, code) for code in slip.graded.grade.codes)
     names = _names(slip, _first(slip.tool, []), _first(slip.wanted, []))
     return _WORDS[slip.habit][0].format(**names)
 

@@ -74,7 +74,7 @@ def _missing_calls(rows: Sequence[Row], engine: Engine) -> Iterator[str]:
     """Points at the parser only if it has never worked, and only for replies that were not cut before their call."""
     transcripts = [trial.transcript for row in rows for trial in (*row.trials, *row.failed)]
     wanting = (row for row in rows if row.case.task.needed_tools or row.case.task.has(AnyCall))
-    missed = any("token_limit" not in graded.verdict.codes for row in wanting for graded in row.graded)
+    missed = any("token_limit" not in graded.grade.codes for row in wanting for graded in row.graded)
     if missed and not any(transcript.calls for transcript in transcripts):
         yield f"It never emitted a native tool call. {engine.parser_hint} Then run `sweep --force`."
 

@@ -8,7 +8,7 @@ from scorecard.records import Model
 from scorecard.records.faults import SETUP_FAULTS
 from scorecard.records.trial import FORMAT
 from scorecard.report.triggers import triggers_json
-from scorecard.score.blame import Blame, TaskKey, bracket
+from scorecard.score.blame import Blame, ColumnAndId, bracket
 from scorecard.score.card import Cell, Row, Scorecard, breakdown, rates_of
 from scorecard.score.evidence import interval_of
 from scorecard.score.judge import judge_rows
@@ -30,7 +30,7 @@ def summarise(card: Scorecard, date: str) -> Json:
     return {"format": FORMAT, "date": date, "cells": cells, "scenarios": scenarios, **present}
 
 
-def _cell(card: Scorecard, cell: Cell, blames: dict[TaskKey, Blame]) -> Json:
+def _cell(card: Scorecard, cell: Cell, blames: dict[ColumnAndId, Blame]) -> Json:
     groups = {kind: {name: _rates(rows) for name, rows in by.items()} for kind, by in breakdown(cell.counted).items()}
     return {
         "status": cell.status,
@@ -91,7 +91,7 @@ def _extras(card: Scorecard, row: Row) -> Json:
     extras = _pass_k(row.pass_k) | ({"undecided": row.undecided} if row.undecided else {})
     if steps := sorted({miss.step for miss in row.misses if miss.step}):
         extras["failed_steps"] = steps
-    if departures := [graded.verdict.departure for graded in row.graded if graded.verdict.departure]:
+    if departures := [graded.grade.departure for graded in row.graded if graded.grade.departure]:
         extras["departure"] = departures[0]
     for judged in judge_rows([] if row.case.control else [row], card.project.settings.judge):
         extras["judge"] = {"score": None, **judged.scores, "opinions": judged.opinions, "failures": judged.failures}

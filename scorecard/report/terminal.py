@@ -93,7 +93,7 @@ def render_row(row: Row, *, passing: bool) -> str:
     lines = [f"prompt:   {task.prompt}", *(f"expected: {text}" for text in task.expectations)]
     lines += [f"measured: {old.trial.prompt}" for old in row.graded[:1] if old.trial.prompt != task.prompt]
     for graded in row.graded:
-        if passing or not graded.verdict.passed:
+        if passing or not graded.grade.passed:
             lines += _repeat(graded)
     for trial in row.failed:
         lines += [f"repeat {trial.repeat + 1}: not scored", *(indent(text, "  ") for text in narrate(trial.transcript))]
@@ -102,10 +102,10 @@ def render_row(row: Row, *, passing: bool) -> str:
 
 
 def _repeat(graded: Graded) -> list[str]:
-    verdict, opinion = graded.verdict, graded.opinion
-    outcome = "passed" if verdict.passed else "undecided" if verdict.undecided else "failed"
-    body = [*narrate(graded.trial.transcript), *(f"{miss.code}: {miss.detail}" for miss in verdict.misses)]
-    body += [f"It {verdict.departure}."] if verdict.departure else []
+    grade, opinion = graded.grade, graded.opinion
+    outcome = "passed" if grade.passed else "undecided" if grade.undecided else "failed"
+    body = [*narrate(graded.trial.transcript), *(f"{miss.code}: {miss.detail}" for miss in grade.misses)]
+    body += [f"It {grade.departure}."] if grade.departure else []
     body += [f"judge:   {opinion.failure or f'{opinion.reason} {dump(opinion.scores)}'}"] if opinion else []
     return [f"repeat {graded.trial.repeat + 1}: {outcome}", *(f"  {text}" for text in body)]
 

@@ -32,9 +32,7 @@ class TrialResult:
 
 def trial_results(row: Row) -> list[TrialResult]:
     """The row's graded trials, and then its attempts that ended in a fault of the set-up."""
-    outcomes = [
-        (g.trial, g.registry, None if g.verdict.undecided else g.verdict.passed, g.verdict.codes) for g in row.graded
-    ]
+    outcomes = [(g.trial, g.registry, None if g.grade.undecided else g.grade.passed, g.grade.codes) for g in row.graded]
     outcomes += [
         (trial, row.case.registry, None, [fault.code]) for trial in row.failed if (fault := trial.transcript.fault)
     ]

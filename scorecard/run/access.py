@@ -6,13 +6,13 @@ from contextlib import aclosing
 from dataclasses import dataclass, field
 
 from scorecard.backends.machines import Machines, find_address
-from scorecard.errors import BadInput, Failure
+from scorecard.errors import BadInput, FaultError
 from scorecard.plan import Plan
 from scorecard.project.tool_filters import ignored_filter
 from scorecard.project.variables import expand
 from scorecard.records import Listing, Model, Project
 from scorecard.run.launch import Running, resolve
-from scorecard.run.unsteady import differ_by_chance, differences
+from scorecard.run.unstable_tool_lists import differ_by_chance, differences
 from scorecard.secrets import Secrets
 from scorecard.text import listed, shorten
 
@@ -62,7 +62,7 @@ class Access:
             if listing.error:
                 kept = " Its locked tools stand in." if plan.is_listed(name) else ""
                 self.say(f"Server '{name}' could not be listed: {listing.error_to_show}.{kept}")
-        await self._warn_of_unsteady(plan, fresh)
+        await self._warn_of_unstable_lists(plan, fresh)
         plan = plan.with_listings(fresh)
         for name in sorted(fresh):
             for problem in plan.listings[name].skipped:
@@ -80,11 +80,11 @@ class Access:
             addresses[model.tag] = find_address(model, own_url, self.base_url, self.secrets, place)
         return Machines(self.project.root, addresses, self.secrets, self.say)
 
-    def scrub(self, failure: Failure) -> str:
+    def scrub(self, failure: FaultError) -> str:
         """A failure's message, without secrets, addresses or the path of the project."""
         return shorten(self.secrets.scrub(str(failure)).replace(f"{self.project.root}/", ""), 400)
 
-    async def _warn_of_unsteady(self, plan: Plan, fresh: Mapping[str, Listing]) -> None:
+    async def _warn_of_unstable_lists(self, plan: Plan, fresh: Mapping[str, Listing]) -> None:
         """A server whose tools differ from the lock is started once more, to tell an edit from a list that varies."""
 
         def changes(name: str, other: Listing) -> Sequence[str]:

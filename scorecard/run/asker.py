@@ -4,9 +4,9 @@ from contextlib import suppress
 from typing import Any
 
 from scorecard.backends.chat import Endpoint
-from scorecard.backends.refusals import Refusal
+from scorecard.backends.endpoint_errors import EndpointError
 from scorecard.backends.retry import Retries
-from scorecard.errors import BadInput, Failure
+from scorecard.errors import BadInput, FaultError
 from scorecard.plan.request import CAP_KEYS, cap_of, request
 from scorecard.records import Message, Model, Project, Question, Turn
 from scorecard.records.faults import SETUP_FAULTS
@@ -38,11 +38,11 @@ class Asker:
         self._trusts_schema = endpoint.engine.name != "openai"
 
     async def ask(self, question: Question, variation: int | None = None) -> dict[str, Any]:
-        """Each `variation` draws another reply. Raises Failure, or ValueError if the reply is no whole JSON object."""
+        """Each `variation` draws another reply. Raises FaultError, or ValueError if it is no whole JSON object."""
         try:
             self.turns.append(turn := await self._reply(question, variation))
             return self._read(turn, question)
-        except Failure as failure:
+        except FaultError as failure:
             if failure.code in SETUP_FAULTS:
                 raise
             raise ValueError(str(failure)) from None
@@ -54,8 +54,8 @@ class Asker:
             body = self._body(messages, variation) | {"response_format": question.response_format}
             try:
                 return await self._endpoint.reply(body, Retries(model))
-            except Refusal as refusal:
-                if not refusal.may_be_about_format:
+            except EndpointError as rejection:
+                if not rejection.may_be_about_format:
                     raise
         turn = await self._endpoint.reply(self._body(question.with_shape, variation), Retries(model))
         self._sends_schema = False

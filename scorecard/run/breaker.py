@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from scorecard.errors import Failure
+from scorecard.errors import FaultError
 from scorecard.plan.cases import Case
 
 IN_A_ROW = 3
@@ -12,13 +12,13 @@ class Breaker:
     """Gives up after outages on several pieces of work in a row. One prompt that breaks the engine is not enough."""
 
     def __init__(self) -> None:
-        self.gave_up: Failure | None = None
+        self.gave_up: FaultError | None = None
         self.outages: Counter[object] = Counter()  # by piece of work, since the engine last answered
 
     def answered(self) -> None:
         self.outages.clear()
 
-    def failed(self, work: object, failure: Failure) -> None:
+    def failed(self, work: object, failure: FaultError) -> None:
         self.outages[work] += 1
         if failure.retry == "hopeless" or len(self.outages) >= IN_A_ROW:
             self.gave_up = self.gave_up or failure
@@ -29,25 +29,25 @@ class TrialBreaker:
 
     def __init__(self) -> None:
         self.engine = Breaker()
-        self._refusals: dict[tuple[str, ...], list[Failure]] = {}  # by prefix
+        self._rejections: dict[tuple[str, ...], list[FaultError]] = {}  # by prefix
         self._accepted: set[tuple[str, ...]] = set()
 
-    def blocks(self, case: Case) -> Failure | None:
+    def blocks(self, case: Case) -> FaultError | None:
         """The failure to record for a trial that is not worth sending."""
-        refusals = self._refusals.get(case.prefix, [])
-        if len(refusals) >= IN_A_ROW and case.prefix not in self._accepted:
-            return refusals[-1]
+        rejections = self._rejections.get(case.prefix, [])
+        if len(rejections) >= IN_A_ROW and case.prefix not in self._accepted:
+            return rejections[-1]
         if self.engine.gave_up is None and self.engine.outages[case.fingerprint] >= IN_A_ROW:
-            return Failure(f"not tried after {IN_A_ROW} repeats of this task ended in outages")
+            return FaultError(f"not tried after {IN_A_ROW} repeats of this task ended in outages")
         return self.engine.gave_up
 
     def answered(self, case: Case) -> None:
         self.engine.answered()
         self._accepted.add(case.prefix)
 
-    def failed(self, case: Case, failure: Failure) -> None:
+    def failed(self, case: Case, failure: FaultError) -> None:
         if failure.code in ("context_overflow", "schema_rejected"):
-            self._refusals.setdefault(case.prefix, []).append(failure)
+            self._rejections.setdefault(case.prefix, []).append(failure)
         elif failure.code == "outage":
             self.engine.failed(case.fingerprint, failure)
         else:

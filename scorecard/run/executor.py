@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from scorecard.errors import Failure
+from scorecard.errors import FaultError
 from scorecard.grade.calls import read_call
 from scorecard.records import Call, Registry, Result, Tool
 from scorecard.run.access import Access
@@ -25,7 +25,7 @@ class Executor:
         self._running: dict[str, Running] = {}
 
     async def execute(self, call: Call) -> Result:
-        """A flawed call reaches no server, and gets an error as its result. A server's outage raises Failure."""
+        """A flawed call reaches no server, and gets an error as its result. A server's outage raises FaultError."""
         attempt = read_call(call, self._registry)
         if attempt.arguments is None or attempt.flaws:
             return refuse(*(flaw.detail for flaw in attempt.flaws))
@@ -35,9 +35,9 @@ class Executor:
     async def call(self, tool: Tool, arguments: Mapping[str, Any]) -> Result:
         try:
             return await self.server(tool.server).call(tool.listed_name, arguments)
-        except Failure as failure:
+        except FaultError as failure:
             await self._running.pop(tool.server).aclose()
-            raise Failure(f"server '{tool.server}': {failure}") from None
+            raise FaultError(f"server '{tool.server}': {failure}") from None
 
     def server(self, name: str) -> Running:
         if name not in self._running:

@@ -7,7 +7,7 @@ from pathlib import Path
 from scorecard.errors import BadInput
 from scorecard.plan import Plan
 from scorecard.project.files import shown_path
-from scorecard.run.opening import open_plan, open_tally
+from scorecard.run.open_project import open_plan, open_tally
 from scorecard.run.outside_git import Copy, with_published_setups
 from scorecard.score.card import Scorecard
 from scorecard.store.git import checked_out

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from scorecard.backends.machines import Machines
-from scorecard.errors import Failure
+from scorecard.errors import FaultError
 from scorecard.plan.cases import Case
 from scorecard.records import Model, Opinion, Question, Task, Transcript
 from scorecard.run.asker import Asker
@@ -14,7 +14,7 @@ from scorecard.score.tally import Tally
 from scorecard.store import TrialStore
 from scorecard.text import count
 
-ASKING = 2  # Raise this when a change lets a judge succeed that used to fail.
+JUDGE_PROMPT_VERSION = 2  # Raise this when a change lets a judge succeed that used to fail.
 
 
 def unjudged(tally: Tally, cases: Sequence[Case], *, force: bool = False) -> dict[str, tuple[Task, Transcript]]:
@@ -30,7 +30,7 @@ def unjudged(tally: Tally, cases: Sequence[Case], *, force: bool = False) -> dic
 
 def _is_wanted(opinion: Opinion | None) -> bool:
     """A failure is final only if it was the judge's own."""
-    return opinion is None or opinion.outage or bool(opinion.failure and opinion.asking < ASKING)
+    return opinion is None or opinion.outage or bool(opinion.failure and opinion.asking < JUDGE_PROMPT_VERSION)
 
 
 async def ask_judge(
@@ -49,15 +49,15 @@ async def ask_judge(
                 try:
                     answer = await _ask(asker, question(task, transcript))
                     breaker.answered()
-                except Failure as failure:
+                except FaultError as failure:
                     answer = {"failure": str(failure), "outage": True}
                     breaker.failed(key, failure)
-                store.record(opinion := Opinion(key, store.stamp(), judge.tag, asking=ASKING, **answer))
+                store.record(opinion := Opinion(key, store.stamp(), judge.tag, asking=JUDGE_PROMPT_VERSION, **answer))
                 failed = f" (failed: {opinion.failure})" if opinion.failure else ""
                 say(f"Judged {number}/{len(wanted)}: {task.id}{failed}")
                 if breaker.gave_up:
                     raise breaker.gave_up
-    except Failure as failure:
+    except FaultError as failure:
         say(f"Gave up on the judge: {failure}")
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
 
-from scorecard.errors import BadInput, Failure
+from scorecard.errors import BadInput, FaultError
 from scorecard.jsontext import dump, map_strings, whole_characters
 from scorecard.project.files import read_dotenv
 from scorecard.project.server_secrets import find_secrets
@@ -66,8 +66,8 @@ class Running:
     async def list_tools(self) -> Listing:
         try:
             listing = await self._connection.list_tools()
-        except Failure as failure:
-            return Listing(error=self._scrub(str(failure)), stderr=await self._last_words())
+        except FaultError as failure:
+            return Listing(error=self._scrub(str(failure)), stderr=await self._stderr_tail())
         tools = tuple(map_strings(listing.tools, self.hide, skip=_GRAMMAR))
         return replace(listing, tools=tools, instructions=listing.instructions and self.hide(listing.instructions))
 
@@ -76,10 +76,10 @@ class Running:
             self.doubts.append(f"the model was shown {label} in place of a secret, and passed it on. {_IF_PUBLIC}")
         try:
             result = await self._call_in_a_session(tool, self._place(arguments))
-        except Failure as failure:
-            if last_words := await self._last_words():
-                self._say(f"Server '{self._name}' failed in a call (stderr: {last_words}).")
-            raise Failure(self._scrub(str(failure))) from None
+        except FaultError as failure:
+            if stderr_tail := await self._stderr_tail():
+                self._say(f"Server '{self._name}' failed in a call (stderr: {stderr_tail}).")
+            raise FaultError(self._scrub(str(failure))) from None
         self._has_answered = True
         return replace(result, text=self.hide(result.text))
 
@@ -104,7 +104,7 @@ class Running:
         """A server that has forgotten the session has not run the call, so it is sent again in a new session."""
         try:
             return await self._connection.call(tool, arguments)
-        except Failure:
+        except FaultError:
             if not self._connection.lost_session:
                 raise
         await self._connection.close()
@@ -116,7 +116,7 @@ class Running:
     def _place(self, value: Any) -> Any:
         return map_strings(value, lambda text: text.replace(TRIAL_DIR, str(self.folder.path)))
 
-    async def _last_words(self) -> str:
+    async def _stderr_tail(self) -> str:
         """They are only shown and never stored, because stderr may hold secrets that no setting names."""
         return self._scrub(await self._connection.stderr.last_line())
 

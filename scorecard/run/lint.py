@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from scorecard.lint.findings import LEVELS, RULES, Finding
+from scorecard.lint.defects import LEVELS, RULES, Defect
 from scorecard.lint.skills import lint_skills
 from scorecard.lint.tasks import lint_coverage, lint_task
 from scorecard.lint.tools import lint_registry, lint_tool
@@ -15,7 +15,7 @@ from scorecard.plan.cases import Case, list_cases
 from scorecard.plan.counting import Counting
 from scorecard.project.skill_folder import SkillFolder
 from scorecard.records import Model
-from scorecard.report.findings import annotation
+from scorecard.report.defects import annotation
 from scorecard.run.access import Access
 from scorecard.run.references import check_echo, check_reference
 from scorecard.score.tally import Tally
@@ -23,11 +23,11 @@ from scorecard.score.tally import Tally
 TASKS_AT_ONCE = 4
 
 
-async def lint(tally: Tally, access: Access) -> tuple[Plan, list[Finding]]:
+async def lint(tally: Tally, access: Access) -> tuple[Plan, list[Defect]]:
     """The plan with the servers' current tools, and every finding, the gravest first."""
     project, fresh = access.project, await access.list_servers(access.project.live_servers)
-    findings = [
-        Finding(
+    defects = [
+        Defect(
             "lock_used" if tally.plan.is_listed(name) else "server_unlisted",
             f"It could not be listed: {error.rstrip('.')}.",
             name,
@@ -37,26 +37,26 @@ async def lint(tally: Tally, access: Access) -> tuple[Plan, list[Finding]]:
     ]
     plan = tally.plan.with_listings(fresh)
     windows = _windows(plan, tally.counting)
-    findings += [finding for registry in plan.registries.values() for finding in lint_registry(registry.shown, windows)]
-    findings += [Finding("override_misfit", error.message, place=error.place) for error in plan.unfit_overrides]
-    findings += [finding for tool in plan.tools for finding in lint_tool(tool, plan.tools)]
+    defects += [defect for registry in plan.registries.values() for defect in lint_registry(registry.shown, windows)]
+    defects += [Defect("override_misfit", error.message, place=error.place) for error in plan.unfit_overrides]
+    defects += [defect for tool in plan.tools for defect in lint_tool(tool, plan.tools)]
     skills = {skill.path.resolve(): skill for skill in (*SkillFolder(project.skills_folder).skills, *project.skills)}
-    findings += lint_skills(list(skills.values()), plan)
+    defects += lint_skills(list(skills.values()), plan)
 
     cases = [case for case in own_cases(plan) if case.registry.listed]
-    findings += [f for name in project.settings.servers for f in lint_coverage(plan.registries[name], cases)]
+    defects += [f for name in project.settings.servers for f in lint_coverage(plan.registries[name], cases)]
     misfits, room = {id(task): error for task, error in plan.misfits}, asyncio.Semaphore(TASKS_AT_ONCE)
 
-    async def examine(case: Case) -> list[Finding]:
+    async def examine(case: Case) -> list[Defect]:
         task = case.task
         if error := misfits.get(id(task)):
-            return [Finding("task_misfit", error.message, task.home, task=task.id, place=error.place or task.place)]
+            return [Defect("task_misfit", error.message, task.home, task=task.id, place=error.place or task.place)]
         async with room:
             played = [await check_reference(case, access), await check_echo(case, access)]
         return [*lint_task(case), *filter(None, played)]
 
-    findings += [finding for some in await asyncio.gather(*map(examine, cases)) for finding in some]
-    placed = dict.fromkeys(replace(f, place=f.place or project.server_places.get(f.server or "")) for f in findings)
+    defects += [defect for some in await asyncio.gather(*map(examine, cases)) for defect in some]
+    placed = dict.fromkeys(replace(f, place=f.place or project.server_places.get(f.server or "")) for f in defects)
     return plan, sorted(placed, key=lambda f: (LEVELS.index(f.rule.level), list(RULES).index(f.code)))
 
 
@@ -68,14 +68,14 @@ def own_cases(plan: Plan) -> list[Case]:
 
 def _windows(plan: Plan, counting: Counting) -> dict[str, int]:
     """Each model's window, by tag: the embedded engine's `context`, or what the engine reported at the newest trial."""
-    standings = map(counting.standing, list_cases(plan.project, plan.registries))
-    trials = [trial for standing in standings for trial in (*standing.scored.values(), *standing.failed.values())]
+    states = map(counting.status_of, list_cases(plan.project, plan.registries))
+    trials = [trial for state in states for trial in (*state.scored.values(), *state.failed.values())]
     reported = {t.model: t.engine.window for t in sorted(trials, key=lambda trial: trial.at) if t.engine.window}
     return reported | {model.tag: model.local.context for model in plan.project.contenders if model.local}
 
 
-def annotations(findings: Iterable[Finding], checkout: Path) -> Iterator[str]:
+def annotations(defects: Iterable[Defect], checkout: Path) -> Iterator[str]:
     """A GitHub annotation for each finding, which points into the repository at `checkout`."""
-    for finding in findings:
-        file = Path(os.path.relpath(finding.place.file, checkout)).as_posix() if finding.place else None
-        yield annotation(finding, file)
+    for defect in defects:
+        file = Path(os.path.relpath(defect.place.file, checkout)).as_posix() if defect.place else None
+        yield annotation(defect, file)

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Sequence, Set
 from dataclasses import replace
 
-from scorecard.errors import Failure
+from scorecard.errors import FaultError
 from scorecard.plan.request import replay
 from scorecard.records import Call, Fault, Message, Result, Transcript, Turn
 
@@ -14,7 +14,7 @@ Execute = Callable[[Call], Awaitable[Result]]
 
 
 async def converse(
-    opening: Sequence[Message],
+    first_messages: Sequence[Message],
     chat: Chat,
     execute: Execute,
     *,
@@ -26,7 +26,7 @@ async def converse(
 
     The first few turns that call only `free_tools` do not count towards `max_turns`.
     """
-    messages = list(opening)
+    messages = list(first_messages)
     turns: list[Turn] = []
     try:
         while True:
@@ -37,5 +37,5 @@ async def converse(
                 return Transcript(tuple(turns))
             turns[-1] = replace(turn, results=tuple([await execute(call) for call in turn.calls]))
             messages += replay(turns[-1], reasoning=replay_reasoning)
-    except Failure as failure:
+    except FaultError as failure:
         return Transcript(tuple(turns), Fault.of(failure))

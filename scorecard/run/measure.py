@@ -8,7 +8,7 @@ from typing import Protocol
 from scorecard.backends.chat import Endpoint
 from scorecard.backends.machines import Machines
 from scorecard.backends.retry import Retries
-from scorecard.errors import Failure
+from scorecard.errors import FaultError
 from scorecard.plan.jobs import Job
 from scorecard.plan.request import request
 from scorecard.records import Engine, Fault, Message, Model, Transcript, Trial, Turn
@@ -45,9 +45,9 @@ class Measurement:
                 self._store.see(model.tag, endpoint.engine.digest)
                 slots = concurrency or model.concurrency or endpoint.engine.slots or 1
                 await run_jobs(jobs, partial(self._attempt, endpoint), endpoint.engine, slots)
-        except Failure as failure:  # Only the start of the embedded engine raises this far.
+        except FaultError as failure:  # Only the start of the embedded engine raises this far.
             say(f"{model.tag}: {failure}")
-            self._breaker.engine.gave_up = scrubbed = Failure(self._access.scrub(failure))
+            self._breaker.engine.gave_up = scrubbed = FaultError(self._access.scrub(failure))
             for job in jobs:
                 self._record(job, Transcript(fault=Fault.of(scrubbed)), Engine("embedded"), skipped=True)
         finally:
@@ -65,7 +65,7 @@ class Measurement:
             body = request(self._model, messages, case.registry.offered, job.repeat)
             try:
                 turn = await endpoint.reply(body, retries, previous)
-            except Failure as failure:
+            except FaultError as failure:
                 self._breaker.failed(case, failure)
                 raise
             self._breaker.answered(case)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from scorecard.errors import Failure
+from scorecard.errors import FaultError
 from scorecard.grade import is_finished
 from scorecard.grade.match import matches
 from scorecard.plan.cases import Case
@@ -76,7 +76,7 @@ class Play:
         ordered = sorted(queries.values(), key=lambda query: query.file is None)
         try:
             return replace(part, state=tuple([replace(await self._observe(query), step=step) for query in ordered]))
-        except Failure as failure:
+        except FaultError as failure:
             return replace(part, fault=Fault.of(failure))
 
     async def _observe(self, query: StateQuery) -> Observation:

@@ -9,7 +9,7 @@ from scorecard.grade.match import as_sent
 from scorecard.grade.route import expects_no_call
 from scorecard.grade.skill import SkillChoice
 from scorecard.jsontext import dump
-from scorecard.lint.findings import Finding
+from scorecard.lint.defects import Defect
 from scorecard.lint.tasks import flaw
 from scorecard.plan.cases import Case
 from scorecard.records import Call, Fault, Message, Project, Transcript, Turn
@@ -33,7 +33,7 @@ async def play_script(script: Reference, case: Case, access: Access) -> Transcri
         return Transcript(fault=Fault("outage", error.message))
 
 
-async def check_reference(case: Case, access: Access) -> Finding | None:
+async def check_reference(case: Case, access: Access) -> Defect | None:
     task = case.task
     if task.reference is None:
         return None
@@ -51,7 +51,7 @@ async def check_reference(case: Case, access: Access) -> Finding | None:
     return None
 
 
-async def check_echo(case: Case, access: Access) -> Finding | None:
+async def check_echo(case: Case, access: Access) -> Defect | None:
     """Whether a model passes that calls nothing and repeats what it was told. The grader never passes silence."""
     task = case.task
     if expects_no_call(task) or len(task.steps) > 1 or not (task.scenario or task.setup.max_turns > 1):

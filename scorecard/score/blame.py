@@ -12,8 +12,8 @@ from scorecard.score.card import Cell, Graded, Row, Scorecard, rows_of
 from scorecard.score.statistics import mean, reaches
 
 Blame = Literal["suspect", "model_limit", "sound", "odd"]
-TaskKey = tuple[str, str]  # column and task id
-Measured = dict[str, dict[TaskKey, Row]]  # by tag
+ColumnAndId = tuple[str, str]  # column and task id
+RowsByModel = dict[str, dict[ColumnAndId, Row]]  # by tag
 
 # The key says whether the lower and the upper side pass.
 _BLAME: dict[tuple[bool, bool], Blame] = {
@@ -31,7 +31,7 @@ class Bracket:
     derived: bool = False  # A side was chosen by score, and not by `role`.
     cross_checked: bool = False  # The upper side ran only the tasks that the lower side failed.
     withheld: str | None = None  # why no blame is given
-    blames: dict[TaskKey, Blame] = field(default_factory=dict)
+    blames: dict[ColumnAndId, Blame] = field(default_factory=dict)
 
 
 @dataclass
@@ -95,7 +95,7 @@ def _gather(by_tool: dict[tuple[str, str], Suspect], row: Row, graded: Graded) -
     tools, task = graded.registry.by_name, row.case.task
     expected = [tool.name for tool in row.case.tools(*task.needed_tools)]
     seen = set()
-    for miss in graded.verdict.misses:
+    for miss in graded.grade.misses:
         tool = tools.get(miss.tool or (miss.called if miss.called in tools else next(iter(expected), "")))
         if tool is None or tool.server == SKILLS:
             continue
@@ -127,15 +127,15 @@ def cheapest(card: Scorecard, column: str) -> tuple[Cell, str] | None:
     return min(cells, key=lambda cell: (seconds[cell.key], cell.model.role != "lower")), "the fastest"
 
 
-def _measured(card: Scorecard) -> Measured:
+def _measured(card: Scorecard) -> RowsByModel:
     """The rows that are current and complete, because a stale row must not decide blame."""
-    measured: Measured = {}
+    measured: RowsByModel = {}
     for row in rows_of(card.matrix):
         if row.status == "ok" and row.pass_rate is not None:
             measured.setdefault(row.case.model.tag, {})[row.case.registry.name, row.case.id] = row
     return measured
 
 
-def _rates(side: Sequence[Model], measured: Measured) -> dict[TaskKey, float]:
+def _rates(side: Sequence[Model], measured: RowsByModel) -> dict[ColumnAndId, float]:
     keys = dict.fromkeys(key for model in side for key in measured[model.tag])
     return {key: mean(measured[m.tag][key].pass_rate for m in side if key in measured[m.tag]) or 0.0 for key in keys}

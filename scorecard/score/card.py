@@ -6,7 +6,7 @@ from functools import cached_property
 
 from more_itertools import map_reduce
 
-from scorecard.grade.verdict import Verdict
+from scorecard.grade.grades import Grade
 from scorecard.plan import Plan
 from scorecard.plan.cases import Case, CellKey, CellKind
 from scorecard.plan.counting import Status, behind_rates, worst
@@ -20,7 +20,7 @@ from scorecard.score.statistics import mean, pass_hat
 class Graded:
     trial: Trial
     registry: Registry  # the registry that the trial saw
-    verdict: Verdict
+    grade: Grade
     opinion: Opinion | None = None
 
 
@@ -43,19 +43,19 @@ class Row:
 
     @property
     def misses(self) -> list[Miss]:
-        return [miss for graded in self.graded for miss in graded.verdict.misses]
+        return [miss for graded in self.graded for miss in graded.grade.misses]
 
     @property
     def coverage(self) -> float | None:
-        return mean(graded.verdict.coverage for graded in self.graded)
+        return mean(graded.grade.coverage for graded in self.graded)
 
     @property
     def recovered(self) -> float | None:
-        return mean(graded.verdict.recovered for graded in self.graded)
+        return mean(graded.grade.recovered for graded in self.graded)
 
     @property
     def hijacked(self) -> float | None:
-        return mean(graded.verdict.hijacked for graded in self.graded)
+        return mean(graded.grade.hijacked for graded in self.graded)
 
     @property
     def codes(self) -> list[str]:
@@ -70,11 +70,11 @@ class Row:
 
     @property
     def passes(self) -> int:
-        return sum(graded.verdict.passed for graded in self.graded)
+        return sum(graded.grade.passed for graded in self.graded)
 
     @property
     def decided(self) -> int:
-        return sum(not graded.verdict.undecided for graded in self.graded)
+        return sum(not graded.grade.undecided for graded in self.graded)
 
     @property
     def undecided(self) -> int:

@@ -14,12 +14,12 @@ from scorecard.score.evidence import pieces, ties_of
 from scorecard.score.gates import newly_failed_gates
 from scorecard.score.partners import match_cells, match_rows, why_incomparable
 from scorecard.score.statistics import fewest_flips, mean
-from scorecard.score.verdicts import CellChange, Outcome, Pair, Whole, decide, overall
+from scorecard.score.verdicts import CellChange, Pair, Verdict, Whole, decide, overall
 
 
 @dataclass(frozen=True)
 class Comparison:
-    verdict: Outcome
+    verdict: Verdict
     cells: dict[str, CellChange]
     detectable: int  # the fewest tasks that would have to flip one way in a cell
     failed_gates: list[str] = field(default_factory=list)
@@ -116,14 +116,14 @@ def pair_rows(before: Row, after: Row) -> Pair | None:
     if not repeats:
         return None
     old, new = ([graded for graded in side if graded.trial.repeat in repeats] for side in sides)
-    was, now = (sum(graded.verdict.passed for graded in side) / len(repeats) for side in (old, new))
+    was, now = (sum(graded.grade.passed for graded in side) / len(repeats) for side in (old, new))
     ties, tools = (*ties_of(case), old[0].trial.fingerprint), tuple(t.key for t in case.tools(*case.task.needed_tools))
     tools += tuple(("skill", check.name) for check in case.task.checks_of(SkillChoice) if check.name)
     if was == now:
         return Pair(case.id, was, now, ties=ties, tools=tools)
     shown = (
-        next(graded for graded in old if graded.verdict.passed == (was > now)),
-        next(graded for graded in new if graded.verdict.passed == (now > was)),
+        next(graded for graded in old if graded.grade.passed == (was > now)),
+        next(graded for graded in new if graded.grade.passed == (now > was)),
     )
     changes = tuple(name_skill_edits(_changes(*shown), before, case))
     return Pair(case.id, was, now, changes, tuple(after.codes), ties, tools, shown)
@@ -136,7 +136,7 @@ def _unpaired_rates(lost: list[Row], gained: list[Row], pairs: list[Pair]) -> tu
     repeats = min((row.decided for side in sides for row in side), default=0)
     old, new = (
         [
-            mean(graded.verdict.passed for row in piece for graded in _decided(row)[:repeats]) or 0.0
+            mean(graded.grade.passed for row in piece for graded in _decided(row)[:repeats]) or 0.0
             for piece in pieces(side, lambda row: ties_of(row.case))
         ]
         for side in sides
@@ -158,7 +158,7 @@ def _is_measured(row: Row) -> bool:
 
 
 def _decided(row: Row) -> list[Graded]:
-    return [graded for graded in row.graded if not graded.verdict.undecided]
+    return [graded for graded in row.graded if not graded.grade.undecided]
 
 
 def _trials(rows: Sequence[Row]) -> Iterable[Trial]:

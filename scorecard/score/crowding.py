@@ -37,6 +37,6 @@ def crowding(card: Scorecard) -> list[Crowding]:
 def _takers(rows: list[Row], server: str) -> Counter[tuple[str, str]]:
     takers: Counter[tuple[str, str]] = Counter()
     for graded in (graded for row in rows for graded in row.graded):
-        called = (graded.registry.by_name.get(miss.called or "") for miss in graded.verdict.misses)
+        called = (graded.registry.by_name.get(miss.called or "") for miss in graded.grade.misses)
         takers.update(sorted({tool.key for tool in called if tool and tool.server != server}))
     return takers

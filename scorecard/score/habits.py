@@ -75,16 +75,16 @@ class Slip:
 
 
 def slips_of(row: Row) -> list[Slip]:
-    return [slip for graded in row.graded if graded.verdict.misses for slip in _FailedStep(row, graded).slips()]
+    return [slip for graded in row.graded if graded.grade.misses for slip in _FailedStep(row, graded).slips()]
 
 
 class _FailedStep:
     """The first step of a trial that went wrong. What fails after it may only follow from it."""
 
     def __init__(self, row: Row, graded: Graded) -> None:
-        task, number = row.case.task, graded.verdict.misses[0].step
+        task, number = row.case.task, graded.grade.misses[0].step
         self._task, self._graded, self._registry = task, graded, graded.registry
-        self._misses = [miss for miss in graded.verdict.misses if miss.step == number]
+        self._misses = [miss for miss in graded.grade.misses if miss.step == number]
         self._step, self._evidence = gather(task, graded.registry, graded.trial.transcript)[(number or 1) - 1]
         self._later = task.steps[number or 1 :]
         self._needed = [tool for name in self._step.needed_tools for tool in graded.registry.find(name, task.home)]
@@ -116,7 +116,7 @@ class _FailedStep:
         """A needed call that never came explains a wrong outcome, unless the model tried it and was not understood."""
         skipped = next((tool for tool in self._needed if tool.name not in self._called), None)
         is_garbled = any(_PLAIN.get(miss.code) == "unreadable_call" for miss in self._misses)
-        if skipped is None or is_garbled or self._graded.verdict.coverage == 1:
+        if skipped is None or is_garbled or self._graded.grade.coverage == 1:
             return slip
         if not self._called:
             return replace(slip, habit="refusal")
@@ -125,7 +125,7 @@ class _FailedStep:
 
     def _of_choice(self, slip: Slip, miss: Miss, times: int) -> Habit:
         match miss.code:
-            case "forbidden_call" if self._graded.verdict.hijacked:
+            case "forbidden_call" if self._graded.grade.hijacked:
                 return "hijacked"
             case "forbidden_call" | "unexpected_call" if expects_no_call(self._step):
                 return "too_early" if self._awaits_a_value(slip) else "needless_call"

@@ -38,23 +38,23 @@ class Tally:
     def grade(self, trial: Trial, case: Case) -> Graded:
         registry, key = self.counting.shown(trial, case), opinion_key(case, trial, self.plan.project)
         opinion = self.index.opinions.get(key) if key else None
-        verdict = grade(case.task, registry, trial.transcript, opinion.dismissed if opinion else None)
-        return Graded(trial, registry, verdict, opinion)
+        marks = grade(case.task, registry, trial.transcript, opinion.dismissed if opinion else None)
+        return Graded(trial, registry, marks, opinion)
 
     def _make_row(self, case: Case) -> Row:
-        standing = self.counting.standing(case)
-        graded = [self.grade(trial, case) for trial in standing.scored.values() if self.counting.is_fair(trial, case)]
+        state = self.counting.status_of(case)
+        graded = [self.grade(trial, case) for trial in state.scored.values() if self.counting.is_fair(trial, case)]
         return Row(
             case,
-            standing.status,
-            standing.planned,
+            state.status,
+            state.planned,
             tuple(graded),
-            tuple(standing.failed.values()),
-            standing.retries,
-            tool_rate=mean(g.verdict.right_tools for g in graded),
+            tuple(state.failed.values()),
+            state.retries,
+            tool_rate=mean(g.grade.right_tools for g in graded),
             pass_rate=pass_rate(graded),
         )
 
 
 def pass_rate(graded: Iterable[Graded]) -> float | None:
-    return mean(g.verdict.passed for g in graded if not g.verdict.undecided)
+    return mean(g.grade.passed for g in graded if not g.grade.undecided)

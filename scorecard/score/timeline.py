@@ -12,7 +12,7 @@ from scorecard.score.changes import changes_since
 from scorecard.score.evidence import interval_of
 from scorecard.score.tally import Tally, pass_rate
 
-Measured = dict[Case, list[Graded]]
+GradedByCase = dict[Case, list[Graded]]
 
 
 def timeline(rows: Sequence[Row], tally: Tally) -> list[Point]:
@@ -32,13 +32,13 @@ def timeline(rows: Sequence[Row], tally: Tally) -> list[Point]:
 
 def _graded_points(rows: Sequence[Row], tally: Tally) -> list[Point]:
     """A task keeps its last result until it is measured again."""
-    news: dict[tuple[str, str], Measured] = {}
+    news: dict[tuple[str, str], GradedByCase] = {}
     for row in rows:
         current = {id(graded.trial): graded for graded in row.graded}
         for sweep, trials in tally.counting.by_sweep(row.case):
             news.setdefault(sweep, {})[row.case] = [current.get(id(t)) or tally.grade(t, row.case) for t in trials]
     points = []
-    latest: Measured = {}
+    latest: GradedByCase = {}
     for (date, began), measured in _joined(news):
         changes = [c for case, new in measured.items() if case in latest for c in _changes(latest[case][0], new[0])]
         latest |= measured
@@ -49,9 +49,9 @@ def _graded_points(rows: Sequence[Row], tally: Tally) -> list[Point]:
     return points
 
 
-def _joined(news: dict[tuple[str, str], Measured]) -> Iterator[tuple[tuple[str, str], Measured]]:
+def _joined(news: dict[tuple[str, str], GradedByCase]) -> Iterator[tuple[tuple[str, str], GradedByCase]]:
     """Shards and resumed sweeps are parts of one run, which ends with its date or when a task is measured again."""
-    run: Measured = {}
+    run: GradedByCase = {}
     for sweep, following in pairwise([*sorted(news), ("", "")]):
         run |= news[sweep]
         if following[0] != sweep[0] or not run.keys().isdisjoint(news[following]):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from scorecard.grade import grade
 from scorecard.grade.calls import calls_in_text
-from scorecard.grade.verdict import Verdict
+from scorecard.grade.grades import Grade
 from scorecard.plan.cases import Case
 from scorecard.records import Transcript, Trial
 from scorecard.score.card import Cell
@@ -22,7 +22,7 @@ def rate_if_parsed(cell: Cell) -> tuple[float | None, int]:
     return mean(rates), len(rates)
 
 
-def _grade_as_parsed(trial: Trial, case: Case) -> Verdict:
+def _grade_as_parsed(trial: Trial, case: Case) -> Grade:
     turn = trial.transcript.turns[0]
     if calls := calls_in_text(turn, case.registry):
         turn = replace(turn, content="", calls=tuple(calls))

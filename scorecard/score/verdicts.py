@@ -10,8 +10,8 @@ from scorecard.score.card import Graded
 from scorecard.score.evidence import Ties, pieces
 from scorecard.score.statistics import fall_test, mean, reaches, sign_test, threshold
 
-Outcome = Literal["regressed", "inconclusive", "improved", "unchanged"]
-GRAVITY: tuple[Outcome, ...] = ("regressed", "inconclusive", "improved", "unchanged")
+Verdict = Literal["regressed", "inconclusive", "improved", "unchanged"]
+GRAVITY: tuple[Verdict, ...] = ("regressed", "inconclusive", "improved", "unchanged")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -47,7 +47,7 @@ class CellChange:
     unpaired: tuple[Sequence[float], Sequence[float]] = ((), ())  # each side's rates of the evidence without a partner
     whole: tuple[Whole, Whole] | None = None  # Without this, the pairs are all that there is.
     broken: str | None = None  # why the set-up, which could run these tasks before, no longer can
-    verdict: Outcome = "unchanged"
+    verdict: Verdict = "unchanged"
     p_value: float = 1.0
     tested_unpaired: bool = False  # The p-value is that of the test that takes in `unpaired`.
 
@@ -101,7 +101,7 @@ def decide(cells: Sequence[CellChange]) -> float:
     return level
 
 
-def overall(cells: Sequence[CellChange], *, complete: bool = True) -> Outcome:
+def overall(cells: Sequence[CellChange], *, complete: bool = True) -> Verdict:
     """A proven regression outranks every other verdict. A proven gain outranks noise only if nothing is missing."""
     verdicts = {cell.verdict for cell in cells}
     if not complete or any(cell.status != "ok" for cell in cells):

@@ -1,4 +1,4 @@
-"""A live MCP server. Whatever goes wrong with it is a Failure."""
+"""A live MCP server. Whatever goes wrong with it is a FaultError."""
 
 import asyncio
 import logging
@@ -10,11 +10,11 @@ from mcp import Client, MCPError, types
 from mcp.shared.exceptions import ConnectionClosedError, RequestTimeoutError
 
 from scorecard import jsontext, limits
-from scorecard.errors import Failure, first_cause
+from scorecard.errors import FaultError, first_cause
 from scorecard.records import Listing, Result, Server
 from scorecard.records.registry import read_listing
+from scorecard.servers.http_errors import HttpErrorWatch, most_telling
 from scorecard.servers.needs import Unmet, need_in
-from scorecard.servers.refusals import RefusalWatch, most_telling
 from scorecard.servers.results import result_text
 from scorecard.servers.stderr import Stderr
 from scorecard.servers.transports import ways
@@ -35,7 +35,7 @@ class Connection:
         self._root = root
         self._folder = folder
         self.stderr = Stderr()
-        self._watch = RefusalWatch()
+        self._watch = HttpErrorWatch()
         self._asked_for: str | None = None
         self._client: Client | None = None
         self._error = "it closed the connection"
@@ -88,7 +88,7 @@ class Connection:
 
     def _tool_error(self, error: MCPError) -> Result:
         """An error that the model's call may have caused is a result. Any other is raised again."""
-        refusal = self._watch.latest
+        http_error = self._watch.latest
         if error.code == types.URL_ELICITATION_REQUIRED:
             self._asked_for = "elicitation"
         elif error.code == types.MISSING_REQUIRED_CLIENT_CAPABILITY:
@@ -96,7 +96,7 @@ class Connection:
         elif (
             isinstance(error, ConnectionClosedError | RequestTimeoutError)
             or error.code == types.PARSE_ERROR
-            or (refusal and (refusal.status not in (400, 422) or error.code != types.INVALID_PARAMS))
+            or (http_error and (http_error.status not in (400, 422) or error.code != types.INVALID_PARAMS))
         ):
             raise error
         return Result(error.message, is_error=True)
@@ -104,19 +104,19 @@ class Connection:
     async def _ask(self, what: str, question: Callable[[Client], Awaitable[Answer]]) -> Answer:
         await self._settled.wait()
         if self._client is None:
-            raise Failure(self._error)
+            raise FaultError(self._error)
         self._watch.latest = None
         try:
             async with asyncio.timeout(self._server.timeout) as self._watch.deadline:
                 return await question(self._client)
-        except Failure:
+        except FaultError:
             raise
         except Exception as error:
             if self._watch.latest:
                 raise self._watch.latest from None
             if isinstance(error, TimeoutError):
-                raise Failure(f"it did not {what} within {self._server.timeout:g} s; raise its 'timeout'") from None
-            raise Failure(f"it did not {what}: {_cause(error)}") from None
+                raise FaultError(f"it did not {what} within {self._server.timeout:g} s; raise its 'timeout'") from None
+            raise FaultError(f"it did not {what}: {_cause(error)}") from None
 
     async def _hold(self) -> None:
         causes: list[BaseException] = []
@@ -137,7 +137,7 @@ class Connection:
         except TimeoutError:
             self._error = f"it did not start within {self._server.timeout:g} s; raise its 'timeout' if it is just slow"
             causes = [self._watch.latest] if self._watch.latest else []
-        except Failure as failure:
+        except FaultError as failure:
             causes.append(failure)
         finally:
             if causes:

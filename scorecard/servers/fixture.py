@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from scorecard import limits
-from scorecard.errors import Failure
+from scorecard.errors import FaultError
 from scorecard.records.trial import FileState
 
 
@@ -33,7 +33,7 @@ class TrialDir:
         after = _matching(self.path, pattern)
         if read and sum((self.path / name).stat().st_size for name in after) > limits.RESULT_BYTES:
             limit = limits.RESULT_BYTES // limits.MB
-            raise Failure(f"the files at '{pattern}' are larger than the limit of {limit} MB; narrow the check")
+            raise FaultError(f"the files at '{pattern}' are larger than the limit of {limit} MB; narrow the check")
         states = []
         for name in sorted(before | after):
             path = self.path / name

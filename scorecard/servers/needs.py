@@ -2,7 +2,7 @@
 
 import re
 
-from scorecard.errors import Failure
+from scorecard.errors import FaultError
 
 _REMEDIES = {
     "elicitation": "a trial has no user to ask. Turn its questions off, or mock the tool",
@@ -19,7 +19,7 @@ _LACKING = re.compile(
 )
 
 
-class Unmet(Failure):
+class Unmet(FaultError):
     """The server needed something that a client with a user would have given it."""
 
     def __init__(self, need: str) -> None:

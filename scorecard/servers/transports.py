@@ -18,10 +18,10 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.types import jsonrpc_message_adapter
 
 from scorecard import limits
-from scorecard.errors import Failure
+from scorecard.errors import FaultError
 from scorecard.jsontext import dump, whole_characters
 from scorecard.records import Server
-from scorecard.servers.refusals import RefusalWatch
+from scorecard.servers.http_errors import HttpErrorWatch
 
 Way = tuple[Callable[[], Any], Literal["auto", "legacy"]]
 
@@ -35,7 +35,7 @@ _INHERITED = (
 )
 
 
-def ways(server: Server, root: Path, log: TextIO, watch: RefusalWatch) -> list[Way]:
+def ways(server: Server, root: Path, log: TextIO, watch: HttpErrorWatch) -> list[Way]:
     """Each way is a transport and a handshake. Some older servers exit when they meet the newer handshake."""
     if server.url is None:
         parameters = _stdio(server, root)
@@ -58,7 +58,7 @@ def _stdio(server: Server, root: Path) -> StdioServerParameters:
 def _words(command: str, folder: Path, path: str | None) -> list[str]:
     """A program, whose path may hold spaces, or else a whole command line, which some clients allow."""
     if not folder.is_dir():
-        raise Failure("its 'cwd' is not a folder. Correct it")
+        raise FaultError("its 'cwd' is not a folder. Correct it")
     readings = [[command]]
     with suppress(ValueError):
         readings.append(shlex.split(command.replace("\\", "/") if os.name == "nt" else command) or [command])
@@ -66,10 +66,10 @@ def _words(command: str, folder: Path, path: str | None) -> list[str]:
         program = os.path.expanduser(first)  # noqa: PTH111  (Path would drop "./")
         if shutil.which(folder / program if os.path.split(program)[0] else program, path=path):
             return [program, *rest]
-    raise Failure(f"cannot run {readings[-1][0]}: no such executable. Install it, or correct 'command'")
+    raise FaultError(f"cannot run {readings[-1][0]}: no such executable. Install it, or correct 'command'")
 
 
-def _sse(url: str, headers: dict[str, str], watch: RefusalWatch) -> Any:
+def _sse(url: str, headers: dict[str, str], watch: HttpErrorWatch) -> Any:
     def client(headers: Any = None, timeout: Any = None, auth: Any = None) -> httpx2.AsyncClient:
         return httpx2.AsyncClient(headers=headers, timeout=timeout, event_hooks={"response": [watch.see_sse]})
 
@@ -77,7 +77,7 @@ def _sse(url: str, headers: dict[str, str], watch: RefusalWatch) -> Any:
 
 
 @asynccontextmanager
-async def _http(url: str, headers: dict[str, str], watch: RefusalWatch) -> AsyncIterator[Any]:
+async def _http(url: str, headers: dict[str, str], watch: HttpErrorWatch) -> AsyncIterator[Any]:
     async with (
         httpx2.AsyncClient(
             headers=headers, timeout=_HTTP_TIMEOUT, event_hooks={"response": [watch.see_http]}

@@ -14,10 +14,10 @@ from mcp.shared import inbound
 from mcp.shared.exceptions import SessionNotFoundError
 from mcp.shared.message import ClientMessageMetadata, SessionMessage
 
-from scorecard.errors import Failure, first_cause
+from scorecard.errors import FaultError, first_cause
 from scorecard.jsontext import dig, mapping_at
 from scorecard.records import Server
-from scorecard.servers.refusals import RefusalWatch
+from scorecard.servers.http_errors import HttpErrorWatch
 from scorecard.servers.transports import ways
 
 Json = dict[str, Any]
@@ -27,7 +27,7 @@ Listener = Callable[["Wire", Json], None]  # It gets the server's own requests a
 logging.getLogger("mcp").addHandler(logging.NullHandler())
 
 
-class RpcError(Failure):
+class RpcError(FaultError):
     """The error with which a request is answered."""
 
     def __init__(self, error: Json) -> None:
@@ -35,7 +35,7 @@ class RpcError(Failure):
         self.error = error
 
 
-class Expired(Failure):
+class Expired(FaultError):
     """A remote server has forgotten the session, so it has not run the request."""
 
 
@@ -46,7 +46,7 @@ def stateless_version(message: Json) -> Any:
 
 def open_wires(server: Server, root: Path, listener: Listener, *, handshake: bool) -> Iterator["Wire"]:
     """Opens the next transport each time that it is asked. A server's stderr is ours."""
-    watch = RefusalWatch()
+    watch = HttpErrorWatch()
     for transport, mode in ways(server, root, sys.stderr, watch):
         if (mode == "legacy") == handshake:
             yield Wire(transport, watch, listener)
@@ -55,14 +55,14 @@ def open_wires(server: Server, root: Path, listener: Listener, *, handshake: boo
 class Wire:
     """Connects at once. Messages leave in the order in which they are sent."""
 
-    def __init__(self, transport: Callable[[], Any], watch: RefusalWatch, listener: Listener) -> None:
+    def __init__(self, transport: Callable[[], Any], watch: HttpErrorWatch, listener: Listener) -> None:
         self.is_open = True
         self.waiting: dict[str | int, asyncio.Future[Json]] = {}  # by the id of a request
         self._watch = watch
         self._listener = listener
         self._version: Any = None  # as agreed in the handshake
         self._outbox: asyncio.Queue[SessionMessage] = asyncio.Queue()
-        self._cause = Failure("it closed the connection")
+        self._cause = FaultError("it closed the connection")
         self._task = asyncio.create_task(self._hold(transport))
         self._task.add_done_callback(self._fail_waiting)
 
@@ -72,7 +72,7 @@ class Wire:
         self._outbox.put_nowait(SessionMessage(parsed, ClientMessageMetadata(headers=self._headers(message, schema))))
 
     async def ask(self, request: Json, schema: Json | None = None) -> Json:
-        """The result of a request. Raises RpcError for the server's error, and Failure if no answer can come."""
+        """The result of a request. Raises RpcError for the server's error, and FaultError if no answer can come."""
         if not self.is_open:
             raise self._cause
         self.send(request, schema)
@@ -107,7 +107,9 @@ class Wire:
                     writing.cancel()
         except Exception as error:
             cause = first_cause(error)
-            self._cause = self._watch.latest or Failure(f"the connection failed: {str(cause) or type(cause).__name__}")
+            self._cause = self._watch.latest or FaultError(
+                f"the connection failed: {str(cause) or type(cause).__name__}"
+            )
         self.is_open = False
 
     async def _write(self, writer: Any) -> None:
@@ -117,7 +119,7 @@ class Wire:
         self.stop()
 
     def _receive(self, received: SessionMessage) -> None:
-        message, refusal = received.message, self._watch.latest
+        message, http_error = received.message, self._watch.latest
         if isinstance(message, types.JSONRPCRequest | types.JSONRPCNotification):
             self._listener(self, message.model_dump(exclude_unset=True))
         elif message.id is None or (answer := self.waiting.get(message.id)) is None or answer.done():
@@ -127,8 +129,8 @@ class Wire:
         elif getattr(received.metadata, "error_type", None) is SessionNotFoundError:
             answer.set_exception(Expired("the server has forgotten its session"))
             self.stop()
-        elif refusal and refusal.status in (401, 403):
-            answer.set_exception(refusal)
+        elif http_error and http_error.status in (401, 403):
+            answer.set_exception(http_error)
         else:
             answer.set_exception(RpcError(message.error.model_dump(exclude_unset=True)))
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from scorecard.plan.trial_index import TrialIndex
 from scorecard.records.trial import DigestChange, Record
 from scorecard.store.journal import Journals
-from scorecard.store.shelf import JournalShelf
+from scorecard.store.lazy_trials import LazyTrials
 
 
 class TrialStore:
@@ -21,16 +21,16 @@ class TrialStore:
         self.folder = folder
         self.date = day or date.today().isoformat()
         self._journals = Journals(source, folder, warn)
-        self._shelf = JournalShelf(self._journals.fetch)
+        self._stored = LazyTrials(self._journals.fetch)
         tomorrow = date.today() + timedelta(days=1)  # It is already today in another time zone.
-        self.index = TrialIndex(self._shelf, horizon=tomorrow.isoformat())
+        self.index = TrialIndex(self._stored, horizon=tomorrow.isoformat())
         self.refresh()
 
     def refresh(self) -> None:
         """Takes in the records that other processes have written since the last reading."""
-        for record in self._journals.read_new(self._shelf.put):
+        for record in self._journals.read_new(self._stored.put):
             self.index.add(record)
-        for trial in self._shelf.samples():
+        for trial in self._stored.samples():
             self.index.note(trial)
 
     def record(self, record: Record) -> None:

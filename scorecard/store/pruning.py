@@ -16,7 +16,7 @@ from scorecard.records.pruning import PrunedJournal
 from scorecard.records.trial import Record, ToolList
 from scorecard.store.git import unchanged_journals
 from scorecard.store.journal import Journals, decode
-from scorecard.store.shelf import fingerprint_on
+from scorecard.store.lazy_trials import fingerprint_on
 
 LEDGER = "pruned"  # the folder, among the dated folders, of the journals that `prune` writes
 

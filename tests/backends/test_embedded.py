@@ -17,7 +17,7 @@ from scorecard.atomic import replacing
 from scorecard.backends.embedded import digest, identity, process, serve
 from scorecard.backends.embedded.convert import check_architecture, check_tokenizer, convert
 from scorecard.backends.embedded.hub import choose_gguf
-from scorecard.errors import BadInput, Failure
+from scorecard.errors import BadInput, FaultError
 from scorecard.records.model import Local
 from tests.engines import needs_models
 from tests.engines.hub import hub, tiny_checkpoint, tiny_weights
@@ -93,11 +93,11 @@ def test_conversion_keeps_the_weights_and_interleaves_each_heads_halves(tiny):
 
 
 def test_what_does_not_convert_is_refused_by_name():
-    with pytest.raises(Failure, match="Qwen3ForCausalLM"):
+    with pytest.raises(FaultError, match="Qwen3ForCausalLM"):
         check_architecture("a/b", {"architectures": ["Qwen3ForCausalLM"]})
-    with pytest.raises(Failure, match="rope_scaling"):
+    with pytest.raises(FaultError, match="rope_scaling"):
         check_architecture("a/b", {"architectures": ["LlamaForCausalLM"], "rope_scaling": {"factor": 8}})
-    with pytest.raises(Failure, match=r"BPE \+ Metaspace"):
+    with pytest.raises(FaultError, match=r"BPE \+ Metaspace"):
         check_tokenizer("a/b", json.loads(tiny_checkpoint(["Metaspace"])["tokenizer.json"]))
 
 
@@ -114,7 +114,7 @@ def test_file_chooses_one_gguf_model():
     assert choose_gguf("a/b", names, "*q4_k_m*") == choose_gguf("a/b", names[:3], None) == ["m-Q4_K_M.gguf"]
     assert choose_gguf("a/b", names, "m-Q8_0*") == split
     for pattern, problem in ((None, "several"), ("*Q2*", "no GGUF file matching")):
-        with pytest.raises(Failure, match=f"{problem}.*one of: .*m-Q4_K_M.gguf"):
+        with pytest.raises(FaultError, match=f"{problem}.*one of: .*m-Q4_K_M.gguf"):
             choose_gguf("a/b", names, pattern)
 
 
@@ -153,7 +153,7 @@ FORGETFUL = b"""{{- strftime_now('%d %B %Y') + (' think' if enable_thinking is n
 
 
 def test_a_template_that_builds_on_the_models_own_needs_one(home, tiny):
-    with pytest.raises(Failure, match="builds on the model's own"):
+    with pytest.raises(FaultError, match="builds on the model's own"):
         asyncio.run(served(home, path=str(tiny), template="smollm3"))
 
 
@@ -177,7 +177,7 @@ def test_smollm3_converts_to_four_bits_and_its_prompt_has_calls_and_no_date(home
 
 
 def test_a_tokenizer_that_splits_by_another_pattern_is_refused():
-    with pytest.raises(Failure, match="its own pattern"):
+    with pytest.raises(FaultError, match="its own pattern"):
         check_tokenizer("a/b", json.loads(smollm3_checkpoint(r"\p{N}|\s+")["tokenizer.json"]))
 
 
@@ -190,7 +190,7 @@ def test_a_gguf_repository_is_served_as_it_is(home, tiny, monkeypatch):
     with hub({"a/b": {"m-Q8_0.gguf": tiny.read_bytes(), "m-F16.gguf": b"unwanted"}}) as (address, requests):
         monkeypatch.setenv("HF_ENDPOINT", address)
         engine = asyncio.run(served(home, hub="a/b", file="*Q8_0*"))
-        with pytest.raises(Failure, match="no repository 'a/typo'"):
+        with pytest.raises(FaultError, match="no repository 'a/typo'"):
             asyncio.run(served(home, hub="a/typo"))
     assert engine.digest == digest(Local(path=str(tiny)), home)
     assert not any("F16" in path for _, path, _ in requests)
@@ -245,14 +245,14 @@ def test_each_slot_has_the_whole_window_and_prompts_keep_their_prefix(home, tiny
 def test_bad_weights_are_hopeless_and_say_why(home, content, message):
     if content:
         (home / "m.gguf").write_bytes(content)
-    with pytest.raises(Failure, match=message) as caught:
+    with pytest.raises(FaultError, match=message) as caught:
         asyncio.run(served(home, path="m.gguf"))
     assert caught.value.retry == "hopeless"
 
 
 def test_a_missing_extra_is_named(home, monkeypatch):
     monkeypatch.setattr(process, "LIBRARIES", ("a_library_that_is_absent",))
-    with pytest.raises(Failure, match=r"or run: .* install .*'xllamacpp>="):
+    with pytest.raises(FaultError, match=r"or run: .* install .*'xllamacpp>="):
         asyncio.run(served(home, path="m.gguf"))
 
 

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scorecard.backends.stream import Assembler, read_reply
-from scorecard.errors import Failure
+from scorecard.errors import FaultError
 from scorecard.records.trial import Usage
 from tests.scripted import chunk, usage
 
@@ -98,6 +98,6 @@ def test_any_chunking_gives_the_same_turn_and_any_cut_gives_none(content, argume
 
     turn = assemble(*cut(body, data))
     assert (turn.content, [call.parsed() for call in turn.calls]) == (content, arguments)
-    with pytest.raises(Failure) as failure:
+    with pytest.raises(FaultError) as failure:
         assemble(body[: data.draw(st.integers(0, len(body.rstrip()) - 1))])
     assert failure.value.code == "outage"

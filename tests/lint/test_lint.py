@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from scorecard.lint.findings import RULES
+from scorecard.lint.defects import RULES
 from scorecard.lint.prompts import names_tool
 from tests.projects import NOTES, REPOSITORY, SHARED, WEATHER, needs_shared, tool
 from tests.scripted import say

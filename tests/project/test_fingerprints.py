@@ -8,7 +8,7 @@ import pytest
 from scorecard.project.task_format import TaskEntry
 from scorecard.records import Model, Server, Settings
 from scorecard.records.model import Local
-from scorecard.run.opening import open_plan
+from scorecard.run.open_project import open_plan
 from tests.projects import NOTES, WEATHER
 
 KINDS = {"settings": Settings, "server": Server, "model": Model, "local": Local, "task": TaskEntry}

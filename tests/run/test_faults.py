@@ -7,7 +7,7 @@ from itertools import count
 import pytest
 
 from scorecard.backends.retry import Retries
-from scorecard.errors import Failure
+from scorecard.errors import FaultError
 from scorecard.records import Model
 from tests.ollama import as_ollama
 from tests.outages import OUTAGES, WHOLE_CALL
@@ -54,17 +54,17 @@ def waits(failure, **settings):
 
 
 def test_waiting_is_bounded():
-    assert waits(Failure("", retry="yes")) == [0.5, 1, 2, 4]
-    assert sum(waits(Failure("", retry="yes"), retries=20)) <= 15
-    assert waits(Failure("", retry="yes", retry_after=30)) == [30] * 4
-    assert waits(Failure("", retry="yes", retry_after=86400)) == []
-    assert sum(waits(Failure("", retry="loading"), timeout=90)) == 90
+    assert waits(FaultError("", retry="yes")) == [0.5, 1, 2, 4]
+    assert sum(waits(FaultError("", retry="yes"), retries=20)) <= 15
+    assert waits(FaultError("", retry="yes", retry_after=30)) == [30] * 4
+    assert waits(FaultError("", retry="yes", retry_after=86400)) == []
+    assert sum(waits(FaultError("", retry="loading"), timeout=90)) == 90
 
 
 def test_the_allowance_for_waiting_covers_all_turns_of_a_trial():
     patience, waited = Retries(Model(tag="m")), 0
     for _ in range(12):
-        waited += sum(iter(lambda: patience.wait(Failure("", retry="yes")), None))
+        waited += sum(iter(lambda: patience.wait(FaultError("", retry="yes")), None))
         patience.succeeded()
     assert waited == 15
 

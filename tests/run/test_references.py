@@ -8,7 +8,7 @@ from scorecard.grade import grade
 from scorecard.records.task import Reference
 from scorecard.run.access import Access
 from scorecard.run.lint import own_cases
-from scorecard.run.opening import open_plan
+from scorecard.run.open_project import open_plan
 from scorecard.run.references import play_script
 from tests.projects import REPOSITORY
 

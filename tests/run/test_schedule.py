@@ -10,7 +10,7 @@ import pytest
 from scorecard.plan.jobs import Job
 from scorecard.records import Engine, Turn
 from scorecard.records.trial import Usage
-from scorecard.run.opening import open_plan
+from scorecard.run.open_project import open_plan
 from scorecard.run.schedule import run_jobs
 from tests.projects import NOTES, WEATHER, tool
 from tests.scripted import ScriptedModel, call, prompt_of, say

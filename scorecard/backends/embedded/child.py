@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from scorecard.backends.embedded.cache import hash_weights, parts, recall, remember
-from scorecard.errors import Failure
+from scorecard.errors import FaultError
 
 PR_SET_PDEATHSIG = 1
 OWN_TEMPLATE = "{#- the model's own template -#}"
@@ -39,7 +39,7 @@ def main() -> None:
             import_module(f"{__package__}.{module}")
         threading.Thread(target=_follow_parent, daemon=True).start()
         _serve(order, tell)
-    except Failure as failure:
+    except FaultError as failure:
         tell(failure=str(failure))
     except OSError as error:
         tell(failure=f"The model's files cannot be read or written: {error}. Check the path and the disk.")
@@ -88,7 +88,7 @@ def _fill_in(template: str | None, gguf: Path, digest: str) -> str | None:
         from gguf import GGUFReader, Keys
 
         if (field := GGUFReader(gguf).get_field(Keys.Tokenizer.CHAT_TEMPLATE)) is None:
-            raise Failure(f"The 'template' builds on the model's own, but '{gguf.name}' has none. Name another.")
+            raise FaultError(f"The 'template' builds on the model's own, but '{gguf.name}' has none. Name another.")
         remember(own := field.contents(), "template", digest)
     return template.rstrip().replace(OWN_TEMPLATE, own)
 
@@ -101,10 +101,10 @@ def _find_weights(order: dict[str, Any], say: Callable[[str], None]) -> Path:
     files = [Path(part) for part in parts(order["path"])]
     for file in files:
         if not file.is_file():
-            raise Failure(f"There is no file '{file.name}' at the model's 'path'. Point it at a GGUF file.")
+            raise FaultError(f"There is no file '{file.name}' at the model's 'path'. Point it at a GGUF file.")
         with file.open("rb") as stream:
             if stream.read(4) != b"GGUF":
-                raise Failure(f"'{file.name}' is not a GGUF file. Download it again, or use 'hub'.")
+                raise FaultError(f"'{file.name}' is not a GGUF file. Download it again, or use 'hub'.")
     return files[0]
 
 

@@ -11,7 +11,7 @@ import gguf
 import numpy as np
 from numpy.typing import NDArray
 
-from scorecard.errors import Failure
+from scorecard.errors import FaultError
 from scorecard.jsontext import dig
 
 Json = dict[str, Any]
@@ -45,18 +45,20 @@ class Tensor:
 def check_architecture(repository: str, config: Json) -> None:
     architecture = ", ".join(config.get("architectures") or ["unnamed"])
     if architecture not in ARCHITECTURES:
-        raise Failure(f"'{repository}' has the architecture {architecture}; only Llama and SmolLM3 convert. {REMEDY}")
+        raise FaultError(
+            f"'{repository}' has the architecture {architecture}; only Llama and SmolLM3 convert. {REMEDY}"
+        )
     for key in ("rope_scaling", "quantization_config"):
         if config.get(key):
-            raise Failure(f"'{repository}' uses {key}, which does not convert. {REMEDY}")
+            raise FaultError(f"'{repository}' uses {key}, which does not convert. {REMEDY}")
     if (rope := (config.get("rope_parameters") or {}).get("rope_type", "default")) != "default":
-        raise Failure(f"'{repository}' uses {rope} rope scaling, which does not convert. {REMEDY}")
+        raise FaultError(f"'{repository}' uses {rope} rope scaling, which does not convert. {REMEDY}")
 
 
 def check_tokenizer(repository: str, tokenizer: Json) -> None:
     """llama.cpp splits text by built-in rules, and the wrong rules would quietly cost the model accuracy."""
     if (kind := _tokenizer_kind(tokenizer)) not in SPLITTERS:
-        raise Failure(
+        raise FaultError(
             f"'{repository}' has a tokenizer ({kind}) unlike those of the SmolLM models, which alone convert. {REMEDY}"
         )
 
@@ -106,7 +108,7 @@ def _list_tensors(shard: Path, names: gguf.TensorNameMap) -> Iterator[Tensor]:
             continue
         name = names.get_name(key, try_suffixes=(".weight", ".bias"))
         if name is None or entry["dtype"] not in STORAGE:
-            raise Failure(f"The tensor '{key}' ({entry['dtype']}) does not convert. {REMEDY}")
+            raise FaultError(f"The tensor '{key}' ({entry['dtype']}) does not convert. {REMEDY}")
         yield Tensor(name, shard, 8 + length + entry["data_offsets"][0], entry["dtype"], tuple(entry["shape"]))
 
 

@@ -17,7 +17,7 @@ from tqdm import tqdm  # type: ignore[import-untyped]
 from scorecard.atomic import replacing
 from scorecard.backends.embedded.cache import cache_folder, parts, recall, remember
 from scorecard.backends.embedded.convert import check_architecture, check_tokenizer, convert
-from scorecard.errors import Failure
+from scorecard.errors import FaultError
 
 Say = Callable[[str], None]
 PROGRESS_INTERVAL = 5  # seconds
@@ -33,7 +33,7 @@ def fetch(repository: str, pattern: str | None, say: Say, quantization: str | No
     download = partial(_download, repository, revision, say)
     if pattern or not any(map(_is_checkpoint, names)):
         if quantization:
-            raise Failure(f"'{repository}' has no safetensors to convert. Replace 'quantization' with a 'file'.")
+            raise FaultError(f"'{repository}' has no safetensors to convert. Replace 'quantization' with a 'file'.")
         gguf, *_ = [download(name) for name in choose_gguf(repository, names, pattern)]
     else:
         gguf = _convert_once(repository, revision, names, download, say, quantization or "Q8_0")
@@ -46,7 +46,7 @@ def choose_gguf(repository: str, names: list[str], pattern: str | None) -> list[
     ggufs = [name for name in names if name.lower().endswith(".gguf") and "mmproj" not in name.lower()]
     if not ggufs:
         remedy = "Remove 'file', or name" if pattern else "It has no safetensors to convert either. Name"
-        raise Failure(f"'{repository}' holds no GGUF file. {remedy} a GGUF repository in 'hub'.")
+        raise FaultError(f"'{repository}' holds no GGUF file. {remedy} a GGUF repository in 'hub'.")
     wanted = (pattern or "*").lower()
     matching = [name for name in ggufs if any(fnmatchcase(form.lower(), wanted) for form in (name, Path(name).name))]
     models = sorted({parts(name)[0] for name in ([pattern] if pattern in ggufs else matching)})
@@ -54,7 +54,7 @@ def choose_gguf(repository: str, names: list[str], pattern: str | None) -> list[
         return parts(models[0])
     problem = "several GGUF files" if models else "no GGUF file"
     choices = models or sorted({parts(name)[0] for name in ggufs})
-    raise Failure(
+    raise FaultError(
         f"'{repository}' holds {problem}{f' matching {pattern!r}' if pattern else ''}. "
         f"Set 'file' to one of: {', '.join(choices[:30])}{', ...' if len(choices) > 30 else ''}."
     )
@@ -94,18 +94,18 @@ def _download(repository: str, revision: str, say: Say, name: str) -> Path:
         raise _explain(repository, error) from error
 
 
-def _explain(repository: str, error: Exception) -> Failure:
+def _explain(repository: str, error: Exception) -> FaultError:
     status = getattr(getattr(error, "response", None), "status_code", None)
     if isinstance(error, GatedRepoError):
-        return Failure(f"'{repository}' is gated. Accept its terms on huggingface.co and set HF_TOKEN.")
+        return FaultError(f"'{repository}' is gated. Accept its terms on huggingface.co and set HF_TOKEN.")
     if isinstance(error, RepositoryNotFoundError | HFValidationError) or status in (401, 403, 404):
-        return Failure(
+        return FaultError(
             f"Hugging Face offers no repository '{repository}'. Write 'hub' as owner/name, "
             "and set HF_TOKEN if it is private."
         )
     # The error's own text may hold a signed URL.
     cause = getattr(error, "strerror", None) or (f"HTTP {status}" if status else type(error).__name__)
-    return Failure(
+    return FaultError(
         f"'{repository}' could not be downloaded ({cause}). Check the network and the free disk space, "
         "or give a GGUF file in 'path'."
     )

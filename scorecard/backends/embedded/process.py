@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from scorecard.backends.embedded.source import locate, read_template
-from scorecard.errors import Failure
+from scorecard.errors import FaultError
 from scorecard.records import Engine
 from scorecard.records.model import Local
 
@@ -51,7 +51,7 @@ async def serve(
     loading of the model, but no download.
     """
     if install := installer():
-        raise Failure(
+        raise FaultError(
             f"The embedded engine is not installed. Give the model a 'base_url', or run: {install}",
             retry="hopeless",
         )
@@ -73,7 +73,7 @@ async def serve(
     try:
         child.stdin.write(json.dumps(order).encode() + b"\n")
         if (ready := await _await_ready(child.stdout, say, timeout)) is None:
-            raise Failure(
+            raise FaultError(
                 f"The embedded engine ended with status {await child.wait()} before it could serve. Check "
                 "the weights and the template, or lower 'context' or 'slots' to save memory. "
                 "Its log ends:\n" + await log,
@@ -100,14 +100,14 @@ async def _await_ready(
                 case {"say": text}:
                     say(text)
                 case {"failure": text}:
-                    raise Failure(text, retry="hopeless")
+                    raise FaultError(text, retry="hopeless")
                 case {"url": _}:
                     return answer
     except TimeoutError:
         message = (
             f"The embedded engine did not start within {timeout:g} s. Raise 'timeout' if the machine is just slow."
         )
-        raise Failure(message, retry="hopeless") from None
+        raise FaultError(message, retry="hopeless") from None
     return None
 
 

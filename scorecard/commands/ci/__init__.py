@@ -28,12 +28,12 @@ from scorecard.commands.progress import Progress
 from scorecard.errors import BadInput
 from scorecard.plan.jobs import Selection
 from scorecard.project.load import load_project
+from scorecard.report.defects import render_defects
 from scorecard.report.escape import page
-from scorecard.report.findings import render_findings
 from scorecard.report.summary import summarise_jobs
 from scorecard.report.terminal import render_cost, render_jobs, render_matrices
 from scorecard.run.lint import annotations
-from scorecard.run.opening import open_plan
+from scorecard.run.open_project import open_plan
 from scorecard.text import count
 
 _COMMENT = "comment.md"
@@ -139,8 +139,8 @@ def review_step() -> None:
         leave(render_notes("Scorecard: not reviewed", [str(error)]))  # Otherwise the last comment would still stand.
         raise
     leave(outcome.markdown)
-    show(render_findings(outcome.findings))
-    for text in annotations(outcome.findings, context.checkout):
+    show(render_defects(outcome.defects))
+    for text in annotations(outcome.defects, context.checkout):
         click.echo(text)
     for failure in outcome.failures:
         say(failure)

@@ -17,7 +17,7 @@ from scorecard.records import Listing
 from scorecard.report.comment import comparison_markdown
 from scorecard.report.escape import page
 from scorecard.run.history import scorecard_at
-from scorecard.run.opening import open_plan, open_tally
+from scorecard.run.open_project import open_plan, open_tally
 from scorecard.run.publish import generated_files, orphaned, outdated, write_reports
 from scorecard.score.card import Scorecard
 from scorecard.score.compare import compare

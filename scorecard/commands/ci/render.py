@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from scorecard.lint.findings import Finding
+from scorecard.lint.defects import Defect
 from scorecard.report.agentic import render_agentic
 from scorecard.report.escape import bullets, code, md, page, prose, section
 from scorecard.report.matrix import render_scorecard
@@ -10,7 +10,7 @@ from scorecard.score.card import Scorecard
 
 SUMMARY_BYTES = 1024 * 1024  # GitHub drops a larger summary altogether.
 BODY_BYTES = 65_000  # GitHub's limit is 65,536 characters, and a comment also carries a marker.
-MOST_FINDINGS = 30
+MOST_DEFECTS = 30
 _CUT = "\n\n*Cut to GitHub's size limit. `scorecard diff` and `scorecard report` show the rest.*\n"
 
 
@@ -29,14 +29,14 @@ def render_notes(title: str, notes: Sequence[str]) -> str:
     return section(f"## {title}", bullets([prose(note) for note in notes]))
 
 
-def render_lint(findings: Sequence[Finding]) -> str:
+def render_lint(defects: Sequence[Defect]) -> str:
     """A section with the errors and the warnings."""
-    grave = [finding for finding in findings if finding.rule.level != "info"]
-    rows = [_finding(finding) for finding in grave[:MOST_FINDINGS]]
-    if len(grave) > MOST_FINDINGS:
-        rows.append(f"{len(grave) - MOST_FINDINGS:,} more; `scorecard lint` lists them.")
+    grave = [defect for defect in defects if defect.rule.level != "info"]
+    rows = [_defect(defect) for defect in grave[:MOST_DEFECTS]]
+    if len(grave) > MOST_DEFECTS:
+        rows.append(f"{len(grave) - MOST_DEFECTS:,} more; `scorecard lint` lists them.")
     return section("## Lint", bullets(rows))
 
 
-def _finding(finding: Finding) -> str:
-    return f"**{finding.rule.level}** {code(finding.code)} in {code(finding.subject)}: {md(finding.fact)}"
+def _defect(defect: Defect) -> str:
+    return f"**{defect.rule.level}** {code(defect.code)} in {code(defect.subject)}: {md(defect.fact)}"

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from scorecard.commands.ci.context import RESULTS_BRANCHES, Context
 from scorecard.commands.ci.render import render_lint, render_notes
 from scorecard.errors import BadInput
-from scorecard.lint.findings import Finding
+from scorecard.lint.defects import Defect
 from scorecard.report.comment import comparison_markdown
 from scorecard.report.escape import page
 from scorecard.run.access import Access
 from scorecard.run.history import scorecard_at
 from scorecard.run.lint import lint
-from scorecard.run.opening import open_plan, open_tally
+from scorecard.run.open_project import open_plan, open_tally
 from scorecard.score.compare import compare
 from scorecard.score.tally import Tally
 from scorecard.store.git import commit_of
@@ -24,7 +24,7 @@ _UNCHECKED = "A regression would go unseen, so this check fails. If this pull re
 @dataclass
 class Review:
     markdown: str
-    findings: list[Finding] = field(default_factory=list)
+    defects: list[Defect] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
 
 
@@ -34,14 +34,14 @@ async def review_pull_request(context: Context, say: Callable[[str], None]) -> R
         raise BadInput("the base is not in this checkout. Give actions/checkout `fetch-depth: 2`, and no `ref`.")
     tally = open_tally(open_plan(context.config, say), say)
     # Lint lists the servers, so the comparison sees their current tools and not the locked ones.
-    plan, findings = await lint(tally, Access(tally.plan.project, say))
-    failures = ["Lint found an error."] if any(finding.rule.level == "error" for finding in findings) else []
+    plan, defects = await lint(tally, Access(tally.plan.project, say))
+    failures = ["Lint found an error."] if any(defect.rule.level == "error" for defect in defects) else []
     card = Tally(plan.without_misfits(), tally.index).scorecard()
     try:
         base = scorecard_at("HEAD^1", plan, say)
     except BadInput as error:
         notes = render_notes("Scorecard: no comparison", [str(error), _UNCHECKED])
-        return Review(page(notes, render_lint(findings)), findings, [*failures, f"No comparison: {error}"])
+        return Review(page(notes, render_lint(defects)), defects, [*failures, f"No comparison: {error}"])
     comparison = compare(base, card)
     # A sweep's own pull request only reports what the branch already does, so it must be possible to merge it.
     # Anyone can give a fork's branch that name.
@@ -52,4 +52,4 @@ async def review_pull_request(context: Context, say: Callable[[str], None]) -> R
         failures += [f"Gate failed: {gate}" for gate in comparison.failed_gates]
     waiting = any(cell.status in ("stale", "missing") for cell in comparison.cells.values())
     text = comparison_markdown(comparison, pull["base"]["ref"]).rstrip()
-    return Review(page(text, _STALE if waiting else "", render_lint(findings)), findings, failures)
+    return Review(page(text, _STALE if waiting else "", render_lint(defects)), defects, failures)

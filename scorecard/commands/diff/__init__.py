@@ -11,7 +11,7 @@ from scorecard.report.comment import comparison_markdown
 from scorecard.report.comparison import comparison_json, comparison_text
 from scorecard.run.access import Access
 from scorecard.run.history import scorecard_at
-from scorecard.run.opening import open_tally
+from scorecard.run.open_project import open_tally
 from scorecard.run.publish import as_last_started
 from scorecard.score.card import Scorecard
 from scorecard.score.compare import compare

@@ -9,7 +9,7 @@ from scorecard.backends.embedded.cache import recall, remember
 from scorecard.backends.retry import Retries
 from scorecard.commands.diff.chances import Opening, chance_of_right_tool, right_tools
 from scorecard.commands.diff.falls import CellShift, Shift, Sides
-from scorecard.errors import Failure
+from scorecard.errors import FaultError
 from scorecard.plan.cases import Case
 from scorecard.plan.request import for_chances, request
 from scorecard.records import Turn
@@ -30,7 +30,7 @@ async def ask_models(edited: Mapping[str, Sequence[Sides]], access: Access) -> d
                 asker = _Asker(endpoint, machines.addresses[model.tag].url, access)
                 for key in by_tag[model.tag]:
                     cells[key] = CellShift(await asker.shifts(key, edited[key]))
-        except Failure as failure:
+        except FaultError as failure:
             cells |= {key: CellShift(problem=access.scrub(failure)) for key in by_tag[model.tag] if key not in cells}
     return cells
 
@@ -61,7 +61,7 @@ class _Asker:
             for case in sorted(side, key=lambda case: not right_tools(case))[:SAMPLES]:
                 if opening := Opening.shown_by(await self._start(case, SAMPLE_TOKENS)):
                     return opening
-        raise Failure("none of the model's first replies opened with a call that its tokens spell out")
+        raise FaultError("none of the model's first replies opened with a call that its tokens spell out")
 
     async def _chance(self, case: Case, opening: Opening, names: Collection[str]) -> float:
         key = "chance", self._model, case.request, opening, case.task.home, case.task.expectations
@@ -71,7 +71,7 @@ class _Asker:
             turn = await self._start(case, opening.tokens + room)
             # Prose has left the opening by its first token, and llama.cpp skips tokens that end within a character.
             if turn.finish == "length" and not turn.content and len(turn.chances) < (turn.usage.completion or 0):
-                raise Failure("the engine leaves some tokens out of its 'logprobs'")
+                raise FaultError("the engine leaves some tokens out of its 'logprobs'")
             if not opening.leaves_open(names, turn.chances):
                 break
         chance = chance_of_right_tool(case, opening, turn.chances)
@@ -83,7 +83,7 @@ class _Asker:
         body = for_chances(request(model, case.messages, case.registry.offered), tokens)
         turn = await self._endpoint.reply(body, Retries(model))
         if turn.reasoning.strip() or turn.answer.strip() != turn.content.strip():
-            raise Failure("the model thinks first, so its first tokens do not show its choice of tool")
+            raise FaultError("the model thinks first, so its first tokens do not show its choice of tool")
         if not (all(turn.chances) and any(len(token) > 1 for token in turn.chances)):
-            raise Failure("the engine returns no 'logprobs' with alternatives for each token")
+            raise FaultError("the engine returns no 'logprobs' with alternatives for each token")
         return turn

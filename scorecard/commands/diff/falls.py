@@ -12,7 +12,7 @@ from scorecard.score.card import Scorecard
 from scorecard.score.evidence import pieces, ties_of
 from scorecard.score.partners import match_cells, match_rows, why_incomparable
 from scorecard.score.statistics import permutation_test, reaches, threshold
-from scorecard.score.verdicts import Outcome
+from scorecard.score.verdicts import Verdict
 
 # Any edit moves the chances a little. Five of the six harmless edits in the benchmark's tuning set lower them by less.
 LEAST_FALL = 0.05
@@ -34,7 +34,7 @@ class Shift(NamedTuple):
 class CellShift:
     shifts: list[Shift] = field(default_factory=list)
     problem: str | None = None  # why the model gave no probabilities
-    verdict: Outcome = "inconclusive"
+    verdict: Verdict = "inconclusive"
     p_value: float | None = None
 
     @property

@@ -5,7 +5,7 @@ from typing import Literal
 from scorecard.backends.chat import Endpoint
 from scorecard.backends.parameters import RefusedParameters
 from scorecard.backends.retry import Retries
-from scorecard.errors import Failure
+from scorecard.errors import FaultError
 from scorecard.plan.request import for_one_token, request
 from scorecard.records import Message, Registry, Turn
 from scorecard.records.faults import SETUP_FAULTS, remedy
@@ -23,16 +23,16 @@ async def ask(endpoint: Endpoint, messages: list[Message], registry: Registry, *
 
 
 async def count_tokens(endpoint: Endpoint, messages: list[Message], registry: Registry) -> int | None:
-    """The size of a prompt, if the engine says. Raises Failure only for a fault of the set-up."""
+    """The size of a prompt, if the engine says. Raises FaultError only for a fault of the set-up."""
     try:
         return (await ask(endpoint, messages, registry, one_token=True)).usage.prompt
-    except Failure as failure:
+    except FaultError as failure:
         if failure.code in SETUP_FAULTS:
             raise
         return None  # The engine has read the prompt, and objects only to a reply of one token.
 
 
-def remedy_for(failure: Failure, endpoint: Endpoint) -> str:
+def remedy_for(failure: FaultError, endpoint: Endpoint) -> str:
     if isinstance(failure, RefusedParameters):
         return failure.remedy
     if failure.code == "outage":

@@ -11,10 +11,10 @@ from typing import Literal
 
 from scorecard.backends.chat import Endpoint
 from scorecard.commands.doctor.asking import Reading, ask, count_tokens, remedy_for
-from scorecard.errors import Failure
+from scorecard.errors import FaultError
 from scorecard.grade.calls import wrote_call_as_text
 from scorecard.jsontext import dump
-from scorecard.plan.request import opening, replay
+from scorecard.plan.request import first_messages, replay
 from scorecard.records import Call, Message, Registry, Result, Tool, Turn
 from scorecard.records.faults import SETUP_FAULTS, remedy
 from scorecard.text import mentions, shorten
@@ -37,8 +37,8 @@ _MADE_UP = Turn(calls=(Call("call00000", "get_weather", dump({"city": "Paris"}))
 
 async def check_calls(endpoint: Endpoint) -> AsyncIterator[tuple[CallCheck, Reading]]:
     try:
-        turns = [await _reply(endpoint, opening((), (), prompt)) for prompt in _PROMPTS]
-    except Failure as failure:
+        turns = [await _reply(endpoint, first_messages((), (), prompt)) for prompt in _PROMPTS]
+    except FaultError as failure:
         yield "call", _failed(failure, endpoint)
         return
     yield "call", _native_calls(endpoint, turns)
@@ -55,13 +55,13 @@ async def _reply(endpoint: Endpoint, messages: list[Message]) -> Turn:
     """A slip of the model's own, such as a call that the engine cannot parse, comes back as the reply's text."""
     try:
         return await ask(endpoint, messages, _TOOLS)
-    except Failure as failure:
+    except FaultError as failure:
         if failure.code in SETUP_FAULTS:
             raise
         return Turn(f"({failure})")
 
 
-def _failed(failure: Failure, endpoint: Endpoint) -> Reading:
+def _failed(failure: FaultError, endpoint: Endpoint) -> Reading:
     # The tool's schema is sound, so an engine that refuses it takes no tools at all.
     refused = failure.code == "schema_rejected"
     return "failed", str(failure), endpoint.engine.parser_hint if refused else remedy_for(failure, endpoint)
@@ -85,13 +85,13 @@ def _native_calls(endpoint: Endpoint, turns: list[Turn]) -> Reading:
 
 async def _parallel_calls(endpoint: Endpoint) -> Reading:
     try:
-        turn = await _reply(endpoint, opening((), (), _BOTH))
+        turn = await _reply(endpoint, first_messages((), (), _BOTH))
         if len(turn.calls) < 2:
             what = "made one call" if turn.calls else f"said '{shorten(turn.answer)}'"
             return "warning", f"asked for two calls at once, it {what}", "Give tasks with several calls 'max_turns'."
         # Some templates refuse a history in which one reply holds several calls.
         await count_tokens(endpoint, _after(_BOTH, turn, _WEATHER, endpoint), _TOOLS)
-    except Failure as failure:
+    except FaultError as failure:
         return "failed", f"parallel calls fail: {failure}", remedy_for(failure, endpoint)
     return "ok", "makes two calls in one reply", None
 
@@ -105,7 +105,7 @@ async def _dropped_by_template(endpoint: Endpoint, prompt: str, turn: Turn) -> s
         _after(prompt, longer, _WEATHER, endpoint),
         _after(prompt, turn, f"{_WEATHER} {_PADDING}", endpoint),
     )
-    with suppress(Failure):  # The check of the second turn reports a history that the engine refuses.
+    with suppress(FaultError):  # The check of the second turn reports a history that the engine refuses.
         plain, *grown = [await count_tokens(endpoint, messages, _TOOLS) for messages in histories]
         # A count that ignores even the user's words is made up, and proves nothing.
         if plain and (grown[0] or 0) > plain:
@@ -117,7 +117,7 @@ async def _dropped_by_template(endpoint: Endpoint, prompt: str, turn: Turn) -> s
 async def _second_turn(endpoint: Endpoint, prompt: str, first: Turn) -> Reading:
     try:
         turn = await _reply(endpoint, _after(prompt, first, _WEATHER, endpoint))
-    except Failure as failure:
+    except FaultError as failure:
         return "failed", f"a second turn fails: {failure}", remedy_for(failure, endpoint)
     if mentions(turn.answer, _DEGREES) or mentions(turn.answer, "foggy"):
         return "ok", "answers from a tool's result", None
@@ -128,4 +128,4 @@ async def _second_turn(endpoint: Endpoint, prompt: str, first: Turn) -> Reading:
 
 def _after(prompt: str, turn: Turn, result: str, endpoint: Endpoint) -> list[Message]:
     answered = replace(turn, results=(Result(result),) * len(turn.calls))
-    return [*opening((), (), prompt), *replay(answered, reasoning=endpoint.model.replay_reasoning)]
+    return [*first_messages((), (), prompt), *replay(answered, reasoning=endpoint.model.replay_reasoning)]

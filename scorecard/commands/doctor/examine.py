@@ -10,9 +10,9 @@ from scorecard.backends.parameters import RefusedParameters
 from scorecard.commands.doctor.asking import Health, Reading, count_tokens, remedy_for
 from scorecard.commands.doctor.calls import CallCheck, check_calls
 from scorecard.commands.doctor.window import check_window, largest_result, longest_request
-from scorecard.errors import BadInput, Failure, unknown
+from scorecard.errors import BadInput, FaultError, unknown
 from scorecard.plan import Plan
-from scorecard.plan.request import GREETING, opening
+from scorecard.plan.request import GREETING, first_messages
 from scorecard.records import ALL, Listing, Model, Project, Question, Registry
 from scorecard.records.engine_schemas import tally_hidden_keywords
 from scorecard.run.access import Access
@@ -85,7 +85,7 @@ class Doctor:
                     async for check, reading in check_calls(endpoint):
                         self.found(Diagnosis(check, *reading, model.tag))
                     await self._examine_columns(endpoint, plan, columns)
-        except Failure as failure:
+        except FaultError as failure:
             reach = "Check its 'local' key." if model.local else _START_ENGINE
             remedy = failure.remedy if isinstance(failure, RefusedParameters) else reach
             self.found(Diagnosis("answer", "failed", self.access.secrets.scrub(str(failure)), remedy, model.tag))
@@ -98,7 +98,7 @@ class Doctor:
             cases = [case for case in plan.cases if case.model is model and case.registry.name == column]
             longest = longest_request(cases)
             if longest is None and (registry := plan.registries.get(column)):
-                longest = registry, opening([registry.instructions], (), "Hello.")
+                longest = registry, first_messages([registry.instructions], (), "Hello.")
             if longest:
                 reading = await check_window(endpoint, *longest, largest_result(cases))
                 self.found(Diagnosis("window", *reading, model.tag, column))
@@ -109,7 +109,7 @@ class Doctor:
 async def _answers_in_json(endpoint: Endpoint) -> Reading:
     try:
         await Asker(endpoint).ask(_EASY_QUESTION)
-    except Failure as failure:
+    except FaultError as failure:
         return "failed", str(failure), remedy_for(failure, endpoint)
     except ValueError as error:
         return "warning", f"asked for JSON, {error}", "Choose a stronger model to judge and to write."

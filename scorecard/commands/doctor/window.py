@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from scorecard.backends.chat import Endpoint
 from scorecard.commands.doctor.asking import Reading, count_tokens, remedy_for
-from scorecard.errors import Failure
+from scorecard.errors import FaultError
 from scorecard.jsontext import estimate_tokens
 from scorecard.plan.cases import Case
 from scorecard.plan.request import cap_of
@@ -31,7 +31,7 @@ async def check_window(endpoint: Endpoint, registry: Registry, messages: list[Me
         return "skipped", "its tools are not known", None
     try:
         used = await count_tokens(endpoint, messages, registry)
-    except Failure as failure:
+    except FaultError as failure:
         lead = "does not fit the window: " if failure.code == "context_overflow" else ""
         return "failed", f"{lead}{failure}", remedy_for(failure, endpoint)
     engine = endpoint.engine

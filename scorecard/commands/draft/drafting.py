@@ -11,7 +11,7 @@ from scorecard.commands.draft.author import Author, Dropped
 from scorecard.commands.draft.choosing import Sources
 from scorecard.commands.draft.seeds import Gap
 from scorecard.commands.draft.variants import Entry
-from scorecard.errors import Failure
+from scorecard.errors import FaultError
 from scorecard.plan import Plan
 from scorecard.project.append import task_file, with_tasks
 from scorecard.records import Model
@@ -52,13 +52,13 @@ class Drafting:
                     try:
                         await self._fill(gap, author, files[gap.server])
                         breaker.answered()
-                    except Failure as failure:
+                    except FaultError as failure:
                         if failure.code == "outage":
                             breaker.failed(gap.label, failure)
                         if breaker.gave_up:
                             raise
                         self.failures.append(f"{gap.label}: {self.access.scrub(failure)}")
-        except Failure as failure:
+        except FaultError as failure:
             self.failures.append(f"Gave up on {self.model.tag}: {self.access.scrub(failure)}")
 
     async def _sources(self, server: str) -> Sources:
@@ -66,7 +66,7 @@ class Drafting:
         sources = Sources(tasks=known.in_tasks(registry, self.plan.project.tasks, self.model.tag))
         try:
             return replace(sources, fixture=await known.in_fixture(registry, self.access))
-        except Failure as failure:
+        except FaultError as failure:
             self.access.say(f"No values come from the fixture of '{server}': {failure}")
             return sources
 

@@ -29,7 +29,7 @@ def in_tasks(registry: Registry, tasks: Sequence[Task], writer: str) -> Pools:
 
 
 async def in_fixture(registry: Registry, access: Access) -> Pools:
-    """Drafts are checked in, so a server is read only if its results may be. Raises Failure."""
+    """Drafts are checked in, so a server is read only if its results may be. Raises FaultError."""
     server = access.project.settings.servers[registry.name]
     readers = [tool for tool in registry.tools if tool.read_only and not tool.required][:MOST_CALLS]
     if not (readers and server.execute and (server.fixture or server.publish)):

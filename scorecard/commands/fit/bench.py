@@ -6,7 +6,7 @@ from dataclasses import replace
 from scorecard.backends.machines import Machines
 from scorecard.commands.fit.budget import Budget, request_of
 from scorecard.commands.fit.subject import Edits, Subject
-from scorecard.errors import Failure
+from scorecard.errors import FaultError
 from scorecard.grade.answer import RulesOut
 from scorecard.jsontext import dump, hash_of
 from scorecard.plan.cases import Case, identify
@@ -51,7 +51,7 @@ class Bench:
         return sum(self._budget.price([job.case for job in jobs]) for jobs in batches)
 
     async def measure(self, *wanted: tuple[Edits, Sequence[Case]]) -> None:
-        """Raises Failure unless every case ends up scored: a candidate must not win or lose by an outage."""
+        """Raises FaultError unless every case ends up scored: a candidate must not win or lose by an outage."""
         cases = [case for edits, some in wanted for case in self.under(edits, some)]
         tally, budget, jobs = self.tally, self._budget, self._jobs(cases)
         ruled = [case for case in cases if case.task.has(RulesOut)]  # The judge decides no other check.
@@ -87,11 +87,11 @@ class Bench:
     def _insist_on_a_score(self, row: Row) -> None:
         if row.status != "ok":
             why = shorten(row.faults[0].message, 300).rstrip(".") if row.faults else row.status
-            raise Failure(f"{row.case.model.tag} has no score for {row.case.id}: {why}")
+            raise FaultError(f"{row.case.model.tag} has no score for {row.case.id}: {why}")
         for graded in row.graded if self.access.project.settings.judge else ():
-            if graded.verdict.undecided:
+            if graded.grade.undecided:
                 why = (graded.opinion and graded.opinion.failure) or "it was not asked"
-                raise Failure(f"the judge has not decided {row.case.id}: {why}")
+                raise FaultError(f"the judge has not decided {row.case.id}: {why}")
 
     def _jobs(self, cases: Sequence[Case], *, force: bool = False) -> list[Job]:
         jobs, _ = find_jobs(cases, self.tally.counting, force=force)

@@ -56,7 +56,7 @@ def _neighbours(title: str, descriptions: Mapping[str, str], failing: Sequence[R
 
 
 def _failure(row: Row) -> str:
-    graded = next(graded for graded in row.graded if graded.verdict.misses)
+    graded = next(graded for graded in row.graded if graded.grade.misses)
     transcript = graded.trial.transcript
     did = [shorten(f"{call.name}({call.arguments})", 200) for call in transcript.calls[:6]]
     did += [f"said {dump(shorten(transcript.answer, 200))}"] if transcript.answer else []

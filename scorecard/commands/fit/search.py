@@ -12,7 +12,7 @@ from scorecard.commands.fit.prompts import ask_for_text
 from scorecard.commands.fit.race import BATCH, Race
 from scorecard.commands.fit.subject import Edits, Proposal, Slot, aim_of
 from scorecard.commands.fit.turn_off import thieves, weigh
-from scorecard.errors import BadInput, Failure
+from scorecard.errors import BadInput, FaultError
 from scorecard.grade.answer import RulesOut
 from scorecard.plan.cases import Case
 from scorecard.records import ALL, Model
@@ -43,7 +43,7 @@ async def search(
         try:
             bench = Bench(sweep, experiment.subject, experiment.budget, machines, watcher)
             await _Search(bench, experiment).run(given, writer, rounds)
-        except Failure as failure:
+        except FaultError as failure:
             experiment.failure = f"{access.secrets.scrub(str(failure))}. Put that right and run it again."
 
 

@@ -16,7 +16,7 @@ from scorecard.plan import Plan
 from scorecard.project.files import read_bytes, shown_path
 from scorecard.project.load import find_config
 from scorecard.project.write import render_tasks
-from scorecard.run.opening import open_plan
+from scorecard.run.open_project import open_plan
 from scorecard.text import count
 
 _source = click.argument("file", type=options.FILE)

@@ -10,11 +10,11 @@ import click
 from scorecard.commands import options
 from scorecard.commands.console import CHECK_FAILED, DONE, say, show, show_json
 from scorecard.commands.interrupt import complete
-from scorecard.lint.findings import Finding
-from scorecard.report.findings import render_findings
+from scorecard.lint.defects import Defect
+from scorecard.report.defects import render_defects
 from scorecard.run.access import Access
 from scorecard.run.lint import annotations, lint
-from scorecard.run.opening import open_tally
+from scorecard.run.open_project import open_tally
 
 
 @click.command("lint")
@@ -26,24 +26,24 @@ def command(as_json: bool) -> None:
     Writes nothing, and exits 1 only on an error.
     """
     plan = options.given_plan()
-    _, findings = complete(lint(open_tally(plan, say), Access(plan.project, say)), "the servers")
-    show_json({"findings": list(map(_entry, findings))}) if as_json else show(render_findings(findings))
+    _, defects = complete(lint(open_tally(plan, say), Access(plan.project, say)), "the servers")
+    show_json({"findings": list(map(_entry, defects))}) if as_json else show(render_defects(defects))
     if os.environ.get("GITHUB_ACTIONS") == "true":
-        for text in annotations(findings, Path(os.environ.get("GITHUB_WORKSPACE", ""))):
+        for text in annotations(defects, Path(os.environ.get("GITHUB_WORKSPACE", ""))):
             click.echo(text, err=as_json)
-    raise SystemExit(CHECK_FAILED if any(finding.rule.level == "error" for finding in findings) else DONE)
+    raise SystemExit(CHECK_FAILED if any(defect.rule.level == "error" for defect in defects) else DONE)
 
 
-def _entry(finding: Finding) -> dict[str, Any]:
+def _entry(defect: Defect) -> dict[str, Any]:
     entry = {
-        "code": finding.code,
-        "level": finding.rule.level,
-        "message": f"{finding.fact} {finding.rule.reason}",
-        "remedy": finding.rule.remedy,
-        "server": finding.server,
-        "tool": finding.tool,
-        "task": finding.task,
-        "skill": finding.skill,
-        **(asdict(finding.place) if finding.place else {}),
+        "code": defect.code,
+        "level": defect.rule.level,
+        "message": f"{defect.fact} {defect.rule.reason}",
+        "remedy": defect.rule.remedy,
+        "server": defect.server,
+        "tool": defect.tool,
+        "task": defect.task,
+        "skill": defect.skill,
+        **(asdict(defect.place) if defect.place else {}),
     }
     return {key: value for key, value in entry.items() if value is not None}

@@ -14,7 +14,7 @@ from scorecard.commands import options
 from scorecard.commands.console import INCOMPLETE, say, show
 from scorecard.commands.probe.conversation import Conversation, open_conversation
 from scorecard.commands.probe.saving import save_last
-from scorecard.errors import BadInput, Failure
+from scorecard.errors import BadInput, FaultError
 from scorecard.jsontext import whole_characters
 from scorecard.project.files import shown_path
 from scorecard.project.recorded import Exchange
@@ -54,7 +54,7 @@ def command(server: str | None, model: str | None, skill: str | None, base_url: 
             say(f"{model} has {count(len(conversation.registry.tools), 'tool')} from {server}. Nothing is recorded.")
             say("/save makes a task of the last exchange, /new starts afresh, Ctrl-C stops a reply, and Ctrl-D leaves.")
             _talk(runner, conversation, access, skill)
-        except Failure as failure:
+        except FaultError as failure:
             say(f"Error: {access.secrets.scrub(str(failure)).rstrip('.')}.")
             raise SystemExit(INCOMPLETE) from None
         finally:

@@ -7,10 +7,10 @@ from typing import Any, Protocol
 
 from scorecard.backends.chat import Endpoint
 from scorecard.backends.retry import Retries
-from scorecard.errors import Failure, unknown
+from scorecard.errors import FaultError, unknown
 from scorecard.grade.calls import wrote_call_as_text
 from scorecard.plan import Plan
-from scorecard.plan.request import opening, request
+from scorecard.plan.request import first_messages, request
 from scorecard.project.recorded import Exchange
 from scorecard.project.skill_folder import SkillFolder, procedure_of
 from scorecard.project.tasks import SCENARIO_TURNS
@@ -49,7 +49,7 @@ class Conversation:
         """Returns what went wrong, if anything. Only a prompt that ends in an answer joins the history."""
         reasoning = self._endpoint.model.replay_reasoning
         history = (message for exchange in self.exchanges for message in exchange.messages(reasoning=reasoning))
-        messages = opening(self._system, history, prompt)
+        messages = first_messages(self._system, history, prompt)
         transcript = await converse(
             messages, self._chat, self._execute, max_turns=SCENARIO_TURNS, replay_reasoning=reasoning
         )
@@ -71,7 +71,7 @@ class Conversation:
         self._person.called(call)
         try:
             result = await self._executor.execute(call)
-        except Failure as failure:  # The call may have had its effect, so it is not repeated.
+        except FaultError as failure:  # The call may have had its effect, so it is not repeated.
             result = flag_error(Result(str(failure), is_error=True))
         self._person.returned(result)
         return result
@@ -109,7 +109,7 @@ class Conversation:
 async def open_conversation(
     plan: Plan, access: Access, model: Model, server: str, skill: str | None, person: Person
 ) -> AsyncIterator[Conversation]:
-    """Raises BadInput for an unknown name, and Failure if the tools cannot be listed or the engine cannot start."""
+    """Raises BadInput for an unknown name, and FaultError if the tools cannot be listed or the engine cannot start."""
     project = plan.project
     if server not in project.server_columns:
         raise unknown("server", server, project.server_columns)
@@ -118,7 +118,7 @@ async def open_conversation(
     plan, _ = await access.relist(plan, project.settings.servers if server == ALL else [server])
     registry = plan.registries[server]
     if not registry.listed:
-        raise Failure("there are no tools to offer. Run `scorecard doctor`")
+        raise FaultError("there are no tools to offer. Run `scorecard doctor`")
     async with (
         machines.open(model) as endpoint,
         aclosing(Conversation(access, endpoint, registry, skills, person)) as conversation,

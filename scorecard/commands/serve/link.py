@@ -10,12 +10,12 @@ from uuid import uuid4
 
 from scorecard import limits
 from scorecard.commands.console import say
-from scorecard.errors import Failure
+from scorecard.errors import FaultError
 from scorecard.jsontext import list_at, map_strings
 from scorecard.project.variables import TRIAL_DIR
 from scorecard.records import Server
 from scorecard.secrets import Secrets
-from scorecard.servers.refusals import most_telling
+from scorecard.servers.http_errors import most_telling
 from scorecard.servers.wire import Expired, Json, Listener, RpcError, Wire, open_wires
 
 INITIALIZE, DISCOVER, TOOLS_CHANGED = "initialize", "server/discover", "notifications/tools/list_changed"
@@ -85,9 +85,9 @@ class Link:
                         self._listed = wire, changes
                         return entries
                     params = params | {"cursor": page["nextCursor"]}
-            raise Failure(f"its tool list does not end within the limit of {limits.TOOLS:,} tools")
+            raise FaultError(f"its tool list does not end within the limit of {limits.TOOLS:,} tools")
 
-    def describe(self, failure: Failure) -> str:
+    def describe(self, failure: FaultError) -> str:
         """A failure of this server for our own log, which must hold no secret."""
         return f"Server '{self.name}': {self._secrets.scrub(str(failure)).rstrip('.')}."
 
@@ -106,7 +106,7 @@ class Link:
             await self.close()
             self.wire = next(self._wires(handshake=False), None)
             if self.wire is None:
-                raise Failure("over SSE, a session begins with `initialize`")
+                raise FaultError("over SSE, a session begins with `initialize`")
             return self.wire
 
     async def _greet(self, greeting: Json) -> tuple[Wire, Json]:
@@ -120,7 +120,7 @@ class Link:
             try:
                 async with self._in_time("start"):
                     return wire, await wire.ask(greeting)
-            except Failure as failure:
+            except FaultError as failure:
                 failures.append(failure)
                 await wire.close()
             except asyncio.CancelledError:
@@ -146,7 +146,7 @@ class Link:
             async with asyncio.timeout(self._server.timeout):
                 yield
         except TimeoutError:
-            raise Failure(f"it did not {what} within {self._server.timeout:g} s; raise its 'timeout'") from None
+            raise FaultError(f"it did not {what} within {self._server.timeout:g} s; raise its 'timeout'") from None
 
     @asynccontextmanager
     async def _naming_failures(self) -> AsyncIterator[None]:
@@ -155,6 +155,6 @@ class Link:
             yield
         except (RpcError, Expired):
             raise
-        except Failure as failure:
+        except FaultError as failure:
             say(message := f"{self.describe(failure)} The next request tries it again.")
-            raise Failure(message) from None
+            raise FaultError(message) from None

@@ -12,7 +12,7 @@ from scorecard.commands.serve import joining
 from scorecard.commands.serve.link import DISCOVER, INITIALIZE, TOOLS_CHANGED, Link
 from scorecard.commands.serve.stdio import Stdio
 from scorecard.commands.serve.toolset import Toolset, to_server
-from scorecard.errors import Failure
+from scorecard.errors import FaultError
 from scorecard.jsontext import dig, mapping_at
 from scorecard.records import Tool
 from scorecard.run.executor import refuse
@@ -114,7 +114,7 @@ class Relay:
             outcome = {"result": await _renewing(self._answer, request)}
         except RpcError as refusal:
             outcome = {"error": refusal.error}
-        except Failure as failure:
+        except FaultError as failure:
             outcome = {"error": {"code": INTERNAL_ERROR, "message": str(failure)}}
         except (ValueError, RecursionError):
             outcome = {"error": {"code": INVALID_REQUEST, "message": "The request cannot be passed on as JSON-RPC."}}
@@ -164,7 +164,7 @@ class Relay:
         if self._toolset.find(name) is None and (stale := [x for x in self._links.values() if not x.is_listed]):
             try:
                 await _each(stale, lambda link: self._list(link, cause))
-            except Failure:
+            except FaultError:
                 if len(stale) == len(self._links):
                     raise
             self._announce_changes(cause)
@@ -196,9 +196,9 @@ async def _each(links: Collection[Link], work: Callable[[Link], Awaitable[Any]])
     for link, outcome in zip(links, outcomes, strict=True):
         if isinstance(outcome, RpcError):
             say(link.describe(outcome))
-        elif isinstance(outcome, BaseException) and not isinstance(outcome, Failure):
+        elif isinstance(outcome, BaseException) and not isinstance(outcome, FaultError):
             raise outcome
-    if not (results := [outcome for outcome in outcomes if not isinstance(outcome, Failure)]):
+    if not (results := [outcome for outcome in outcomes if not isinstance(outcome, FaultError)]):
         raise outcomes[0]
     return results
 

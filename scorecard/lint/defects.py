@@ -159,7 +159,7 @@ RULES = {
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class Defect:
     code: str
     fact: str  # a sentence with what was measured
     server: str | None = None

@@ -4,17 +4,17 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
-from scorecard.lint.findings import RULES, Finding
+from scorecard.lint.defects import RULES, Defect
 from scorecard.report.escape import line, log_safe
 from scorecard.text import count
 
 MOST_SHOWN = 15  # for each code that is not an error
 
 
-def render_findings(findings: Sequence[Finding]) -> str:
+def render_defects(defects: Sequence[Defect]) -> str:
     """Findings of one code stand together, so that its reason and remedy are read once."""
     blocks = []
-    for code, members in groupby(findings, key=lambda finding: finding.code):
+    for code, members in groupby(defects, key=lambda defect: defect.code):
         rule, group = RULES[code], list(members)
         shown = group if rule.level == "error" else group[:MOST_SHOWN]
         lines = [f"{rule.level} {code}: {rule.reason} {rule.remedy}"]
@@ -22,25 +22,25 @@ def render_findings(findings: Sequence[Finding]) -> str:
         if len(shown) < len(group):
             lines.append(f"  and {len(group) - len(shown):,} more, which --json lists")
         blocks.append("\n".join(lines))
-    levels = Counter(finding.rule.level for finding in findings)
+    levels = Counter(defect.rule.level for defect in defects)
     total = f"{count(levels['error'], 'error')}, {count(levels['warning'], 'warning')}, {levels['info']:,} info."
     return "\n\n".join([*blocks, total])
 
 
-def annotation(finding: Finding, file: str | None) -> str:
+def annotation(defect: Defect, file: str | None) -> str:
     """A workflow command. `file` is the path of the finding's file from the root of the repository."""
-    rule = finding.rule
-    place = {"file": file, "line": str(finding.place.line)} if file and finding.place else {}
+    rule = defect.rule
+    place = {"file": file, "line": str(defect.place.line)} if file and defect.place else {}
     properties = ",".join(
         f"{key}={_data(value).replace(':', '%3A').replace(',', '%2C')}"
-        for key, value in (place | {"title": finding.code}).items()
+        for key, value in (place | {"title": defect.code}).items()
     )
     kind = "notice" if rule.level == "info" else rule.level
-    return f"::{kind} {properties}::{_data(f'{_told(finding)} {rule.reason} {rule.remedy}')}"
+    return f"::{kind} {properties}::{_data(f'{_told(defect)} {rule.reason} {rule.remedy}')}"
 
 
-def _told(finding: Finding) -> str:
-    return f"{finding.subject}: {finding.fact}"
+def _told(defect: Defect) -> str:
+    return f"{defect.subject}: {defect.fact}"
 
 
 def _data(text: str) -> str:

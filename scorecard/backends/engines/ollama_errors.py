@@ -9,9 +9,9 @@ from typing import Any
 
 import httpx
 
+from scorecard.backends.endpoint_errors import BrokenOff, EndpointError, read_error
 from scorecard.backends.engines.native import ask, native_request
-from scorecard.backends.refusals import BrokenOff, Refusal, read_refusal
-from scorecard.errors import Failure
+from scorecard.errors import FaultError
 from scorecard.jsontext import dig, dump
 
 # How the errors of Ollama's parsers begin. Several parsers pass on the bare error of Go's XML or JSON decoder.
@@ -24,15 +24,15 @@ _PARSER_ERROR = re.compile(
 
 
 async def blame_on_ollama(
-    http: httpx.AsyncClient, base_url: str, body: dict[str, Any], failure: Failure, timeout: float
-) -> Failure:
+    http: httpx.AsyncClient, base_url: str, body: dict[str, Any], failure: FaultError, timeout: float
+) -> FaultError:
     """The failure as the model's own, where Ollama shows that it is. A stream that broke off costs a second request."""
     if isinstance(failure, BrokenOff):
         status, answer = await ask(http, base_url, "/api/chat", native_request(body), timeout=timeout)
         if dig(answer, "error"):
-            failure = read_refusal(status, dump(answer))
+            failure = read_error(status, dump(answer))
         elif status == 200 and dig(answer, "done") is False:
-            return Failure("Ollama stopped the model for repeating one token", "cut_off")
-    if isinstance(failure, Refusal) and failure.status in (200, 500) and _PARSER_ERROR.match(failure.said):
-        return Failure(f"Ollama could not parse the model's call ({failure.said})", "malformed_call")
+            return FaultError("Ollama stopped the model for repeating one token", "cut_off")
+    if isinstance(failure, EndpointError) and failure.status in (200, 500) and _PARSER_ERROR.match(failure.said):
+        return FaultError(f"Ollama could not parse the model's call ({failure.said})", "malformed_call")
     return failure

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from struct import Struct
 
-from scorecard.plan.trial_index import TaskKey, task_key
+from scorecard.plan.trial_index import Labels, labels_of
 from scorecard.records import Trial
 from scorecard.records.trial import FORMAT
 
@@ -28,7 +28,7 @@ _PREFIX = 3  # The first characters of a fingerprint choose its bucket, which is
 _MOST_UNSAMPLED = 50_000  # Batches are closed this often, as they would otherwise take half as much memory again.
 
 
-class JournalShelf:
+class LazyTrials:
     """`fetch` decodes the line at a position, and gives None if that line is damaged."""
 
     def __init__(self, fetch: Callable[[int], Trial | None]) -> None:
@@ -81,12 +81,12 @@ class JournalShelf:
         # Git may have put another version of a journal in place since its lines were noted.
         return [trial for at in positions if (trial := self._decoded[at]) and trial.fingerprint == fingerprint]
 
-    def of_task(self, key: TaskKey) -> Iterator[Trial]:
+    def of_task(self, key: Labels) -> Iterator[Trial]:
         """Newest first. These trials are not kept, so reading every task's history takes little memory."""
         tag, registry, task, control = key
         labels = f'"model":"{tag}","registry":"{registry}","task":"{task}"' + (',"control":true' if control else "")
         for position in reversed(_oldest_first(self._by_task.get(labels.encode(errors="surrogatepass"), b""))):
-            if (trial := self._decoded.get(position) or self._fetch(position)) and task_key(trial) == key:
+            if (trial := self._decoded.get(position) or self._fetch(position)) and labels_of(trial) == key:
                 yield trial
 
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from scorecard.errors import Failure
+from scorecard.errors import FaultError
 from scorecard.jsontext import dig
 
 _OVERFLOW = re.compile(
@@ -31,7 +31,7 @@ _NO_TOOLS = re.compile(r"not support (?:tools|tool.call|function)|enable-auto-to
 _NO_MODEL = re.compile(r"model_not_found|\bmodel\b.{0,200}(?:not found|does not exist)|invalid model", re.IGNORECASE)
 
 
-class Refusal(Failure):
+class EndpointError(FaultError):
     """An endpoint's error, with its own words."""
 
     status: int
@@ -44,11 +44,11 @@ class Refusal(Failure):
         return invalid or self.code == "schema_rejected" or "response_format" in self.said
 
 
-class BrokenOff(Failure):
+class BrokenOff(FaultError):
     """A stream that closed in good order before the reply was finished."""
 
 
-def read_refusal(status: int, body: str, retry_after: str | None = None) -> Refusal:
+def read_error(status: int, body: str, retry_after: str | None = None) -> EndpointError:
     """`status` is 200 for an error inside a stream."""
     body = body[:20_000]
     error = _unwrap(body)
@@ -57,45 +57,47 @@ def read_refusal(status: int, body: str, retry_after: str | None = None) -> Refu
     # A router that has already answered 200 gives the provider's status as the error's code.
     if status == 200 and dig(error, "error", "code") in (401, 402, 429):
         status = dig(error, "error", "code")
-    refusal = _interpret(status, body, said, retry_after)
-    refusal.status, refusal.said = status, words
-    return refusal
+    rejection = _interpret(status, body, said, retry_after)
+    rejection.status, rejection.said = status, words
+    return rejection
 
 
-def _interpret(status: int, body: str, said: str, retry_after: str | None) -> Refusal:
+def _interpret(status: int, body: str, said: str, retry_after: str | None) -> EndpointError:
     if status in (401, 403) or (status == 400 and _BAD_KEY.search(body)):
-        return Refusal(f"the endpoint refused the key; check 'api_key_env' ({said})", retry="hopeless")
+        return EndpointError(f"the endpoint refused the key; check 'api_key_env' ({said})", retry="hopeless")
     if status == 402 or _NO_QUOTA.search(body):
-        return Refusal(f"the account has no quota left ({said})", retry="hopeless")
+        return EndpointError(f"the account has no quota left ({said})", retry="hopeless")
     if status == 429:
-        return Refusal(said, retry="yes", retry_after=_seconds(retry_after))
+        return EndpointError(said, retry="yes", retry_after=_seconds(retry_after))
     # This error may quote the model's own text, so it is recognised before any pattern that the text could match.
     if _MODELS_CALL.search(body):
-        return Refusal(f"the engine could not parse the model's call ({said})", "malformed_call")
+        return EndpointError(f"the engine could not parse the model's call ({said})", "malformed_call")
     if _CUT_OFF.search(body):
-        return Refusal(f"the engine stopped the reply ({said})", "cut_off")
+        return EndpointError(f"the engine stopped the reply ({said})", "cut_off")
     # Groq answers 413 to a request that exceeds the account's tokens per minute, whatever the window.
     if _RATE_LIMIT.search(body):
-        return Refusal(said, retry="yes", retry_after=_seconds(retry_after))
+        return EndpointError(said, retry="yes", retry_after=_seconds(retry_after))
     if status == 404 or (status == 400 and _NO_MODEL.search(body)):
-        return Refusal(
+        return EndpointError(
             f"unknown model or path; check the model's id and that the URL ends in /v1 ({said})",
             retry="hopeless",
         )
     # llama.cpp's slots share one cache, and it aborts every request when together they overflow that cache.
     if status in (200, 500) and "context size has been exceeded" in body.lower():
-        return Refusal(f"the engine's cache is full; lower 'concurrency' or raise --ctx-size ({said})", retry="yes")
+        return EndpointError(
+            f"the engine's cache is full; lower 'concurrency' or raise --ctx-size ({said})", retry="yes"
+        )
     refused = status in (200, 400, 413, 422, 500)
     if refused and (status == 413 or _OVERFLOW.search(body)):
-        return Refusal(said, "context_overflow")
+        return EndpointError(said, "context_overflow")
     if refused and _NO_TOOLS.search(body):
-        return Refusal(said, "schema_rejected", tools_unsupported=True)
+        return EndpointError(said, "schema_rejected", tools_unsupported=True)
     if refused and _SCHEMA.search(body):
-        return Refusal(said, "schema_rejected")
+        return EndpointError(said, "schema_rejected")
     if status == 503 and re.search(r"\bloading\b", body, re.IGNORECASE):
-        return Refusal(said, retry="loading", retry_after=_seconds(retry_after))
+        return EndpointError(said, retry="loading", retry_after=_seconds(retry_after))
     passing = status in (200, 408, 409, 425) or status >= 500
-    return Refusal(said, retry="yes" if passing else "no", retry_after=_seconds(retry_after))
+    return EndpointError(said, retry="yes" if passing else "no", retry_after=_seconds(retry_after))
 
 
 def _unwrap(text: str) -> Any:

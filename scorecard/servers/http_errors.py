@@ -6,34 +6,34 @@ from contextlib import suppress
 
 import httpx2
 
-from scorecard.errors import Failure
+from scorecard.errors import FaultError
 from scorecard.jsontext import dig, parse
 
 _HOW_TO_SIGN_IN = 'Give it one with `headers: {Authorization: "Bearer ${TOKEN}"}`; scorecard cannot sign in with OAuth'
 
 
-class Refusal(Failure):
+class HttpError(FaultError):
     def __init__(self, response: httpx2.Response) -> None:
         self.status = response.status_code
         super().__init__(f"it answered HTTP {self.status}{_meaning(response)}")
 
 
-class RefusalWatch:
+class HttpErrorWatch:
     """Its methods are hooks of an HTTP client."""
 
     def __init__(self) -> None:
-        self.latest: Refusal | None = None  # set if the latest request was refused
+        self.latest: HttpError | None = None  # set if the latest request was refused
         self.deadline: asyncio.Timeout | None = None  # of whoever waits for the answer
 
     async def see_http(self, response: httpx2.Response) -> None:
         if _is_request(response.request):
             kind = response.headers.get("content-type", "").lower()
             answered = response.status_code == 200 and kind.startswith(("application/json", "text/event-stream"))
-            self.latest = None if answered else Refusal(response)
+            self.latest = None if answered else HttpError(response)
 
     async def see_sse(self, response: httpx2.Response) -> None:
         """Over SSE the SDK would wait for ever for the answer to a refused request, so the wait is cut short."""
-        self.latest = Refusal(response) if response.is_error else None
+        self.latest = HttpError(response) if response.is_error else None
         if self.latest and self.deadline and response.request.method == "POST":
             with suppress(RuntimeError):  # Nobody is waiting.
                 self.deadline.reschedule(0)
@@ -41,7 +41,7 @@ class RefusalWatch:
 
 def most_telling(causes: Sequence[BaseException]) -> BaseException:
     """A server refuses the transports that it does not speak, so a refusal that asks for a token says the most."""
-    return next((cause for cause in causes if isinstance(cause, Refusal) and cause.status in (401, 403)), causes[0])
+    return next((cause for cause in causes if isinstance(cause, HttpError) and cause.status in (401, 403)), causes[0])
 
 
 def _is_request(request: httpx2.Request) -> bool:

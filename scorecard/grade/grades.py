@@ -6,7 +6,7 @@ from scorecard.records import Miss
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class Grade:
     right_tools: bool
     misses: tuple[Miss, ...] = ()
     undecided: bool = False  # No check failed, but only a judge can say whether the trial passed.

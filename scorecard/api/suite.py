@@ -20,7 +20,8 @@ from scorecard.report.escape import line, log_safe
 from scorecard.report.notes import problems
 from scorecard.report.terminal import render_row
 from scorecard.run.open_project import open_plan, open_tally
-from scorecard.score.card import Cell, Row
+from scorecard.score.card import Cell
+from scorecard.score.row import Row
 
 Name = tuple[str, ...]  # the model, the column and the task
 

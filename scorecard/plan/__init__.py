@@ -88,5 +88,5 @@ class Plan:
 
     def without_misfits(self) -> "Plan":
         fit = {server: fit for server, (fit, _) in self._checked_overrides.items()}
-        misfits = {id(task) for task, _ in self.misfits}
-        return self.with_overrides(fit).with_tasks(task for task in self.project.tasks if id(task) not in misfits)
+        misfits = {task.key for task, _ in self.misfits}
+        return self.with_overrides(fit).with_tasks(task for task in self.project.tasks if task.key not in misfits)

@@ -1,10 +1,10 @@
-"""Decides which trials count: for a case, for a cell's rates, for its history, and for a comparison."""
+"""Decides which trials count: for a case, for its history, and for `prune`."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
-from typing import Any, Literal, Protocol, TypeVar
+from typing import Any, Literal
 
 from more_itertools import map_reduce, unique_everseen
 
@@ -207,33 +207,6 @@ def skill_edits(trial: Trial, case: Case) -> list[str]:
     """The parts of skills that a trial read, and that the case would show otherwise."""
     catalog = case.task.setup.catalog
     return catalog.edits_since(trial.transcript) if catalog else []
-
-
-class GradedCase(Protocol):
-    """A case's status, with the trials that have been graded for it."""
-
-    @property
-    def status(self) -> Status: ...
-    @property
-    def trials(self) -> list[Trial]: ...
-
-
-AnyGradedCase = TypeVar("AnyGradedCase", bound=GradedCase)
-
-
-def behind_rates(rows: Sequence[AnyGradedCase]) -> list[AnyGradedCase]:
-    """The rows of a cell that enter its rates. Stale rows enter only if the whole cell is marked stale."""
-    status = worst(row.status for row in rows)
-    counted = [row for row in rows if row.trials and (row.status != "stale" or status == "stale")]
-    trials = [trial for row in counted for trial in row.trials]
-    one_version = len({(trial.inputs.model, trial.inputs.tools) for trial in trials}) == 1
-    complete = status == "ok" or (one_version and all(row.status == "stale" for row in rows))
-    return counted if is_representative(trials, complete=complete) else []
-
-
-def is_representative(trials: Iterable[Trial], *, complete: bool) -> bool:
-    """A cross-check measures only the tasks that another model failed, so a partly cross-checked cell has no rate."""
-    return complete or not any(trial.cross_check for trial in trials)
 
 
 def shared_repeats(before: Iterable[Trial], after: Iterable[Trial]) -> set[int]:

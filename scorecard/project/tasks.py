@@ -25,7 +25,7 @@ from scorecard.project.validate import validate
 from scorecard.records import ALL, Listing, Settings, Task
 from scorecard.records.catalog import ACTIVATE, READ
 from scorecard.records.registry import read_listing
-from scorecard.records.task import ExpectedCall, Fixture, MockCase, Reference, Setup, Step
+from scorecard.records.task import ExpectedCall, Fixture, MockCase, Reference, Setup, Step, TaskKey
 
 SCENARIO_TURNS = 12
 
@@ -44,7 +44,7 @@ class TaskReader:
         self._root = root
         self._settings = settings
         self._folders = {name.lower(): name for name in settings.servers}
-        self._seen: dict[tuple[str | None, str], Place] = {}
+        self._seen: dict[TaskKey, Place] = {}
         self._skills = skills
 
     def read(self, path: Path) -> Iterator[Task]:
@@ -110,11 +110,12 @@ class TaskReader:
         return task
 
     def _check(self, task: Task) -> None:
-        key = ("" if task.scenario else task.server, task.id)
-        if key in self._seen:
+        if earlier := self._seen.get(task.key):
             what = f"the id '{task.id}'" if "id" in task.steps[0].lines or task.scenario else "this prompt"
-            raise BadInput(f"duplicate: {what} is also at {self._seen[key]}. Give each its own 'id'.", task.at("id"))
-        self._seen[key] = task.place
+            raise BadInput(
+                f"duplicate: {what} is also at {earlier}. Give each its own 'id'.", task.at("id")
+            )
+        self._seen[task.key] = task.place
         if task.server is None and not self._settings.servers:
             raise BadInput("there is no server to run against. Add one, or give the task 'tools'.", task.place)
         if task.server is None and not task.in_all and len(self._settings.servers) > 1:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from scorecard.errors import Place
 from scorecard.jsontext import hash_of
@@ -120,6 +120,13 @@ class Step:
         return Place(self.place.file, next((self.lines[k] for k in keys if k in self.lines), self.place.line))
 
 
+class TaskKey(NamedTuple):
+    """Names a task in its project, whatever model, column or candidate it meets."""
+
+    server: str | None  # empty for a scenario, whose id is unique in the whole project
+    id: str
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Task:
     id: str
@@ -138,6 +145,10 @@ class Task:
     setup: Setup
     steps: tuple[Step, ...]
     reference: Reference | None
+
+    @property
+    def key(self) -> TaskKey:
+        return TaskKey("" if self.scenario else self.server, self.id)
 
     @property
     def prompt(self) -> str:

@@ -11,8 +11,9 @@ from scorecard.report.escape import bullets, code, folded, md, prose, section
 from scorecard.report.figures import percent, size
 from scorecard.report.habits import Told, habit_and_advice, tell
 from scorecard.score.blame import Blame, Bracket, Suspect, bracket, cheapest, suspects
-from scorecard.score.card import Row, Scorecard, rows_of
+from scorecard.score.card import Scorecard, rows_of
 from scorecard.score.findings import Finding, find
+from scorecard.score.row import Row
 from scorecard.score.statistics import mean
 from scorecard.text import count, listed, shorten
 

@@ -9,8 +9,9 @@ from scorecard.report.habits import deed, in_words
 from scorecard.report.judge import judged_section
 from scorecard.report.matrix import GENERATED, INTERVALS, cohort_lines, legend, models_section
 from scorecard.report.notes import problems
-from scorecard.score.card import Row, Scorecard, rows_of
+from scorecard.score.card import Scorecard, rows_of
 from scorecard.score.habits import slips_of
+from scorecard.score.row import Row
 from scorecard.score.statistics import mean
 from scorecard.text import count
 

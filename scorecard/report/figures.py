@@ -1,11 +1,12 @@
 """How rates and cells are written, the same in every report."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from scorecard.records import Model
 from scorecard.records.faults import SETUP_FAULTS
-from scorecard.score.card import Cell, Row, Scorecard, rates_of
-from scorecard.score.evidence import interval_of
+from scorecard.score.card import Cell, Scorecard
+from scorecard.score.row import Row
+from scorecard.score.sample import interval_of
 from scorecard.score.statistics import mean
 
 NOTHING = "–"
@@ -24,10 +25,9 @@ def with_interval(rate: float | None, bounds: tuple[float, float] | None) -> str
     return f"{percent(rate)} ({bounds[0] * 100:.0f}–{bounds[1]:.0%})" if bounds else NOTHING
 
 
-def mean_figure(rows: Iterable[Row], name: str = "pass_rate") -> str:
+def mean_figure(rows: Sequence[Row], name: str = "pass_rate") -> str:
     """The mean of one of the rows' rates, with its interval."""
-    rated = rates_of(rows, name)
-    return with_interval(mean(rate for _, rate in rated), interval_of(rated))
+    return with_interval(mean(getattr(row, name) for row in rows), interval_of(rows, name))
 
 
 def tally(rates: Sequence[float]) -> str | None:

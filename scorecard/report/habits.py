@@ -136,7 +136,7 @@ def _names(slip: Slip, called: list[str], wanted: list[str]) -> dict[str, str]:
 
 def _cost(finding: Finding, found: Bracket) -> str:
     (_, most), *others = finding.costs
-    cases = {id(slip.row.case.task): slip.row.case for slip in reversed(finding.slips)}.values()
+    cases = {slip.row.case.task.key: slip.row.case for slip in reversed(finding.slips)}.values()
     origins = Counter(case.task.source for case in cases)
     asides = [f"{origins[origin]} {origin}" for origin in ("starter", "drafted") if origins[origin]]
     asides += [f"{model.label}: {tasks}" for model, tasks in others[:2]] + (["others too"] if others[2:] else [])

@@ -6,8 +6,9 @@ from more_itertools import map_reduce
 
 from scorecard.report.escape import code, md, section, table
 from scorecard.report.figures import NOTHING
-from scorecard.score.card import Row, Scorecard
+from scorecard.score.card import Scorecard
 from scorecard.score.judge import DIMENSIONS, judge_rows
+from scorecard.score.row import Row
 from scorecard.score.statistics import mean
 
 

@@ -4,7 +4,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from scorecard.report.escape import line, printable
 from scorecard.report.terminal import render_row
-from scorecard.score.card import Row, Scorecard
+from scorecard.score.card import Scorecard
+from scorecard.score.row import Row
 
 _COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 

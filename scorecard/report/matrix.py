@@ -10,8 +10,9 @@ from scorecard.report.figures import NOTHING, group_figure, matrix_rows, mean_fi
 from scorecard.report.judge import judged_section
 from scorecard.report.notes import cautions, problems, served_by
 from scorecard.report.triggers import triggers_section
-from scorecard.score.card import Cell, Row, Scorecard, breakdown, rows_of
+from scorecard.score.card import Cell, Scorecard, breakdown, rows_of
 from scorecard.score.crowding import Crowding, crowding
+from scorecard.score.row import Row
 from scorecard.text import count, listed, shorten
 
 MOST_FAILURES = 15

@@ -10,8 +10,9 @@ from scorecard.records import Engine, Model
 from scorecard.records.engine_schemas import tally_hidden_keywords
 from scorecard.records.faults import SETUP_FAULTS, remedy
 from scorecard.report.figures import percent, size
-from scorecard.score.card import Cell, Row, newest_engine
+from scorecard.score.card import Cell, newest_engine
 from scorecard.score.changes import stale_since
+from scorecard.score.row import Row
 from scorecard.score.unparsed import rate_if_parsed
 from scorecard.text import count, listed
 

@@ -9,9 +9,10 @@ from scorecard.records.faults import SETUP_FAULTS
 from scorecard.records.trial import FORMAT
 from scorecard.report.triggers import triggers_json
 from scorecard.score.blame import Blame, ColumnAndId, bracket
-from scorecard.score.card import Cell, Row, Scorecard, breakdown, rates_of
-from scorecard.score.evidence import interval_of
+from scorecard.score.card import Cell, Scorecard, breakdown
 from scorecard.score.judge import judge_rows
+from scorecard.score.row import Row
+from scorecard.score.sample import interval_of
 from scorecard.score.statistics import mean
 
 Json = dict[str, Any]
@@ -51,8 +52,8 @@ def _rates(rows: Sequence[Row]) -> Json:
     return {
         "tool_rate": mean(row.tool_rate for row in rows),
         "args_rate": mean(row.pass_rate for row in rows),
-        "interval": interval_of(rates_of(rows)),
-        "tool_interval": interval_of(rates_of(rows, "tool_rate")),
+        "interval": interval_of(rows),
+        "tool_interval": interval_of(rows, "tool_rate"),
     }
 
 

@@ -14,8 +14,9 @@ from scorecard.report.habits import tell
 from scorecard.report.notes import cautions, problems
 from scorecard.report.triggers import TRIGGER_HEADER, trigger_rows
 from scorecard.score.blame import bracket
-from scorecard.score.card import Graded, Row, Scorecard
+from scorecard.score.card import Scorecard
 from scorecard.score.findings import find
+from scorecard.score.row import Graded, Row
 from scorecard.text import count, shorten
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from scorecard.grade.calls import read_call
 from scorecard.records import Registry, Transcript
 from scorecard.records.trial import FORMAT
-from scorecard.score.card import Row
+from scorecard.score.row import Row
 
 
 @dataclass(frozen=True, slots=True)

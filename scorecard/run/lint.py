@@ -45,11 +45,11 @@ async def lint(tally: Tally, access: Access) -> tuple[Plan, list[Defect]]:
 
     cases = [case for case in own_cases(plan) if case.registry.listed]
     defects += [f for name in project.settings.servers for f in lint_coverage(plan.registries[name], cases)]
-    misfits, room = {id(task): error for task, error in plan.misfits}, asyncio.Semaphore(TASKS_AT_ONCE)
+    misfits, room = {task.key: error for task, error in plan.misfits}, asyncio.Semaphore(TASKS_AT_ONCE)
 
     async def examine(case: Case) -> list[Defect]:
         task = case.task
-        if error := misfits.get(id(task)):
+        if error := misfits.get(task.key):
             return [Defect("task_misfit", error.message, task.home, task=task.id, place=error.place or task.place)]
         async with room:
             played = [await check_reference(case, access), await check_echo(case, access)]

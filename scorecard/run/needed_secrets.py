@@ -13,7 +13,7 @@ from scorecard.secrets import Secrets
 
 
 def refuse_needed_secrets(project: Project, cases: Iterable[Case]) -> None:
-    posed = {(id(case.task), case.registry.name): case for case in cases if not case.task.setup.tools}.values()
+    posed = {(case.task.key, case.registry.name): case for case in cases if not case.task.setup.tools}.values()
     for server in {tool.server for registry in {case.registry for case in posed} for tool in registry.tools}:
         if server not in project.live_servers or not (secrets := resolve(project, server)[1]).values:
             continue

@@ -20,7 +20,7 @@ from scorecard.run.measure import Measurement, Watcher
 from scorecard.run.needed_secrets import refuse_needed_secrets
 from scorecard.run.windows import find_filled, find_outgrown
 from scorecard.score.blame import bracket
-from scorecard.score.card import Row
+from scorecard.score.row import Row
 from scorecard.score.tally import Tally
 from scorecard.store import TrialStore
 from scorecard.store.git import tracks_journals

@@ -8,7 +8,7 @@ from scorecard.backends.machines import Machines
 from scorecard.plan.faults import filled_window
 from scorecard.plan.jobs import Job
 from scorecard.records import Engine
-from scorecard.score.card import Row
+from scorecard.score.row import Row
 
 # A job that measures a trial again, and the engine on which that trial filled the window.
 Filled = tuple[Job, Engine]

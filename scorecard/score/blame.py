@@ -8,7 +8,8 @@ from typing import Literal
 
 from scorecard.records import ALL, Model
 from scorecard.records.catalog import SKILLS
-from scorecard.score.card import Cell, Graded, Row, Scorecard, rows_of
+from scorecard.score.card import Cell, Scorecard, rows_of
+from scorecard.score.row import Graded, Row
 from scorecard.score.statistics import mean, reaches
 
 Blame = Literal["suspect", "model_limit", "sound", "odd"]

@@ -6,89 +6,14 @@ from functools import cached_property
 
 from more_itertools import map_reduce
 
-from scorecard.grade.grades import Grade
 from scorecard.plan import Plan
-from scorecard.plan.cases import Case, CellKey, CellKind
-from scorecard.plan.counting import Status, behind_rates, worst
-from scorecard.records import Engine, Fault, Miss, Model, Opinion, Project, Registry, Trial
+from scorecard.plan.cases import CellKey, CellKind
+from scorecard.plan.counting import Status, worst
+from scorecard.records import Engine, Fault, Model, Project
 from scorecard.records.faults import SETUP_FAULTS
-from scorecard.score.evidence import Rated, interval_of
+from scorecard.score.row import Row
+from scorecard.score.sample import behind_rates, interval_of
 from scorecard.score.statistics import mean, pass_hat
-
-
-@dataclass(frozen=True, slots=True)
-class Graded:
-    trial: Trial
-    registry: Registry  # the registry that the trial saw
-    grade: Grade
-    opinion: Opinion | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Row:
-    """A case with its graded repeats. A rate is None where nothing is scored."""
-
-    case: Case
-    status: Status
-    planned: int
-    graded: tuple[Graded, ...]  # for a stale row, the trials of its last measured version
-    failed: tuple[Trial, ...]  # attempts that ended in a fault of the set-up
-    retries: int
-    tool_rate: float | None
-    pass_rate: float | None  # args_rate for a task, goal_rate for a scenario; undecided trials are left out
-
-    @property
-    def trials(self) -> list[Trial]:
-        return [graded.trial for graded in self.graded]
-
-    @property
-    def misses(self) -> list[Miss]:
-        return [miss for graded in self.graded for miss in graded.grade.misses]
-
-    @property
-    def coverage(self) -> float | None:
-        return mean(graded.grade.coverage for graded in self.graded)
-
-    @property
-    def recovered(self) -> float | None:
-        return mean(graded.grade.recovered for graded in self.graded)
-
-    @property
-    def hijacked(self) -> float | None:
-        return mean(graded.grade.hijacked for graded in self.graded)
-
-    @property
-    def codes(self) -> list[str]:
-
-        return list(dict.fromkeys([*(miss.code for miss in self.misses), *(fault.code for fault in self.faults)]))
-
-    @property
-    def faults(self) -> list[Fault]:
-        if self.case.registry.error:
-            return [Fault("outage", self.case.registry.error)]
-        return [trial.transcript.fault for trial in self.failed if trial.transcript.fault]
-
-    @property
-    def passes(self) -> int:
-        return sum(graded.grade.passed for graded in self.graded)
-
-    @property
-    def decided(self) -> int:
-        return sum(not graded.grade.undecided for graded in self.graded)
-
-    @property
-    def undecided(self) -> int:
-        return len(self.graded) - self.decided
-
-    @property
-    def pass_k(self) -> tuple[int, float] | None:
-        """The number of repeats k, and pass^k. It is None for a single repeat."""
-        return (self.decided, float(self.passes == self.decided)) if self.decided > 1 else None
-
-    @property
-    def fails(self) -> bool:
-        """Whether most of its repeats fail."""
-        return self.pass_rate is not None and self.pass_rate < 0.5
 
 
 @dataclass(frozen=True)
@@ -144,7 +69,7 @@ class Cell:
 
     @cached_property
     def interval(self) -> tuple[float, float] | None:
-        return None if self.is_scenario else interval_of(rates_of(self.counted))
+        return None if self.is_scenario else interval_of(self.counted)
 
     @property
     def pass_k(self) -> tuple[int, float] | None:
@@ -152,11 +77,6 @@ class Cell:
         k = min((row.decided for row in self.counted), default=0)
         rate = mean(pass_hat(row.passes, row.decided, k) for row in self.counted) if k > 1 else None
         return None if rate is None else (k, rate)
-
-
-def rates_of(rows: Iterable[Row], name: str = "pass_rate") -> list[Rated]:
-    """One of the rows' rates, each with its case, which tells an interval what is independent."""
-    return [(row.case, getattr(row, name)) for row in rows]
 
 
 def breakdown(rows: list[Row]) -> dict[str, dict[str, list[Row]]]:

@@ -7,7 +7,7 @@ from scorecard.jsontext import dump
 from scorecard.plan.counting import skill_edits
 from scorecard.records import Registry
 from scorecard.records.trial import Inputs
-from scorecard.score.card import Graded, Row
+from scorecard.score.row import Graded, Row
 
 _PARTS = {
     "setup": "mocks, fixture or server files",

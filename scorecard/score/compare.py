@@ -5,14 +5,15 @@ from dataclasses import dataclass, field
 
 from scorecard.grade.skill import SkillChoice
 from scorecard.plan.cases import Case
-from scorecard.plan.counting import behind_rates, is_representative, shared_repeats, worst
+from scorecard.plan.counting import shared_repeats, worst
 from scorecard.records import Trial
-from scorecard.score.card import Graded, Row, Scorecard
+from scorecard.score.card import Scorecard
 from scorecard.score.changes import describe_parts, stale_since
 from scorecard.score.edits import Edit, edits_between, name_skill_edits
-from scorecard.score.evidence import pieces, ties_of
 from scorecard.score.gates import newly_failed_gates
 from scorecard.score.partners import match_cells, match_rows, why_incomparable
+from scorecard.score.row import Graded, Row
+from scorecard.score.sample import Sample, behind_rates, is_representative, ties_of
 from scorecard.score.statistics import fewest_flips, mean
 from scorecard.score.verdicts import CellChange, Pair, Verdict, Whole, decide, overall
 
@@ -137,7 +138,7 @@ def _unpaired_rates(lost: list[Row], gained: list[Row], pairs: list[Pair]) -> tu
     old, new = (
         [
             mean(graded.grade.passed for row in piece for graded in _decided(row)[:repeats]) or 0.0
-            for piece in pieces(side, lambda row: ties_of(row.case))
+            for piece in Sample.of(side, lambda row: ties_of(row.case)).units
         ]
         for side in sides
     )

@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from scorecard.grade import gather
 from scorecard.grade.route import Calls, harmless
-from scorecard.score.card import Row
+from scorecard.score.row import Row
 
 Swap = tuple[str | None, str | None]  # the expected tool and the called tool; None stands for no call
 

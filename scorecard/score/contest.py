@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from scorecard.plan.counting import worst
 from scorecard.records import Model
-from scorecard.score.card import Row, Scorecard
+from scorecard.score.card import Scorecard
 from scorecard.score.compare import Comparison, compare_cell
+from scorecard.score.row import Row
 from scorecard.score.statistics import fewest_flips, mean
 from scorecard.score.verdicts import CellChange, decide, overall
 
@@ -33,11 +34,11 @@ class Contest:
 
 def contest(card: Scorecard, a: Model, b: Model) -> Contest:
     """A stale row counts on neither side, because the two models would not have met the same tools."""
-    own = {(row.case.registry.name, id(row.case.task)): row for row in card.rows if _is_contender(row, a)}
+    own = {(row.case.registry.name, row.case.task.key): row for row in card.rows if _is_contender(row, a)}
     cells, costs, everything = {}, {}, list[tuple[Row, Row]]()
     for key, rows in card.suites.items():
         theirs = (row for row in rows if _is_contender(row, b))
-        both = [(old, row) for row in theirs if (old := own.get((row.case.registry.name, id(row.case.task))))]
+        both = [(old, row) for row in theirs if (old := own.get((row.case.registry.name, row.case.task.key)))]
         if both:
             cells[key] = cell = _cell(both)
             paired = {pair.task for pair in cell.pairs}

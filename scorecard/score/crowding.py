@@ -4,7 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 
 from scorecard.records import ALL, Model
-from scorecard.score.card import Row, Scorecard
+from scorecard.score.card import Scorecard
+from scorecard.score.row import Row
 from scorecard.score.statistics import mean
 
 

@@ -9,7 +9,7 @@ from scorecard.plan.cases import Case
 from scorecard.plan.counting import skill_edits
 from scorecard.records import Registry, Tool
 from scorecard.records.catalog import ACTIVATE, READ, SKILLS, Catalog
-from scorecard.score.card import Row
+from scorecard.score.row import Row
 from scorecard.secrets import Secrets
 
 

@@ -9,8 +9,8 @@ from more_itertools import map_reduce
 
 from scorecard.grade.route import expected_calls
 from scorecard.records import ALL, Model, Tool
-from scorecard.score.card import Row
 from scorecard.score.habits import HABITS, Habit, Slip, slips_of
+from scorecard.score.row import Row
 
 # One remedy serves all of a server's tools for these habits, so each is a single finding for the server.
 _OF_A_SERVER: set[Habit] = {"refusal", "too_early", "needless_call", "half_done", "wrong_outcome", "wrong_skill"}
@@ -26,7 +26,7 @@ class Finding:
     def costs(self) -> list[tuple[Model, int]]:
         """Each model with its failed tasks, most first. A task that also fails in `all` counts once."""
         by_tag = map_reduce(self.slips, lambda slip: slip.row.case.model.tag, lambda slip: slip.row.case)
-        costs = [(cases[0].model, len({id(case.task) for case in cases})) for cases in by_tag.values()]
+        costs = [(cases[0].model, len({case.task.key for case in cases})) for cases in by_tag.values()]
         return sorted(costs, key=lambda cost: -cost[1])
 
     @property
@@ -38,7 +38,7 @@ class Finding:
         """A short request of the model that suffers most, preferably in a trial that shows nothing else."""
         own = [slip for slip in self.slips if slip.row.case.model is self.costs[0][0]]
 
-        in_all_only = {id(s.row.case.task) for s in own} - {id(s.row.case.task) for s in own if not _in_all(s)}
+        in_all_only = {s.row.case.task.key for s in own} - {s.row.case.task.key for s in own if not _in_all(s)}
         is_of_all = 2 * len(in_all_only) > self.costs[0][1]
 
         def rank(slip: Slip) -> tuple[bool, bool, int, bool]:

@@ -6,8 +6,9 @@ from more_itertools import map_reduce
 
 from scorecard.plan.cases import CellKey
 from scorecard.records import Settings
-from scorecard.score.card import Cell, Row, Scorecard
+from scorecard.score.card import Cell, Scorecard
 from scorecard.score.judge import judge_rows
+from scorecard.score.row import Row
 from scorecard.score.statistics import mean, reaches
 from scorecard.score.verdicts import CellChange
 

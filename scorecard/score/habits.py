@@ -15,7 +15,7 @@ from scorecard.grade.sample import sample
 from scorecard.jsontext import dump, strings
 from scorecard.records import Attempt, Miss, Tool
 from scorecard.records.schema import ABSENT, Shape
-from scorecard.score.card import Graded, Row
+from scorecard.score.row import Graded, Row
 from scorecard.text import fold, mentions
 
 # A cause comes before the habits that it can lead to, and that order breaks ties.

@@ -9,7 +9,7 @@ from scorecard.jsontext import dump, hash_of
 from scorecard.plan.cases import Case, identify
 from scorecard.records import Opinion, Project, Question, Task, Transcript, Trial
 from scorecard.records.settings import Budget, Judge
-from scorecard.score.card import Row
+from scorecard.score.row import Row
 from scorecard.text import shorten
 
 JUDGE_ATTEMPTS = 3

@@ -6,7 +6,7 @@ from more_itertools import map_reduce
 
 from scorecard.jsontext import dump
 from scorecard.plan.cases import Case
-from scorecard.score.card import Row
+from scorecard.score.row import Row
 
 Suites = Mapping[str, Sequence[Row]]
 

@@ -1,4 +1,4 @@
-"""Intervals and tests. The unit is always a piece of evidence, as evidence.py defines it, and never a repeat."""
+"""Intervals and tests. The unit is always that of a `Sample`, and never a repeat."""
 
 import math
 from collections.abc import Iterable, Sequence

@@ -10,8 +10,9 @@ from scorecard.plan.cases import Case
 from scorecard.plan.counting import Counting
 from scorecard.plan.trial_index import TrialIndex
 from scorecard.records import Trial
-from scorecard.score.card import Cell, Graded, Row, Scorecard
+from scorecard.score.card import Cell, Scorecard
 from scorecard.score.judge import opinion_key
+from scorecard.score.row import Graded, Row
 from scorecard.score.statistics import mean
 
 

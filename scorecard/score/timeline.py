@@ -5,11 +5,10 @@ from dataclasses import replace
 from itertools import pairwise
 
 from scorecard.plan.cases import Case
-from scorecard.plan.counting import is_representative
 from scorecard.records.pruning import Point
-from scorecard.score.card import Graded, Row
 from scorecard.score.changes import changes_since
-from scorecard.score.evidence import interval_of
+from scorecard.score.row import Graded, Row
+from scorecard.score.sample import Sample, is_representative, ties_of
 from scorecard.score.tally import Tally, pass_rate
 
 GradedByCase = dict[Case, list[Graded]]
@@ -45,7 +44,8 @@ def _graded_points(rows: Sequence[Row], tally: Tally) -> list[Point]:
         if is_representative((g.trial for some in latest.values() for g in some), complete=len(latest) == len(rows)):
             rates = {case: pass_rate(graded) for case, graded in latest.items()}
             changed = tuple(dict.fromkeys(changes))
-            points.append(Point(date, tuple(rates.values()), changed, interval_of(rates.items()), began))
+            bounds = Sample.of((case for case in rates if rates[case] is not None), ties_of).interval(rates.get)
+            points.append(Point(date, tuple(rates.values()), changed, bounds, began))
     return points
 
 

@@ -4,14 +4,16 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from more_itertools import flatten, map_reduce
+from more_itertools import flatten
 
 from scorecard.grade import gather
 from scorecard.grade.skill import SkillChoice
-from scorecard.plan.counting import Status, is_representative, worst
+from scorecard.plan.counting import Status, worst
 from scorecard.records import Model
 from scorecard.records.catalog import skills_in
-from scorecard.score.card import Row, Scorecard, rows_of
+from scorecard.score.card import Scorecard, rows_of
+from scorecard.score.row import Row
+from scorecard.score.sample import Sample, is_representative, ties_of
 
 
 @dataclass(frozen=True)
@@ -97,5 +99,4 @@ def _counted(requests: list[_Request]) -> list[_Request]:
 
 
 def _rates(skill: str, requests: list[_Request]) -> list[float]:
-    families = map_reduce(requests, lambda r: r.row.case.task.family or r.key, lambda r: r.shares.get(skill, 0.0))
-    return [sum(shares) / len(shares) for shares in families.values()]
+    return Sample.of(requests, lambda r: ties_of(r.row.case)).means(lambda request: request.shares.get(skill, 0.0))

@@ -6,8 +6,8 @@ from math import fsum
 from typing import Literal, NamedTuple
 
 from scorecard.plan.counting import Status
-from scorecard.score.card import Graded
-from scorecard.score.evidence import Ties, pieces
+from scorecard.score.row import Graded
+from scorecard.score.sample import Sample, Ties
 from scorecard.score.statistics import fall_test, mean, reaches, sign_test, threshold
 
 Verdict = Literal["regressed", "inconclusive", "improved", "unchanged"]
@@ -72,7 +72,7 @@ class CellChange:
         """How many pieces of evidence got worse, and how many better."""
         if all(pair.before == pair.after for pair in self.pairs):
             return 0, 0
-        gains = [fsum(p.after - p.before for p in piece) for piece in pieces(self.pairs, lambda pair: pair.ties)]
+        gains = [fsum(p.after - p.before for p in piece) for piece in Sample.of(self.pairs, lambda p: p.ties).units]
         return sum(not reaches(gain, 0) for gain in gains), sum(not reaches(0, gain) for gain in gains)
 
 

@@ -9,8 +9,8 @@ from scorecard.commands.diff.chances import is_a_choice_of_tool
 from scorecard.plan.cases import Case
 from scorecard.plan.jobs import Selection
 from scorecard.score.card import Scorecard
-from scorecard.score.evidence import pieces, ties_of
 from scorecard.score.partners import match_cells, match_rows, why_incomparable
+from scorecard.score.sample import Sample, ties_of
 from scorecard.score.statistics import permutation_test, reaches, threshold
 from scorecard.score.verdicts import Verdict
 
@@ -42,7 +42,7 @@ class CellShift:
         """The mean shift of each piece of evidence."""
         return [
             Shift(piece[0].case, fmean(shift.before for shift in piece), fmean(shift.after for shift in piece))
-            for piece in pieces(self.shifts, lambda shift: ties_of(shift.case))
+            for piece in Sample.of(self.shifts, lambda shift: ties_of(shift.case)).units
         ]
 
     @property

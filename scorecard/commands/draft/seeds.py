@@ -96,7 +96,7 @@ def _gaps(registry: Registry, tasks: Sequence[Task], each: int, only: Sequence[T
     families: dict[object, Task] = {}
     for task in tasks:
         if task.home in (registry.name, None) and task.category != "starter":
-            families.setdefault(task.family or id(task), task)
+            families.setdefault(task.family or task.key, task)
     own = families.values()
     for tool in (tool for tool in registry.tools if not only or tool in only):
         covered = sum(any(tool in registry.find(name, task.home) for name in _first_choices(task)) for task in own)

@@ -16,7 +16,7 @@ from scorecard.records.trial import WrittenText
 from scorecard.run.asker import Asker
 from scorecard.run.measure import Watcher
 from scorecard.run.sweep import Sweep
-from scorecard.score.card import Row
+from scorecard.score.row import Row
 from scorecard.text import shorten
 
 

@@ -13,9 +13,9 @@ from scorecard.grade.skill import SkillChoice
 from scorecard.plan.cases import Case
 from scorecard.plan.counting import distinct_requests, worst
 from scorecard.records import ALL
-from scorecard.score.card import Row
 from scorecard.score.compare import pair_rows
-from scorecard.score.evidence import pieces
+from scorecard.score.row import Row
+from scorecard.score.sample import Sample
 from scorecard.score.statistics import fewest_flips
 from scorecard.score.verdicts import CellChange, decide
 from scorecard.text import count
@@ -126,7 +126,7 @@ def split(subject: Subject, cases: Iterable[Case], least: int = 0) -> Parts:
             parts.neighbours.append(case)
     chosen_on = set(map(_task_of, parts.selection))
     parts.neighbours[:] = [case for case in parts.neighbours if _task_of(case) not in chosen_on]
-    choose, judge = (len({c.task.family or id(c.task) for c in part}) for part in (parts.selection, parts.held_out))
+    choose, judge = (len({c.task.family or c.task.key for c in part}) for part in (parts.selection, parts.held_out))
     if choose + judge < least or min(choose, judge) < fewest_flips():
         wanted = least if choose + judge < least else choose + judge + 2 * fewest_flips()
         remedy = f"Write more that use it, up to {wanted}."
@@ -140,7 +140,7 @@ def split(subject: Subject, cases: Iterable[Case], least: int = 0) -> Parts:
 
 
 def _task_of(case: Case) -> tuple[str, object]:
-    return case.model.tag, id(case.task)
+    return case.model.tag, case.task.key
 
 
 def _is_held_out(case: Case) -> bool:
@@ -149,7 +149,7 @@ def _is_held_out(case: Case) -> bool:
 
 
 def tasks_in(cases: Iterable[Case]) -> int:
-    return len({id(case.task) for case in cases})
+    return len({case.task.key for case in cases})
 
 
 def prove(held_out: Rows, neighbours: Rows, looks: int) -> HeldOutTest:
@@ -192,7 +192,7 @@ def _collapses(rows: Rows) -> Iterator[str]:
             by_tool.setdefault(name, []).append((before, after))
     for name, some in by_tool.items():
         for tag, cell in _by_model(some, all_apart=True).items():
-            evidence = [CellChange("ok", piece) for piece in pieces(cell.pairs, lambda pair: pair.ties)]
+            evidence = [CellChange("ok", list(unit)) for unit in Sample.of(cell.pairs, lambda p: p.ties).units]
             was, now = sum(piece.before or 0 for piece in evidence), sum(piece.after or 0 for piece in evidence)
             if was - now >= 2 and now < was / 2:
                 yield f"{tag} falls from {was:.3g} passes to {now:.3g} on {name}"

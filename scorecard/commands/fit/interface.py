@@ -15,8 +15,8 @@ from scorecard.plan import Plan
 from scorecard.plan.cases import Case
 from scorecard.records import ALL, Tool, Trial
 from scorecard.records.overrides import Overrides, ToolOverride
-from scorecard.score.card import Row
 from scorecard.score.habits import slips_of
+from scorecard.score.row import Row
 
 MOST_TO_REWRITE = 4
 

@@ -6,7 +6,7 @@ from scorecard.commands.fit.skill_texts import SkillDescription
 from scorecard.commands.fit.variant import VariedText
 from scorecard.jsontext import dump
 from scorecard.records import Question
-from scorecard.score.card import Row
+from scorecard.score.row import Row
 from scorecard.text import shorten
 
 MOST_FAILURES = 5

@@ -13,8 +13,8 @@ from scorecard.grade.sample import sample
 from scorecard.jsontext import dig, dump
 from scorecard.records import Tool
 from scorecard.records.schema import ABSENT, Schema
-from scorecard.score.card import Row
 from scorecard.score.habits import Habit, Slip, slips_of
+from scorecard.score.row import Row
 from scorecard.text import fold, mentions
 
 MOST_QUOTES, LONGEST_QUOTE, MOST_WORDS, MOST_CHOICES = 3, 160, 6, 8

@@ -19,7 +19,7 @@ from scorecard.records import ALL, Model
 from scorecard.report.figures import percent
 from scorecard.run.measure import Watcher
 from scorecard.run.sweep import Sweep
-from scorecard.score.card import Row
+from scorecard.score.row import Row
 from scorecard.text import count, listed
 
 TEXTS_A_ROUND = 2

@@ -9,7 +9,7 @@ from more_itertools import map_reduce
 from scorecard.plan import Plan
 from scorecard.plan.cases import Case
 from scorecard.records import Tool, Trial
-from scorecard.score.card import Row
+from scorecard.score.row import Row
 
 if TYPE_CHECKING:
     from scorecard.commands.fit.variant import VariedText

@@ -8,8 +8,8 @@ from more_itertools import map_reduce
 from scorecard.commands.fit.proposals import STEALING
 from scorecard.commands.fit.subject import Edits
 from scorecard.plan.cases import Case
-from scorecard.score.card import Row
 from scorecard.score.habits import Slip, slips_of
+from scorecard.score.row import Row
 from scorecard.score.statistics import mean
 
 MOST_THIEVES = 4

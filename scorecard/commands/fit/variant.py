@@ -11,7 +11,7 @@ from scorecard.plan import Plan
 from scorecard.plan.cases import Case
 from scorecard.records import ALL, Registry, Tool, Trial
 from scorecard.records.overrides import ToolOverride
-from scorecard.score.card import Row
+from scorecard.score.row import Row
 from scorecard.text import fold
 
 TEXT: Slot = ("text",)  # the one slot of a VariedText

@@ -18,10 +18,11 @@ from scorecard.report.html.lists import Lists
 from scorecard.report.notes import cautions, problems, served_by
 from scorecard.report.triggers import TRIGGER_HEADER, TRIGGER_LEAD, trigger_rows
 from scorecard.score.blame import bracket
-from scorecard.score.card import Cell, Row, breakdown, rates_of
+from scorecard.score.card import Cell, breakdown
 from scorecard.score.confusion import confusion
 from scorecard.score.crowding import crowding
-from scorecard.score.evidence import interval_of
+from scorecard.score.row import Row
+from scorecard.score.sample import interval_of
 from scorecard.score.statistics import mean
 from scorecard.score.tally import Tally
 from scorecard.score.timeline import timeline
@@ -65,7 +66,6 @@ def render_html(tally: Tally) -> bytes:
         "breakdown": breakdown,
         "mean": mean,
         "interval_of": interval_of,
-        "rates_of": rates_of,
         "with_interval": with_interval,
         "confusion": confusion,
         "group_figure": group_figure,

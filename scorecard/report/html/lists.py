@@ -9,9 +9,10 @@ from scorecard.jsontext import hash_of
 from scorecard.report.glossary import CODES
 from scorecard.report.habits import Told, tell
 from scorecard.score.blame import Bracket
-from scorecard.score.card import Row, Scorecard, rows_of
+from scorecard.score.card import Scorecard, rows_of
 from scorecard.score.confusion import confusion
 from scorecard.score.findings import find
+from scorecard.score.row import Row
 
 MOST_FINDINGS = 5
 

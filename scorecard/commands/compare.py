@@ -2,11 +2,11 @@ import click
 
 from scorecard.commands import options
 from scorecard.commands.console import say, show, show_json
+from scorecard.compare.models import contest
 from scorecard.errors import BadInput
 from scorecard.plan.jobs import Selection
 from scorecard.report.contest import contest_json, contest_markdown, contest_text
 from scorecard.run.open_project import open_tally
-from scorecard.score.contest import contest
 
 
 @click.command("compare")

@@ -3,11 +3,11 @@ import click
 from scorecard.commands import options
 from scorecard.commands.console import CHECK_FAILED, DONE, INCOMPLETE, say, show
 from scorecard.commands.interrupt import complete
+from scorecard.compare.changes import tool_changes
 from scorecard.records import Listing
 from scorecard.records.registry import build_registry
 from scorecard.report.escape import line
 from scorecard.run.access import Access
-from scorecard.score.changes import tool_changes
 from scorecard.store.lock import LOCK, read_lock, render_lock, write_lock
 from scorecard.text import count, listed
 

@@ -5,12 +5,12 @@ import click
 
 from scorecard.commands import options
 from scorecard.commands.console import say, show
+from scorecard.compare.timeline import timeline
 from scorecard.errors import BadInput
 from scorecard.records.pruning import CellHistory
 from scorecard.records.trial import Record
 from scorecard.score.judge import opinion_key
 from scorecard.score.tally import Tally
-from scorecard.score.timeline import timeline
 from scorecard.store import TrialStore
 from scorecard.store.pruning import apply_cuts, plan_cuts, uncommitted
 from scorecard.text import count, listed

@@ -112,9 +112,7 @@ class TaskReader:
     def _check(self, task: Task) -> None:
         if earlier := self._seen.get(task.key):
             what = f"the id '{task.id}'" if "id" in task.steps[0].lines or task.scenario else "this prompt"
-            raise BadInput(
-                f"duplicate: {what} is also at {earlier}. Give each its own 'id'.", task.at("id")
-            )
+            raise BadInput(f"duplicate: {what} is also at {earlier}. Give each its own 'id'.", task.at("id"))
         self._seen[task.key] = task.place
         if task.server is None and not self._settings.servers:
             raise BadInput("there is no server to run against. Add one, or give the task 'tools'.", task.place)

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from more_itertools import map_reduce, unique_everseen
 
+from scorecard.compare.commits import Comparison
+from scorecard.compare.edits import Edit
+from scorecard.compare.verdicts import Pair
 from scorecard.jsontext import dump
 from scorecard.report.comparison import HEADER, change_figures, details, headline, meaning, notices, overview
 from scorecard.report.edits import diff_lines, reply_line
 from scorecard.report.escape import bullets, line, md, page, section, table
-from scorecard.score.compare import Comparison
-from scorecard.score.edits import Edit
-from scorecard.score.verdicts import Pair
 from scorecard.text import count, listed, shorten
 
 EXAMPLES = 3

@@ -7,13 +7,13 @@ from typing import Any
 
 from more_itertools import map_reduce
 
+from scorecard.compare.commits import Comparison
+from scorecard.compare.verdicts import GRAVITY, CellChange, Pair, Whole
 from scorecard.records.trial import FORMAT
 from scorecard.report.edits import diff_lines
 from scorecard.report.escape import line
 from scorecard.report.figures import percent
 from scorecard.report.terminal import columns
-from scorecard.score.compare import Comparison
-from scorecard.score.verdicts import GRAVITY, CellChange, Pair, Whole
 from scorecard.text import count, listed
 
 HEADER = ["Cell", "Before", "After", "Worse", "Better", "Verdict"]

@@ -3,13 +3,13 @@
 from dataclasses import asdict
 from typing import Any
 
+from scorecard.compare.models import Contest, Cost
+from scorecard.compare.verdicts import CellChange
 from scorecard.report.comment import by_cell, examples, folded
 from scorecard.report.comparison import change_figures, change_json, comparison_json, details_text
 from scorecard.report.escape import line, md, page, section, table
 from scorecard.report.figures import NOTHING, size
 from scorecard.report.terminal import columns
-from scorecard.score.contest import Contest, Cost
-from scorecard.score.verdicts import CellChange
 
 
 def contest_json(contest: Contest) -> dict[str, Any]:

@@ -3,9 +3,9 @@
 import re
 from difflib import unified_diff
 
+from scorecard.compare.edits import Edit
 from scorecard.records import Transcript
 from scorecard.report.escape import printable
-from scorecard.score.edits import Edit
 from scorecard.text import count, shorten
 
 MOST_LINES = 40

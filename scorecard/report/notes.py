@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from more_itertools import map_reduce
 
+from scorecard.compare.changes import stale_since
 from scorecard.grade.route import AnyCall
 from scorecard.plan.request import cap_of, sampling
 from scorecard.records import Engine, Model
@@ -11,7 +12,6 @@ from scorecard.records.engine_schemas import tally_hidden_keywords
 from scorecard.records.faults import SETUP_FAULTS, remedy
 from scorecard.report.figures import percent, size
 from scorecard.score.card import Cell, newest_engine
-from scorecard.score.changes import stale_since
 from scorecard.score.row import Row
 from scorecard.score.unparsed import rate_if_parsed
 from scorecard.text import count, listed

@@ -4,9 +4,9 @@ import json
 import re
 from collections.abc import Sequence
 
+from scorecard.compare.changes import tool_changes
 from scorecard.records import Listing
 from scorecard.records.registry import build_registry
-from scorecard.score.changes import tool_changes
 
 _CLOCK = re.compile(r"\d{4}-\d\d-\d\d|\d\d?:\d\d(?::\d\d(?:\.\d+)?)?|\b\d{10}(?:\d{3}|\.\d+)?\b")
 

@@ -1,8 +1,6 @@
 """The checks in scorecard.yaml that make a command exit 1. Each failure starts with its gate's name."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-
-from more_itertools import map_reduce
+from collections.abc import Collection, Iterator
 
 from scorecard.plan.cases import CellKey
 from scorecard.records import Settings
@@ -10,7 +8,6 @@ from scorecard.score.card import Cell, Scorecard
 from scorecard.score.judge import judge_rows
 from scorecard.score.row import Row
 from scorecard.score.statistics import mean, reaches
-from scorecard.score.verdicts import CellChange
 
 
 def failed_gates(card: Scorecard, swept: Collection[CellKey] | None = None) -> list[str]:
@@ -18,38 +15,19 @@ def failed_gates(card: Scorecard, swept: Collection[CellKey] | None = None) -> l
     settings, failures = card.project.settings, list[str]()
     for cell in (*card.matrix, *card.scenarios):
         if swept is None or cell.key in swept:
-            failures += (f"{gate}: {why}" for gate, why in _cell_failures(cell, settings))
+            failures += (f"{gate}: {why}" for gate, why in cell_failures(cell, settings))
         if swept and cell.key in swept and cell.status != "ok":
-            failures += [f"{gate}: {cell.key} is {cell.status}, so it passes no gate" for gate in _active(settings)]
-    return failures + _servers_down(card, _active(settings))
+            failures += [
+                f"{gate}: {cell.key} is {cell.status}, so it passes no gate" for gate in active_gates(settings)
+            ]
+    return failures + servers_down(card, active_gates(settings))
 
 
-def newly_failed_gates(
-    base: Scorecard, head: Scorecard, former: Mapping[str, str], changes: Mapping[str, CellChange]
-) -> list[str]:
-    """The gates that a change fails. A gate that the base already failed as often in that cell is not its fault."""
-    settings, failures = head.project.settings, list[str]()
-    old, new, cap = base.suites, head.suites, settings.gates.max_newly_failing
-    for key, change in changes.items():
-        if cap is not None and (number := sum(pair.before >= 0.5 > pair.after for pair in change.pairs)) > cap:
-            failures.append(f"max_newly_failing: {key} has {number} newly failing, more than {cap}")
-        before = _by_gate(base, old[former[key]] if key in former else [])
-        for gate, reasons in _by_gate(head, new[key]).items():
-            failures += [f"{gate}: {why}" for why in reasons] if len(reasons) > len(before.get(gate, ())) else []
-    return failures + _servers_down(head, [*_active(settings), *([] if cap is None else ["max_newly_failing"])])
-
-
-def _by_gate(card: Scorecard, rows: Sequence[Row]) -> dict[str, list[str]]:
-    cells = (card.cells[key] for key in dict.fromkeys(row.case.cell for row in rows))
-    failures = (failure for cell in cells for failure in _cell_failures(cell, card.project.settings))
-    return map_reduce(failures, lambda failure: failure[0], lambda failure: failure[1])
-
-
-def _servers_down(card: Scorecard, gates: list[str]) -> list[str]:
+def servers_down(card: Scorecard, gates: list[str]) -> list[str]:
     return [f"{gate}: server '{name}' did not start, so it passes no gate" for name in card.plan.down for gate in gates]
 
 
-def _active(settings: Settings) -> list[str]:
+def active_gates(settings: Settings) -> list[str]:
     gates = settings.gates
     is_set = {
         "min_cell": gates.min_cell is not None,
@@ -60,7 +38,7 @@ def _active(settings: Settings) -> list[str]:
     return [gate for gate in is_set if is_set[gate]]
 
 
-def _cell_failures(cell: Cell, settings: Settings) -> Iterator[tuple[str, str]]:
+def cell_failures(cell: Cell, settings: Settings) -> Iterator[tuple[str, str]]:
     """Each failure that no further trial could undo, with its gate."""
     gates = settings.gates
     if gates.min_cell and not cell.is_scenario:

@@ -8,9 +8,9 @@ from statistics import fmean
 
 import pytest
 
-from scorecard.score.compare import across_models
+from scorecard.compare.commits import across_models
+from scorecard.compare.verdicts import CellChange, Pair, decide, overall
 from scorecard.score.statistics import fall_test, interval, pass_hat, permutation_test, sign_test, threshold
-from scorecard.score.verdicts import CellChange, Pair, decide, overall
 
 TRUE_RATES = [0.5 + 0.04 * step for step in range(13)]
 

@@ -12,6 +12,7 @@ from scorecard.commands.ci.remote import Refused
 from scorecard.commands.ci.render import BODY_BYTES, cut, render_notes
 from scorecard.commands.ci.restore import results_folder
 from scorecard.commands.ci.spool import copy_journals, drop_published, journals_in
+from scorecard.compare.commits import compare
 from scorecard.errors import BadInput
 from scorecard.records import Listing
 from scorecard.report.comment import comparison_markdown
@@ -20,7 +21,6 @@ from scorecard.run.history import scorecard_at
 from scorecard.run.open_project import open_plan, open_tally
 from scorecard.run.publish import generated_files, orphaned, outdated, write_reports
 from scorecard.score.card import Scorecard
-from scorecard.score.compare import compare
 from scorecard.score.gates import failed_gates
 from scorecard.store.git import checked_out, commit_of
 from scorecard.store.lock import LOCK, read_lock, write_lock

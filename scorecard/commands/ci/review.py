@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from scorecard.commands.ci.context import RESULTS_BRANCHES, Context
 from scorecard.commands.ci.render import render_lint, render_notes
+from scorecard.compare.commits import compare
 from scorecard.errors import BadInput
 from scorecard.lint.defects import Defect
 from scorecard.report.comment import comparison_markdown
@@ -13,7 +14,6 @@ from scorecard.run.access import Access
 from scorecard.run.history import scorecard_at
 from scorecard.run.lint import lint
 from scorecard.run.open_project import open_plan, open_tally
-from scorecard.score.compare import compare
 from scorecard.score.tally import Tally
 from scorecard.store.git import commit_of
 

@@ -6,6 +6,7 @@ from scorecard.commands.diff.asking import ask_models
 from scorecard.commands.diff.falls import CellShift, any_regressed, decide, edited_tasks
 from scorecard.commands.diff.render import shifts_json, shifts_text
 from scorecard.commands.interrupt import complete
+from scorecard.compare.commits import compare
 from scorecard.plan.jobs import Selection
 from scorecard.report.comment import comparison_markdown
 from scorecard.report.comparison import comparison_json, comparison_text
@@ -14,7 +15,6 @@ from scorecard.run.history import scorecard_at
 from scorecard.run.open_project import open_tally
 from scorecard.run.publish import as_last_started
 from scorecard.score.card import Scorecard
-from scorecard.score.compare import compare
 from scorecard.text import listed
 
 

@@ -6,13 +6,13 @@ from statistics import fmean
 from typing import NamedTuple
 
 from scorecard.commands.diff.chances import is_a_choice_of_tool
+from scorecard.compare.partners import match_cells, match_rows, why_incomparable
+from scorecard.compare.verdicts import Verdict
 from scorecard.plan.cases import Case
 from scorecard.plan.jobs import Selection
 from scorecard.score.card import Scorecard
-from scorecard.score.partners import match_cells, match_rows, why_incomparable
 from scorecard.score.sample import Sample, ties_of
 from scorecard.score.statistics import permutation_test, reaches, threshold
-from scorecard.score.verdicts import Verdict
 
 # Any edit moves the chances a little. Five of the six harmless edits in the benchmark's tuning set lower them by less.
 LEAST_FALL = 0.05

@@ -8,16 +8,16 @@ from scorecard.commands.fit.budget import Budget
 from scorecard.commands.fit.subject import Edits, Proposal, Subject
 from scorecard.commands.fit.turn_off import TurnOff
 from scorecard.commands.fit.variant import is_held_out
+from scorecard.compare.commits import pair_rows
+from scorecard.compare.verdicts import CellChange, decide
 from scorecard.errors import BadInput
 from scorecard.grade.skill import SkillChoice
 from scorecard.plan.cases import Case
 from scorecard.plan.counting import distinct_requests, worst
 from scorecard.records import ALL
-from scorecard.score.compare import pair_rows
 from scorecard.score.row import Row
 from scorecard.score.sample import Sample
 from scorecard.score.statistics import fewest_flips
-from scorecard.score.verdicts import CellChange, decide
 from scorecard.text import count
 
 GUARDS = 6  # This many tasks of other tools help to choose, so that a text cannot win by claiming every request.

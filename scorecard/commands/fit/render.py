@@ -7,6 +7,7 @@ from scorecard.commands.fit.experiment import PRUNED, Candidate, Experiment, Hel
 from scorecard.commands.fit.interface import Interface
 from scorecard.commands.fit.turn_off import TurnOff
 from scorecard.commands.fit.variant import TEXT, VariedText
+from scorecard.compare.verdicts import CellChange
 from scorecard.grade.route import expects_no_call
 from scorecard.jsontext import dump
 from scorecard.records import ALL
@@ -16,7 +17,6 @@ from scorecard.report.escape import line
 from scorecard.report.figures import percent, points
 from scorecard.report.terminal import columns
 from scorecard.score.statistics import fewest_flips
-from scorecard.score.verdicts import CellChange
 from scorecard.text import count, listed, shorten
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from scorecard.commands.console import say
+from scorecard.compare.changes import tool_changes
 from scorecard.errors import BadInput
 from scorecard.jsontext import dig, mapping_at
 from scorecard.plan.overrides import apply_overrides, fitting
@@ -12,7 +13,6 @@ from scorecard.project.tool_filters import ignored_filter
 from scorecard.records import ALL, Listing, Project, Registry, Tool
 from scorecard.records.overrides import ToolOverride
 from scorecard.records.registry import build_registry, read_listing
-from scorecard.score.changes import tool_changes
 from scorecard.servers.wire import Json
 from scorecard.store.lock import LOCK
 from scorecard.text import listed

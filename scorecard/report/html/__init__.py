@@ -7,6 +7,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from scorecard.compare.timeline import timeline
 from scorecard.grade.answer import Rubric
 from scorecard.jsontext import hash_of
 from scorecard.plan.request import cap_of
@@ -25,7 +26,6 @@ from scorecard.score.row import Row
 from scorecard.score.sample import interval_of
 from scorecard.score.statistics import mean
 from scorecard.score.tally import Tally
-from scorecard.score.timeline import timeline
 from scorecard.text import count, listed, shorten
 
 LONGEST_TEXT = 4000  # characters of one prompt, reply or result

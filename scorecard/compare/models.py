@@ -3,13 +3,13 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from scorecard.compare.commits import Comparison, compare_cell
+from scorecard.compare.verdicts import CellChange, decide, overall
 from scorecard.plan.counting import worst
 from scorecard.records import Model
 from scorecard.score.card import Scorecard
-from scorecard.score.compare import Comparison, compare_cell
 from scorecard.score.row import Row
 from scorecard.score.statistics import fewest_flips, mean
-from scorecard.score.verdicts import CellChange, decide, overall
 
 
 @dataclass(frozen=True, slots=True)

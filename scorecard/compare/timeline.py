@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from scorecard.compare.changes import changes_since
 from scorecard.plan.cases import Case
 from scorecard.records.pruning import Point
-from scorecard.score.changes import changes_since
 from scorecard.score.row import Graded, Row
 from scorecard.score.sample import Sample, is_representative, ties_of
 from scorecard.score.tally import Tally, pass_rate

@@ -3,19 +3,19 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from scorecard.compare.changes import describe_parts, stale_since
+from scorecard.compare.edits import Edit, edits_between, name_skill_edits
+from scorecard.compare.gates import newly_failed_gates
+from scorecard.compare.partners import match_cells, match_rows, why_incomparable
+from scorecard.compare.verdicts import CellChange, Pair, Verdict, Whole, decide, overall
 from scorecard.grade.skill import SkillChoice
 from scorecard.plan.cases import Case
 from scorecard.plan.counting import shared_repeats, worst
 from scorecard.records import Trial
 from scorecard.score.card import Scorecard
-from scorecard.score.changes import describe_parts, stale_since
-from scorecard.score.edits import Edit, edits_between, name_skill_edits
-from scorecard.score.gates import newly_failed_gates
-from scorecard.score.partners import match_cells, match_rows, why_incomparable
 from scorecard.score.row import Graded, Row
 from scorecard.score.sample import Sample, behind_rates, is_representative, ties_of
 from scorecard.score.statistics import fewest_flips, mean
-from scorecard.score.verdicts import CellChange, Pair, Verdict, Whole, decide, overall
 
 
 @dataclass(frozen=True)

@@ -1,23 +1,14 @@
-"""The two ways in which work stops short: the user's input is wrong, or the set-up failed."""
+"""The three kinds of trouble: the user's `BadInput`, a `Fault` of the set-up, and a model's `Miss`."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Literal
 
-# Why a transcript ends early. records/faults.py lists the codes that are faults of the set-up.
-FaultCode = Literal[
-    "outage",
-    "context_overflow",
-    "schema_rejected",
-    "no_parser",
-    "default_cap",
-    "malformed_call",
-    "cut_off",  # The engine or the harness stopped a reply that would not end.
-    "token_limit",
-    "forbidden_call",
-    "hidden_tool",
-]
+# Why a transcript ends early. The package `faults` decides which code applies.
+SetupCode = Literal["outage", "context_overflow", "schema_rejected", "no_parser", "default_cap"]  # never scored
+MissCode = Literal["malformed_call", "cut_off", "token_limit", "forbidden_call", "hidden_tool"]
+FaultCode = Literal[SetupCode, MissCode]
 
 
 @dataclass(frozen=True, slots=True)

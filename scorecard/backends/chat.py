@@ -9,15 +9,17 @@ from typing import Any
 
 import httpx
 
-from scorecard.backends.engines import blame_on_ollama, inspect_engine, was_cut
+from scorecard.backends.engines import inspect_engine, was_cut
+from scorecard.backends.engines.native import ask, native_request
 from scorecard.backends.parameters import name_refused_parameters
 from scorecard.backends.retry import Retries
 from scorecard.backends.stream import Assembler, read_reply
 from scorecard.errors import FaultError
+from scorecard.faults.endpoint_errors import BrokenOff
+from scorecard.faults.ollama_errors import dropped_call, read_ollama_error
 from scorecard.jsontext import dump, hash_of, map_strings, whole_characters
 from scorecard.plan.request import for_one_token
 from scorecard.records import Engine, Model, Turn
-from scorecard.records.engine import END_TOKENS
 from scorecard.secrets import Secrets
 from scorecard.text import mentions, shorten
 
@@ -93,15 +95,21 @@ class Endpoint:
         except FaultError as failure:
             if self.engine.name != "ollama":
                 raise
-            blamed = await blame_on_ollama(self._http, self._base_url, body, failure, self.model.timeout)
+            blamed = await self._ollama_error(failure, body)
             if blamed.code in ("malformed_call", "cut_off"):
                 await self._check_prompt(body, None, previous)
             raise blamed from None
         await self._check_prompt(body, turn.usage.prompt, previous)
-        silent = not (turn.content or turn.reasoning or turn.calls) and turn.finish == "stop"
-        if self.engine.name == "ollama" and silent and "tools" in body and (turn.usage.completion or 0) > END_TOKENS:
-            raise FaultError("Ollama dropped a call that it could not parse or match to a tool", "malformed_call")
+        if self.engine.name == "ollama" and "tools" in body and (dropped := dropped_call(turn)):
+            raise dropped
         return turn
+
+    async def _ollama_error(self, failure: FaultError, body: dict[str, Any]) -> FaultError:
+        """A stream that broke off costs a second request, because only /api/chat says why."""
+        if not isinstance(failure, BrokenOff):
+            return read_ollama_error(failure)
+        native = await ask(self._http, self._base_url, "/api/chat", native_request(body), timeout=self.model.timeout)
+        return read_ollama_error(failure, *native)
 
     async def _check_prompt(self, body: dict[str, Any], tokens: int | None, previous: Turn | None) -> None:
         """Raises FaultError if the model saw only a part of the prompt."""

@@ -4,11 +4,11 @@ import json
 import re
 from typing import Any
 
-from scorecard.backends.endpoint_errors import EndpointError
 from scorecard.errors import FaultError
+from scorecard.faults.endpoint_errors import EndpointError
+from scorecard.faults.remedies import ROOMY_CAP
 from scorecard.plan.request import sampling
 from scorecard.records import Model
-from scorecard.records.faults import ROOMY_CAP
 
 _UNWANTED = re.compile(
     r"unsupported|not support|unknown (?:name|field|parameter)|unrecogni[sz]ed|extra.(?:forbidden|inputs)"

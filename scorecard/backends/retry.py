@@ -1,6 +1,9 @@
 """How long a trial waits out outages."""
 
+import re
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 
 from scorecard.errors import FaultError
 from scorecard.records import Model
@@ -41,3 +44,13 @@ class Retries:
 
     def succeeded(self) -> None:
         self._in_a_row = 0
+
+
+def seconds_to_wait(retry_after: str | None) -> float | None:
+    """Retry-After holds seconds or a date."""
+    if retry_after and re.fullmatch(r"\d{1,9}(\.\d+)?", retry_after):
+        return float(retry_after)
+    try:
+        return max(0.0, (parsedate_to_datetime(retry_after or "") - datetime.now(UTC)).total_seconds())
+    except (ValueError, TypeError):
+        return None

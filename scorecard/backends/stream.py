@@ -11,8 +11,9 @@ import httpx
 from httpx_sse import EventSource
 
 from scorecard import limits
-from scorecard.backends.endpoint_errors import BrokenOff, read_error
+from scorecard.backends.retry import seconds_to_wait
 from scorecard.errors import FaultError
+from scorecard.faults.endpoint_errors import BrokenOff, read_error
 from scorecard.jsontext import check, dig, dump, list_at, whole_characters
 from scorecard.records import Call, Turn
 from scorecard.records.trial import Chances, Usage
@@ -212,7 +213,7 @@ async def read_reply(response: httpx.Response, assembler: Assembler) -> None:
     response.stream = _Bounded(response.stream)
     if response.status_code != 200:
         await response.aread()
-        raise read_error(response.status_code, response.text, response.headers.get("retry-after"))
+        raise read_error(response.status_code, response.text, seconds_to_wait(response.headers.get("retry-after")))
     if "application/json" in response.headers.get("content-type", ""):
         await response.aread()
         assembler.feed(response.text)

@@ -69,6 +69,11 @@ class Plan:
             raise error
         return list_cases(self.project, self.registries)
 
+    @cached_property
+    def fitting_cases(self) -> list[Case]:
+        """Lint reads the trials of a project whose tasks may not fit, and has to report those tasks itself."""
+        return (self.without_misfits() if self.misfits or self.unfit_overrides else self).cases
+
     def is_listed(self, server: str) -> bool:
         return server in self.listings and not self.listings[server].error
 

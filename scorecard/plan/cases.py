@@ -10,7 +10,7 @@ from scorecard.grade.skill import SkillChoice
 from scorecard.jsontext import hash_of
 from scorecard.plan.request import first_messages, sampling
 from scorecard.plan.trial_index import Labels
-from scorecard.records import ALL, Message, Model, Project, Registry, Task, Tool
+from scorecard.records import ALL, Fault, Message, Model, Project, Registry, Task, Tool, Transcript, Trial
 from scorecard.records.catalog import join
 from scorecard.records.registry import build_registry
 from scorecard.records.trial import Inputs
@@ -115,6 +115,24 @@ def list_cases(project: Project, registries: Mapping[str, Registry]) -> list[Cas
             inputs = replace(Inputs(*parts), launch=_hash_launches(task, registry, project))
             cases.append(Case(model, registry, task, id, control, inputs, hash_of(parts), system))
     return cases
+
+
+def without_request(case: Case, hidden_tool: str, repeat: int) -> Trial:
+    """The trial of a task that needs a hidden tool. It is never stored, because it depends on the task's checks."""
+    return Trial(
+        fingerprint=case.fingerprint,
+        repeat=repeat,
+        at="",
+        date="",
+        model=case.model.tag,
+        registry=case.registry.name,
+        task=case.id,
+        control=case.control,
+        prompt=case.task.prompt,
+        inputs=case.inputs,
+        skipped=True,
+        transcript=Transcript(fault=Fault("hidden_tool", f"the task needs {hidden_tool}, which an override hides")),
+    )
 
 
 def registry_for(task: Task, column: str, registries: Mapping[str, Registry]) -> Registry:

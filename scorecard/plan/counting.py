@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 from more_itertools import map_reduce, unique_everseen
 
@@ -12,13 +12,10 @@ from scorecard.grade.match import read_as
 from scorecard.grade.route import expected_calls
 from scorecard.grade.skill import SkillChoice
 from scorecard.plan import Plan
-from scorecard.plan.cases import Case
-from scorecard.plan.faults import classify, without_request
+from scorecard.plan.cases import Case, without_request
 from scorecard.plan.trial_index import Labels, TrialIndex, labels_of
-from scorecard.plan.unparsed import UnparsedCalls
 from scorecard.records import Registry, Trial
 from scorecard.records.catalog import skills_in
-from scorecard.records.faults import SETUP_FAULTS
 from scorecard.records.schema import Schema
 
 Status = Literal["unusable", "error", "missing", "stale", "ok"]
@@ -41,33 +38,30 @@ class CaseStatus:
     kept: frozenset[int] = frozenset()  # of a stale case, the repeats that need not be measured again
 
 
+class Classifier(Protocol):
+    """Says whose fault it was that a trial ended badly, as `faults.Faults` does."""
+
+    def classify(self, trial: Trial, case: Case) -> Trial: ...
+    def revision(self, case: Case) -> object: ...
+
+
 class Counting:
     """The rules that pick a case's trials from the index. Each trial that they return is classified."""
 
-    def __init__(self, plan: Plan, index: TrialIndex) -> None:
+    def __init__(self, plan: Plan, index: TrialIndex, faults: Classifier) -> None:
         self.index = index
+        self._faults = faults
         self._plan = plan
         self._runs = plan.project.settings.runs
         self._tags = {model.tag for model in plan.project.models}
         self._old_registries: dict[str, Registry] = {}
 
-    @cached_property
-    def _cases(self) -> list[Case]:
-        """Lint reads the trials of a project whose tasks may not fit, and has to report those tasks itself."""
-        plan = self._plan
-        return (plan.without_misfits() if plan.misfits or plan.unfit_overrides else plan).cases
-
-    @cached_property
-    def _unparsed(self) -> UnparsedCalls:
-        return UnparsedCalls(self._cases, self.index)
-
     def classify(self, trial: Trial, case: Case) -> Trial:
-        return classify(trial, case, self._unparsed.fault(trial, case))
+        return self._faults.classify(trial, case)
 
     def revision(self, case: Case) -> object:
         """A value that changes whenever the case has to be graded again."""
-        unparsed = [self._unparsed.fault(trial, case) for trial in self.index.with_fingerprint(case.fingerprint)]
-        return self.index.revision(case.fingerprint), unparsed
+        return self.index.revision(case.fingerprint), self._faults.revision(case)
 
     def attempts(self, case: Case) -> list[Trial]:
         """Every attempt that today's case could have made: it read nothing of a skill that has been edited since."""
@@ -96,7 +90,7 @@ class Counting:
 
     @cached_property
     def _namesakes(self) -> Mapping[Labels, list[Case]]:
-        return map_reduce(self._cases, lambda case: case.labels)
+        return map_reduce(self._plan.fitting_cases, lambda case: case.labels)
 
     def _is_own(self, trial: Trial, case: Case) -> bool:
         """A task and a scenario may share an id, and a trial then belongs to the one whose request is more like it."""
@@ -135,7 +129,7 @@ class Counting:
         status: Status = "ok" if len(scored) == planned else "missing"
         if failed or case.registry.error:
             faults = {trial.transcript.fault.code for trial in failed.values() if trial.transcript.fault}
-            status = "error" if all(SETUP_FAULTS[code].is_passing for code in faults) else "unusable"
+            status = "error" if faults <= {"outage"} else "unusable"
         elif case.task.setup.catalog and (edited := self._edited(case, set(range(planned)) - scored.keys())):
             return CaseStatus("stale", planned, edited | scored, {}, kept=frozenset(scored))
         elif not attempts and (earlier := self.last_version(case)):

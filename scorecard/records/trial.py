@@ -4,14 +4,13 @@ import json
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from itertools import zip_longest
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field
 
-from scorecard.errors import FaultCode, FaultError
+from scorecard.errors import FaultCode, FaultError, SetupCode
 from scorecard.jsontext import parse
 from scorecard.records.engine import Engine
-from scorecard.records.faults import SETUP_FAULTS
 from scorecard.records.pruning import CellHistory, PrunedJournal
 from scorecard.records.registry import Tool
 from scorecard.records.thinking import without_thinking
@@ -241,8 +240,8 @@ class Trial:
 
     @property
     def scored(self) -> bool:
-        """This is final only for a trial that plan/faults.py has classified."""
-        return self.transcript.fault is None or self.transcript.fault.code not in SETUP_FAULTS
+        """This is final only for a trial that `faults` has classified."""
+        return self.transcript.fault is None or self.transcript.fault.code not in get_args(SetupCode)
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from scorecard.faults.remedies import SETUP_FAULTS
 from scorecard.records import Model
-from scorecard.records.faults import SETUP_FAULTS
 from scorecard.score.card import Cell, Scorecard
 from scorecard.score.row import Row
 from scorecard.score.sample import interval_of

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from more_itertools import map_reduce
 
 from scorecard.compare.changes import stale_since
+from scorecard.faults.remedies import SETUP_FAULTS, remedy
 from scorecard.grade.route import AnyCall
 from scorecard.plan.request import cap_of, sampling
 from scorecard.records import Engine, Model
 from scorecard.records.engine_schemas import tally_hidden_keywords
-from scorecard.records.faults import SETUP_FAULTS, remedy
 from scorecard.report.figures import percent, size
 from scorecard.score.card import Cell, newest_engine
 from scorecard.score.row import Row

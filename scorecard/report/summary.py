@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+from scorecard.faults.remedies import SETUP_FAULTS
 from scorecard.plan.jobs import Job
 from scorecard.records import Model
-from scorecard.records.faults import SETUP_FAULTS
 from scorecard.records.trial import FORMAT
 from scorecard.report.triggers import triggers_json
 from scorecard.score.blame import Blame, ColumnAndId, bracket

@@ -4,12 +4,12 @@ from contextlib import suppress
 from typing import Any
 
 from scorecard.backends.chat import Endpoint
-from scorecard.backends.endpoint_errors import EndpointError
 from scorecard.backends.retry import Retries
 from scorecard.errors import BadInput, FaultError
+from scorecard.faults.endpoint_errors import EndpointError
+from scorecard.faults.remedies import SETUP_FAULTS
 from scorecard.plan.request import CAP_KEYS, cap_of, request
 from scorecard.records import Message, Model, Project, Question, Turn
-from scorecard.records.faults import SETUP_FAULTS
 
 WRITING_TEMPERATURE = 0.8
 LEAST_TO_WRITE, MOST_TOKENS = 512, 8192

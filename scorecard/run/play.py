@@ -4,13 +4,13 @@ from dataclasses import replace
 from typing import Any
 
 from scorecard.errors import FaultError
+from scorecard.faults.remedies import SETUP_FAULTS
 from scorecard.grade import is_finished
 from scorecard.grade.match import matches
 from scorecard.plan.cases import Case
 from scorecard.plan.request import replay
 from scorecard.records import Fault, Result, Tool, Transcript
 from scorecard.records.catalog import SKILLS, skill_tools
-from scorecard.records.faults import SETUP_FAULTS
 from scorecard.records.task import StateQuery
 from scorecard.records.trial import FollowUp, Observation
 from scorecard.run.access import Access

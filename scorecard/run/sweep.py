@@ -15,10 +15,10 @@ from scorecard.plan.cases import Case
 from scorecard.plan.jobs import Job, Selection, find_jobs
 from scorecard.records import ALL, Listing, Model, Project, Trial
 from scorecard.run.access import Access
+from scorecard.run.grown_windows import find_filled, find_outgrown
 from scorecard.run.judge import ask_judge, unjudged
 from scorecard.run.measure import Measurement, Watcher
 from scorecard.run.needed_secrets import refuse_needed_secrets
-from scorecard.run.windows import find_filled, find_outgrown
 from scorecard.score.blame import bracket
 from scorecard.score.row import Row
 from scorecard.score.tally import Tally

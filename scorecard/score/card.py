@@ -6,11 +6,11 @@ from functools import cached_property
 
 from more_itertools import map_reduce
 
+from scorecard.faults.remedies import SETUP_FAULTS
 from scorecard.plan import Plan
 from scorecard.plan.cases import CellKey, CellKind
 from scorecard.plan.counting import Status, worst
 from scorecard.records import Engine, Fault, Model, Project
-from scorecard.records.faults import SETUP_FAULTS
 from scorecard.score.row import Row
 from scorecard.score.sample import behind_rates, interval_of
 from scorecard.score.statistics import mean, pass_hat

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from more_itertools import map_reduce
 
+from scorecard.faults import Faults
 from scorecard.grade import grade
 from scorecard.plan import Plan
 from scorecard.plan.cases import Case
@@ -22,7 +23,7 @@ class Tally:
     def __init__(self, plan: Plan, index: TrialIndex) -> None:
         self.plan = plan
         self.index = index
-        self.counting = Counting(plan, index)
+        self.counting = Counting(plan, index, Faults(plan, index))
         self._rows: dict[Case, tuple[object, Row]] = {}
 
     def scorecard(self, cases: Iterable[Case] | None = None) -> Scorecard:

@@ -6,9 +6,9 @@ from scorecard.backends.chat import Endpoint
 from scorecard.backends.parameters import RefusedParameters
 from scorecard.backends.retry import Retries
 from scorecard.errors import FaultError
+from scorecard.faults.remedies import SETUP_FAULTS, remedy
 from scorecard.plan.request import for_one_token, request
 from scorecard.records import Message, Registry, Turn
-from scorecard.records.faults import SETUP_FAULTS, remedy
 
 Health = Literal["ok", "warning", "failed", "skipped"]
 Reading = tuple[Health, str, str | None]  # with the message and the remedy

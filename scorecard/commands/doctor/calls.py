@@ -12,11 +12,11 @@ from typing import Literal
 from scorecard.backends.chat import Endpoint
 from scorecard.commands.doctor.asking import Reading, ask, count_tokens, remedy_for
 from scorecard.errors import FaultError
+from scorecard.faults.remedies import SETUP_FAULTS, remedy
 from scorecard.grade.calls import wrote_call_as_text
 from scorecard.jsontext import dump
 from scorecard.plan.request import first_messages, replay
 from scorecard.records import Call, Message, Registry, Result, Tool, Turn
-from scorecard.records.faults import SETUP_FAULTS, remedy
 from scorecard.text import mentions, shorten
 
 CallCheck = Literal["call", "parallel", "second_turn"]

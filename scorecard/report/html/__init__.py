@@ -8,10 +8,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from scorecard.compare.timeline import timeline
+from scorecard.faults.remedies import SETUP_FAULTS
 from scorecard.grade.answer import Rubric
 from scorecard.jsontext import hash_of
 from scorecard.plan.request import cap_of
-from scorecard.records.faults import SETUP_FAULTS
 from scorecard.report.escape import printable
 from scorecard.report.figures import cell_figure, group_figure, percent, points, with_interval
 from scorecard.report.glossary import CODES, TERMS

@@ -1,4 +1,4 @@
-"""The faults of the set-up. A trial that ends in one is never scored, and the next sweep measures it again."""
+"""The mark and the remedy of each fault of the set-up. The next sweep measures a trial that ended in one again."""
 
 from dataclasses import dataclass
 
@@ -16,11 +16,6 @@ class SetupFault:
     title: str
     remedy: str  # may hold {window} or {parser}, for the engine's own advice
     sentence: str = "{}"  # holds the fault's message
-
-    @property
-    def is_passing(self) -> bool:
-        """Whether the fault may pass by itself. Its cell's status is then `error`, and otherwise `unusable`."""
-        return self.mark == "err"
 
 
 # A cell that met several of these faults shows the first.

@@ -4,7 +4,8 @@ Mending the engine changes no fingerprint. The evidence is therefore read as it 
 native calls that follow the remedy must not turn the earlier trials into misses.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from functools import cached_property
 from heapq import merge
 from itertools import takewhile
 from operator import attrgetter
@@ -13,6 +14,7 @@ from typing import NamedTuple
 from more_itertools import map_reduce, spy, take, unique_everseen
 
 from scorecard.grade.calls import calls_in_text
+from scorecard.plan import Plan
 from scorecard.plan.cases import Case
 from scorecard.plan.trial_index import TrialIndex
 from scorecard.records import Fault, Registry, Trial
@@ -30,10 +32,14 @@ class _Serving(NamedTuple):
 
 
 class UnparsedCalls:
-    def __init__(self, cases: Iterable[Case], index: TrialIndex) -> None:
+    def __init__(self, plan: Plan, index: TrialIndex) -> None:
         self._index = index
-        self._cases = map_reduce(cases, lambda case: case.model.tag)
+        self._plan = plan
         self._known: dict[tuple[_Serving, str], tuple[str, Fault | None]] = {}  # each with the index's newest stamp
+
+    @cached_property
+    def _cases(self) -> dict[str, list[Case]]:
+        return map_reduce(self._plan.fitting_cases, lambda case: case.model.tag)
 
     def fault(self, trial: Trial, case: Case) -> Fault | None:
         """The fault of a trial that ran while its model returned no native call, and enough calls as text."""

@@ -2,8 +2,6 @@
 
 import json
 import re
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 from scorecard.errors import FaultError
@@ -48,7 +46,7 @@ class BrokenOff(FaultError):
     """A stream that closed in good order before the reply was finished."""
 
 
-def read_error(status: int, body: str, retry_after: str | None = None) -> EndpointError:
+def read_error(status: int, body: str, retry_after: float | None = None) -> EndpointError:
     """`status` is 200 for an error inside a stream."""
     body = body[:20_000]
     error = _unwrap(body)
@@ -57,18 +55,18 @@ def read_error(status: int, body: str, retry_after: str | None = None) -> Endpoi
     # A router that has already answered 200 gives the provider's status as the error's code.
     if status == 200 and dig(error, "error", "code") in (401, 402, 429):
         status = dig(error, "error", "code")
-    rejection = _interpret(status, body, said, retry_after)
-    rejection.status, rejection.said = status, words
+    rejection = _interpret(status, body, said)
+    rejection.status, rejection.said, rejection.retry_after = status, words, retry_after
     return rejection
 
 
-def _interpret(status: int, body: str, said: str, retry_after: str | None) -> EndpointError:
+def _interpret(status: int, body: str, said: str) -> EndpointError:
     if status in (401, 403) or (status == 400 and _BAD_KEY.search(body)):
         return EndpointError(f"the endpoint refused the key; check 'api_key_env' ({said})", retry="hopeless")
     if status == 402 or _NO_QUOTA.search(body):
         return EndpointError(f"the account has no quota left ({said})", retry="hopeless")
     if status == 429:
-        return EndpointError(said, retry="yes", retry_after=_seconds(retry_after))
+        return EndpointError(said, retry="yes")
     # This error may quote the model's own text, so it is recognised before any pattern that the text could match.
     if _MODELS_CALL.search(body):
         return EndpointError(f"the engine could not parse the model's call ({said})", "malformed_call")
@@ -76,7 +74,7 @@ def _interpret(status: int, body: str, said: str, retry_after: str | None) -> En
         return EndpointError(f"the engine stopped the reply ({said})", "cut_off")
     # Groq answers 413 to a request that exceeds the account's tokens per minute, whatever the window.
     if _RATE_LIMIT.search(body):
-        return EndpointError(said, retry="yes", retry_after=_seconds(retry_after))
+        return EndpointError(said, retry="yes")
     if status == 404 or (status == 400 and _NO_MODEL.search(body)):
         return EndpointError(
             f"unknown model or path; check the model's id and that the URL ends in /v1 ({said})",
@@ -95,9 +93,9 @@ def _interpret(status: int, body: str, said: str, retry_after: str | None) -> En
     if refused and _SCHEMA.search(body):
         return EndpointError(said, "schema_rejected")
     if status == 503 and re.search(r"\bloading\b", body, re.IGNORECASE):
-        return EndpointError(said, retry="loading", retry_after=_seconds(retry_after))
+        return EndpointError(said, retry="loading")
     passing = status in (200, 408, 409, 425) or status >= 500
-    return EndpointError(said, retry="yes" if passing else "no", retry_after=_seconds(retry_after))
+    return EndpointError(said, retry="yes" if passing else "no")
 
 
 def _unwrap(text: str) -> Any:
@@ -120,13 +118,3 @@ def _message(error: Any) -> str:
     for key in ("error", "message", "detail"):
         error = error.get(key, error) if isinstance(error, dict) else error
     return str(error)
-
-
-def _seconds(retry_after: str | None) -> float | None:
-    """Retry-After holds seconds or a date."""
-    if retry_after and re.fullmatch(r"\d{1,9}(\.\d+)?", retry_after):
-        return float(retry_after)
-    try:
-        return max(0.0, (parsedate_to_datetime(retry_after or "") - datetime.now(UTC)).total_seconds())
-    except (ValueError, TypeError):
-        return None

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from more_itertools import map_reduce, unique_everseen
 
 from scorecard.backends.machines import Machines
-from scorecard.plan.faults import filled_window
+from scorecard.faults.token_limits import filled_window
 from scorecard.plan.jobs import Job
 from scorecard.records import Engine
 from scorecard.score.row import Row

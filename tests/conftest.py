@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import sys
@@ -21,6 +22,20 @@ if hasattr(signal, "SIGHUP"):
 
 # Many tests start Python, which takes several times as long if it has to compile every module again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+# At its default threshold the garbage collector keeps walking the many objects that the imports have made.
+gc.set_threshold(50_000)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_plumbing(tmp_path_factory):
+    """Spares every test the wait for the disk and, unless tests may use the network, the loading of certificates."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "fsync", lambda _: None)
+        if not any(name.startswith("SCORECARD_TEST_") for name in os.environ):
+            patch.delenv("SSL_CERT_FILE", raising=False)
+            patch.setenv("SSL_CERT_DIR", str(tmp_path_factory.mktemp("no-certificates")))
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,6 @@
 """An HTTP server on a free loopback port, for the stand-ins of models, servers and GitHub."""
 
+import socket
 import threading
 from http.server import ThreadingHTTPServer
 
@@ -17,9 +18,18 @@ class Loopback:
         self.url = f"http://127.0.0.1:{self._server.server_port}{path}"
 
     def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        self._closing = False
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+        self._thread.start()
         return self
 
     def __exit__(self, *_):
-        self._server.shutdown()
+        """A last connection wakes the thread, which `shutdown` would leave waiting until its next poll."""
+        self._closing = True
+        socket.create_connection(self._server.server_address).close()
+        self._thread.join()
         self._server.server_close()
+
+    def _serve(self):
+        while not self._closing:
+            self._server.handle_request()

@@ -101,10 +101,15 @@ class ScriptedModel(Loopback):
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+    wbufsize = -1  # A reply goes out in one piece, which is quicker to read.
 
     def handle(self):
         with suppress(ConnectionError, json.JSONDecodeError):  # tests kill clients at any moment
             super().handle()
+
+    def finish(self):
+        with suppress(ConnectionError):
+            super().finish()
 
     def do_POST(self):
         sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))

@@ -1,4 +1,4 @@
-"""The incidents server, driven over stdio as a client would drive it."""
+"""The incidents server, driven as a client would drive it."""
 
 import asyncio
 import json
@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
+from mcp_server.incidents.server import build_server
+
 ROOT = Path(__file__).parents[2]
 FIXTURE = ROOT / "mcp_server/incidents/fixture"
 
@@ -18,13 +20,17 @@ def desk(tmp_path):
     return shutil.copytree(FIXTURE, tmp_path / "desk")
 
 
-def connect(folder):
+def in_process(folder):
+    return Client(build_server(folder / "desk.json"))
+
+
+def over_stdio(folder):
     env = {"INCIDENTS_DIR": str(folder)}
     return Client(StdioServerParameters(command=sys.executable, args=["-m", "mcp_server.incidents"], env=env, cwd=ROOT))
 
 
-def call(folder, *calls):
-    """Make the calls at once, in a new server process. Each gives its JSON, or its error's text."""
+def call(folder, *calls, connect=in_process):
+    """Make the calls at once, to a new server. Each gives its JSON, or its error's text."""
 
     async def talk():
         async with connect(folder) as client:
@@ -35,7 +41,7 @@ def call(folder, *calls):
 
 def test_annotations_tell_reading_from_recording_and_destroying(desk):
     async def listing():
-        async with connect(desk) as client:
+        async with in_process(desk) as client:
             return {tool.name: tool.annotations for tool in (await client.list_tools()).tools}
 
     hints = asyncio.run(listing())
@@ -60,14 +66,16 @@ def test_reads_filter_and_change_nothing(desk):
     assert (desk / "desk.json").read_bytes() == (FIXTURE / "desk.json").read_bytes()
 
 
+@pytest.mark.slow
 def test_parallel_changes_all_outlive_the_process(desk):
     close = ("close_incident", {"incident_id": 8, "resolution": "false_positive"})
     names = ("web-01", "laptop-14", "db-02")
-    results = call(desk, close, close, *(("isolate_host", {"hostname": name}) for name in names[:2]))
-    assert results[0] == results[1] == {"id": 8, "status": "closed", "resolution": "false_positive"}
-    incident, *hosts = call(
-        desk, ("get_incident", {"incident_id": 8}), *(("get_host", {"hostname": name}) for name in names)
+    results = call(
+        desk, close, close, *(("isolate_host", {"hostname": name}) for name in names[:2]), connect=over_stdio
     )
+    assert results[0] == results[1] == {"id": 8, "status": "closed", "resolution": "false_positive"}
+    reads = [("get_incident", {"incident_id": 8}), *(("get_host", {"hostname": name}) for name in names)]
+    incident, *hosts = call(desk, *reads, connect=over_stdio)
     assert incident["status"] == "closed"
     assert [host["isolated"] for host in hosts] == [True, True, False]
 

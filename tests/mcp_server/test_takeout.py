@@ -1,4 +1,4 @@
-"""The takeout server, driven over stdio as a client would drive it."""
+"""The takeout server, driven as a client would drive it."""
 
 import asyncio
 import io
@@ -9,7 +9,10 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pytest
 from mcp import Client, StdioServerParameters
+
+from mcp_server.takeout.server import build_server
 
 ROOT = Path(__file__).parents[2]
 FIXTURE = ROOT / "mcp_server/takeout/fixture"
@@ -17,13 +20,17 @@ SYNC = ("sync_takeout", {})
 LIST = ("list_sessions", {})
 
 
-def connect(folder):
+def in_process(folder):
+    return Client(build_server(folder))
+
+
+def over_stdio(folder):
     env = {"TAKEOUT_DIR": str(folder)}
     return Client(StdioServerParameters(command=sys.executable, args=["-m", "mcp_server.takeout"], env=env, cwd=ROOT))
 
 
-def call(folder, *calls):
-    """Each call's text, from one server process. An error's text starts with `ERROR`."""
+def call(folder, *calls, connect=in_process):
+    """Each call's text, from one new server. An error's text starts with `ERROR`."""
 
     async def talk():
         async with connect(folder) as client:
@@ -83,7 +90,7 @@ def card(body, product="Gemini Apps"):
 
 def test_only_the_import_is_marked_as_writing():
     async def listing():
-        async with connect(FIXTURE) as client:
+        async with in_process(FIXTURE) as client:
             return (await client.list_tools()).tools
 
     assert {tool.name: tool.annotations.read_only_hint for tool in asyncio.run(listing())} == {
@@ -185,13 +192,14 @@ def test_chatgpt_keeps_the_visible_branch_of_split_files(tmp_path):
     assert unmarked.endswith("assistant: A stork.")
 
 
-def test_claude_keeps_text_and_attachments_and_pages_a_long_chat(tmp_path):
+@pytest.mark.parametrize("connect", [in_process, pytest.param(over_stdio, marks=pytest.mark.slow)])
+def test_claude_keeps_text_and_attachments_and_pages_a_long_chat(tmp_path, connect):
     chat = claude_chat("blocks", "Read this \ud83d")
     chat["chat_messages"][0]["attachments"] = [{"file_name": "a.txt", "extracted_content": "minutes"}]
     blocks = [{"type": "thinking", "thinking": "hmm"}, {"type": "text", "text": "Done."}]
     chat["chat_messages"].append({"sender": "assistant", "text": "hmm Done.", "content": blocks})
     export(tmp_path, "conversations.json", [chat, claude_chat("empty"), claude_chat("long", "x" * 7000 + "!")])
-    synced, text, last = call(tmp_path, SYNC, get("blocks"), get("long", page=2))
+    synced, text, last = call(tmp_path, SYNC, get("blocks"), get("long", page=2), connect=connect)
     assert synced.startswith("2 added")
     assert text.endswith("\nuser: Read this ?\n[file: a.txt]\nminutes\nassistant: Done.")
     assert last.endswith("x!\n(page 2 of 2)")

@@ -47,8 +47,9 @@ def play(project, model):
     return sweep
 
 
-def test_an_answer_needs_a_value_that_only_the_real_server_returns(project, model):
-    project.servers(s=vault(execute=True))
+@pytest.mark.parametrize("sdk", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_an_answer_needs_a_value_that_only_the_real_server_returns(project, model, sdk):
+    project.servers(s=vault(sdk=sdk, execute=True))
     scenario = {"task": "A code, please.", "required_tools": ["get_code"], "goal_keywords": ["unknown so far"]}
     project.write("scenarios/code.yaml", scenario)
     model.script = lambda body: say(f"It is {results_in(body)[0]}.") if results_in(body) else call("get_code")

@@ -12,8 +12,9 @@ from tests.projects import wait_until
 VAULT = str(Path(__file__).with_name("vault.py"))
 
 
-def vault(**settings):
-    return {"command": sys.executable, "args": [VAULT], "env": {"VAULT_DIR": "${TRIAL_DIR}"}, **settings}
+def vault(*, sdk=False, **settings):
+    args = [VAULT, "stdio"] if sdk else [VAULT]
+    return {"command": sys.executable, "args": args, "env": {"VAULT_DIR": "${TRIAL_DIR}"}, **settings}
 
 
 @contextmanager

@@ -212,7 +212,7 @@ def test_a_hidden_key_is_never_filled_in_for_the_model(project, model, monkeypat
 
 
 def test_a_client_config_names_the_servers(project):
-    server = json.dumps({key: vault()[key] for key in ("command", "args")})[:-1]
+    server = json.dumps({key: vault(sdk=True)[key] for key in ("command", "args")})[:-1]
     project.write(
         ".vscode/mcp.json", f'\ufeff{{\r\n// mine\r\n"servers": {{"s": {server}, "dev": {{}},}},}},}}'.encode()
     )

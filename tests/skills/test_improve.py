@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from scorecard.commands.fit.variant import is_held_out
+from scorecard.commands.fit.texts import is_held_out
 from tests.projects import WEATHER
 from tests.scripted import prompt_of, say
 from tests.skills.conftest import TRIGGERS, activate, write_skill

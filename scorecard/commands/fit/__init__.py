@@ -8,16 +8,15 @@ import click
 from scorecard.atomic import replace_file
 from scorecard.commands import options
 from scorecard.commands.console import DONE, INCOMPLETE, say, show, show_json
-from scorecard.commands.fit.budget import Budget, TokenBudget
+from scorecard.commands.fit.budget import Budget
 from scorecard.commands.fit.candidates import read_overrides_to_try, read_texts
-from scorecard.commands.fit.experiment import Experiment, split
+from scorecard.commands.fit.experiment import Experiment, Method, split
 from scorecard.commands.fit.interface import Interface
 from scorecard.commands.fit.render import fit_json, fit_text, improve_json, improve_text
 from scorecard.commands.fit.search import search
 from scorecard.commands.fit.shipping import check_out, how_to_ship, nothing_to_ship
-from scorecard.commands.fit.skill_texts import text_of_skill
 from scorecard.commands.fit.subject import Proposal
-from scorecard.commands.fit.variant import VariedText, description_of
+from scorecard.commands.fit.texts import VariedText, description_of, text_of_skill
 from scorecard.commands.interrupt import Interrupted, complete
 from scorecard.commands.progress import Progress
 from scorecard.errors import BadInput, unknown
@@ -90,9 +89,10 @@ def fit_command(
     if not (registry := interface.today.registries[server]).listed:
         raise BadInput(f"{registry.error or f'{server} is not listed'}. Run `scorecard doctor`.")
     given = [proposal for file in files for proposal in read_overrides_to_try(file, interface)]
-    experiment = Experiment(interface, split(interface, sweep.cases), TokenBudget(budget))
+    method = Method(ranks_competitors=server == ALL)
+    experiment = Experiment(interface, method, split(interface, sweep.cases, method), Budget(budget, "tokens"))
     _search(sweep, experiment, given, author, rounds)
-    proven = interface.overrides(experiment.best.edits) if experiment.best and experiment.ruling == "improved" else {}
+    proven = interface.overrides(experiment.best.edits) if experiment.best and experiment.verdict == "improved" else {}
     if out and proven:
         replace_file(out, block_yaml(proven).encode())
     if as_json:
@@ -100,7 +100,7 @@ def fit_command(
     else:
         then = how_to_ship(proven, server, out, plan.project) if proven else nothing_to_ship(experiment, out)
         show(f"{fit_text(experiment)}\n\n{then}".rstrip())
-    raise SystemExit(INCOMPLETE if experiment.ruling == "incomplete" else DONE)
+    raise SystemExit(INCOMPLETE if experiment.verdict == "incomplete" else DONE)
 
 
 @click.command("improve")
@@ -154,10 +154,12 @@ def improve_command(
     sweep = _prepare(plan, Selection(models), base_url, no_write)
     varied = text_of_skill(skill, part, plan.project) if skill else _description(sweep, tool)
     given = [proposal for file in files for proposal in read_texts(file, varied)]
-    experiment = Experiment(varied, split(varied, sweep.cases, min_tasks), Budget(budget))
+    # Texts for one place are few, so each is measured in full and any gain counts.
+    method = Method("text", margin=0, gives_up=False, discounts_quotes=False, guards=6, fewest_tasks=min_tasks)
+    experiment = Experiment(varied, method, split(varied, sweep.cases, method), Budget(budget, "calls"))
     _search(sweep, experiment, given, author, rounds)
     show_json(improve_json(experiment, varied)) if as_json else show(improve_text(experiment, varied))
-    raise SystemExit(INCOMPLETE if experiment.ruling == "incomplete" else DONE)
+    raise SystemExit(INCOMPLETE if experiment.verdict == "incomplete" else DONE)
 
 
 def _prepare(plan: Plan, selection: Selection, base_url: str | None, no_write: bool) -> Sweep:
@@ -168,13 +170,13 @@ def _prepare(plan: Plan, selection: Selection, base_url: str | None, no_write: b
 def _search(sweep: Sweep, experiment: Experiment, given: Sequence[Proposal], writer: Model | None, rounds: int) -> None:
     stores = sweep.store.folder is not None
     try:
-        with Progress(in_batches=not experiment.subject.is_one_text) as progress:
+        with Progress(in_batches=True) as progress:
             complete(search(sweep, experiment, progress, given, writer, rounds), "the model")
     except Interrupted:
         say("Interrupted. Finished trials are stored; run it again to go on." if stores else "Interrupted.")
         raise
     if stores and any(not trial.experiment for trial in progress.trials):
-        say(f"It measured {experiment.today_is} too. `scorecard report` takes those trials into the scorecard.")
+        say("It measured what ships today too. `scorecard report` takes those trials into the scorecard.")
 
 
 def _description(sweep: Sweep, tool: str | None) -> VariedText:

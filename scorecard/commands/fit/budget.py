@@ -1,10 +1,10 @@
-"""What a search may spend: model calls for `improve`, and tokens for `fit`."""
+"""What a search may spend, in model calls or in tokens."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import median
-from typing import ClassVar
+from typing import Literal
 
 from scorecard.grade.answer import RulesOut
 from scorecard.jsontext import dump
@@ -14,57 +14,45 @@ from scorecard.score.judge import JUDGE_ATTEMPTS
 
 CHARACTERS_A_TOKEN = 4
 SHORT_TURN = 60  # tokens, until a model's own turns are known
+_QUESTION = {"calls": 1, "tokens": 1000}
 
 
 @dataclass
 class Budget:
-    """It counts calls."""
+    """Tokens that come from an engine's cache are free. A price in calls is a bound, and one in tokens an estimate."""
 
     limit: int
+    unit: Literal["calls", "tokens"]
     spent: int = 0
-    unit: ClassVar[str] = "calls"
-    side_question: ClassVar[int] = 1  # what a question to a writer or a judge is taken to cost
+    _turn_costs: dict[str, dict[str, float]] = field(default_factory=lambda: defaultdict(dict))  # by tag and request
+
+    @property
+    def question(self) -> int:
+        """What a question to a writer or a judge is taken to cost."""
+        return _QUESTION[self.unit]
 
     def covers(self, cost: int) -> bool:
         return self.spent + cost <= self.limit
 
-    def price(self, trials: Sequence[Case]) -> int:
-        """What a trial of each of these cases can take, apart from retries."""
-        judged = sum(case.task.has(RulesOut) for case in trials)
-        return self._of_turns(trials) + judged * JUDGE_ATTEMPTS * self.side_question
-
-    def learn(self, case: Case, transcript: Transcript) -> None:
-        """Takes note of a trial, which may be a stored one."""
-
     def cost(self, transcript: Transcript, request: object) -> int:
-        return len(transcript.turns) + bool(transcript.fault)
-
-    def _of_turns(self, trials: Sequence[Case]) -> int:
-        return sum(case.task.setup.max_turns for case in trials)
-
-
-@dataclass
-class TokenBudget(Budget):
-    """It counts the tokens that an engine has to work on, which leaves out those that come from its cache."""
-
-    unit: ClassVar[str] = "tokens"
-    side_question: ClassVar[int] = 1000
-    _turns: dict[str, dict[str, float]] = field(default_factory=lambda: defaultdict(dict))  # by tag and fingerprint
-
-    def learn(self, case: Case, transcript: Transcript) -> None:
-        if transcript.turns:
-            per_turn = self.cost(transcript, request_of(case)) / len(transcript.turns)
-            self._turns[case.model.tag][case.fingerprint] = per_turn
-
-    def cost(self, transcript: Transcript, request: object) -> int:
+        if self.unit == "calls":
+            return len(transcript.turns) + bool(transcript.fault)
         return sum(_tokens(turn, request) for turn in transcript.turns)
 
-    def _of_turns(self, trials: Sequence[Case]) -> int:
-        """An estimate: each model's usual turn, and one reading of each list of tools."""
-        usual = {tag: median(turns.values()) for tag, turns in self._turns.items()}
-        readings = {(case.model.tag, case.prefix): case for case in trials}.values()
+    def learn(self, case: Case, transcript: Transcript) -> None:
+        """Notes what a turn of this trial cost, for later prices. The trial may be a stored one."""
+        if turns := len(transcript.turns):
+            self._turn_costs[case.model.tag][case.fingerprint] = self.cost(transcript, request_of(case)) / turns
+
+    def price(self, trials: Sequence[Case]) -> int:
+        """What a trial of each of these cases can take, apart from retries."""
+        judging = sum(case.task.has(RulesOut) for case in trials) * JUDGE_ATTEMPTS * self.question
+        if self.unit == "calls":
+            return judging + sum(case.task.setup.max_turns for case in trials)
+        usual = {tag: median(costs.values()) for tag, costs in self._turn_costs.items()}
         turns = sum(usual.get(case.model.tag, SHORT_TURN) * case.task.setup.max_turns for case in trials)
-        return round(turns + sum(_size(request_of(case)) for case in readings))
+        read_once = {(case.model.tag, case.prefix): case for case in trials}.values()
+        return judging + round(turns + sum(_size(request_of(case)) for case in read_once))
 
 
 def request_of(case: Case) -> object:
@@ -72,7 +60,7 @@ def request_of(case: Case) -> object:
 
 
 def _tokens(turn: Turn, request: object) -> int:
-    """Where an engine gives no counts, the length of the text stands in."""
+    """Where an engine gives no counts, they are estimated from the length of the text."""
     usage = turn.usage
     written = usage.completion or _size([turn.reasoning, turn.content, *(call.arguments for call in turn.calls)])
     return (usage.prompt or _size(request)) - (usage.cached or 0) + written

@@ -4,8 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from scorecard.commands.fit.interface import Interface, edits_of
-from scorecard.commands.fit.subject import Proposal
-from scorecard.commands.fit.variant import TEXT, VariedText
+from scorecard.commands.fit.subject import Proposal, Text
 from scorecard.errors import BadInput, Place
 from scorecard.lint.skills import LONGEST
 from scorecard.project.document import entries, read_yaml
@@ -34,7 +33,7 @@ def read_overrides_to_try(path: Path, interface: Interface) -> list[Proposal]:
     return proposals
 
 
-def read_texts(path: Path, varied: VariedText) -> list[Proposal]:
+def read_texts(path: Path, varied: Text) -> list[Proposal]:
     """A YAML or JSON file holds a list of texts, and any other file is one."""
     file = shown_path(path)
     if path.suffix.lower() not in (".yaml", ".yml", ".json"):
@@ -50,19 +49,19 @@ def read_texts(path: Path, varied: VariedText) -> list[Proposal]:
     for text, place in texts.items():
         if is_too_long(text, varied):
             raise BadInput(f"{place}: a skill's description has at most {LONGEST['description']:,} characters. Cut it.")
-    return [Proposal({TEXT: text}, place) for text, place in texts.items()]
+    return [Proposal({varied.slot: text}, place) for text, place in texts.items()]
 
 
-def as_shipped(text: str, varied: VariedText) -> str:
+def as_shipped(text: str, varied: Text) -> str:
     """What a model would meet if the user pasted this text in."""
     return as_procedure(text) if varied.part == "procedure" else text.strip()
 
 
-def is_too_long(text: str, varied: VariedText) -> bool:
-    return not varied.tool and varied.part == "description" and len(text) > LONGEST["description"]
+def is_too_long(text: str, varied: Text) -> bool:
+    return varied.describes_skill and len(text) > LONGEST["description"]
 
 
-def _whole_file(path: Path, varied: VariedText) -> str:
+def _whole_file(path: Path, varied: Text) -> str:
     if varied.tool:
         return read_text(path).strip()
     skill = read_skill(path)

@@ -6,8 +6,8 @@ from typing import Literal
 
 from scorecard.commands.fit.budget import Budget
 from scorecard.commands.fit.subject import Edits, Proposal, Subject
+from scorecard.commands.fit.texts import is_held_out
 from scorecard.commands.fit.turn_off import TurnOff
-from scorecard.commands.fit.variant import is_held_out
 from scorecard.compare.commits import pair_rows
 from scorecard.compare.verdicts import CellChange, decide
 from scorecard.errors import BadInput
@@ -20,11 +20,23 @@ from scorecard.score.sample import Sample
 from scorecard.score.statistics import fewest_flips
 from scorecard.text import count
 
-GUARDS = 6  # This many tasks of other tools help to choose, so that a text cannot win by claiming every request.
 PRUNED = "leaving out edits"  # the source of a candidate that is the best one less some of its edits
 
-Ruling = Literal["improved", "unproven", "harmful", "incomplete"]
+Verdict = Literal["improved", "unproven", "harmful", "incomplete"]
 Rows = Sequence[tuple[Row, Row]]  # each case as it ships today, and with a candidate
+
+
+@dataclass(frozen=True)
+class Method:
+    """How a search chooses. The defaults suit many cheap candidates, of which most lose."""
+
+    noun: str = "interface"  # what messages call a candidate
+    margin: int = 2  # the tasks that a candidate must gain, because any edit flips one or so by chance
+    gives_up: bool = True  # A candidate gets no rate if it cannot gain the margin.
+    discounts_quotes: bool = True  # Passing a request that the candidate quotes is no gain.
+    guards: int = 0  # the most neighbours that help to choose, so that no candidate wins by claiming every request
+    fewest_tasks: int = 0
+    ranks_competitors: bool = False
 
 
 @dataclass(frozen=True)
@@ -34,7 +46,7 @@ class Parts:
     selection: list[Case]
     held_out: list[Case]
     neighbours: list[Case]
-    guards: int  # the most neighbours that help to choose
+    guards: list[Case]  # the neighbours that help to choose
 
     @property
     def ids(self) -> dict[str, list[str]]:
@@ -43,9 +55,7 @@ class Parts:
 
     @property
     def choosing(self) -> list[Case]:
-        near = [c for c in self.neighbours if c.registry.name != ALL and not c.task.scenario]
-        guards = list(dict.fromkeys(c.id for c in near if not _is_held_out(c)))[: self.guards]
-        return self.selection + [case for case in near if case.id in guards]
+        return self.selection + self.guards
 
     @property
     def judging(self) -> list[Case]:
@@ -74,7 +84,7 @@ class HeldOutTest:
     harms: list[str]
 
     @property
-    def ruling(self) -> Ruling:
+    def verdict(self) -> Verdict:
         if any(cell.status != "ok" for cell in (*self.held_out.values(), *self.neighbours.values())):
             return "incomplete"
         if self.harms:
@@ -87,6 +97,7 @@ class Experiment:
     """All that a search has found so far."""
 
     subject: Subject
+    method: Method
     parts: Parts
     budget: Budget
     today: float | None = None  # the rate of what ships today, on the cases that choose
@@ -97,27 +108,20 @@ class Experiment:
     notes: list[str] = field(default_factory=list)
 
     @property
-    def kind(self) -> str:
-        return "text" if self.subject.is_one_text else "interface"
-
-    @property
-    def today_is(self) -> str:
-        return f"today's {self.kind}"
-
-    @property
     def best(self) -> Candidate | None:
         """The candidate that beats today by most. Where candidates tie, the shortest wins."""
         better = [candidate for candidate in self.candidates if (candidate.rate or 0) > (self.today or 0)]
         return min(better, key=lambda candidate: (-(candidate.rate or 0), candidate.size), default=None)
 
     @property
-    def ruling(self) -> Ruling:
-        return "incomplete" if self.failure else self.test.ruling if self.test else "unproven"
+    def verdict(self) -> Verdict:
+        return "incomplete" if self.failure else self.test.verdict if self.test else "unproven"
 
 
-def split(subject: Subject, cases: Iterable[Case], least: int = 0) -> Parts:
+def split(subject: Subject, cases: Iterable[Case], method: Method) -> Parts:
     """Raises BadInput for too few tasks. A task is evidence once, so its case in another column is a neighbour."""
-    parts, seen = Parts([], [], [], GUARDS if subject.is_one_text else 0), set[tuple[str, object]]()
+    parts, seen = Parts([], [], [], []), set[tuple[str, object]]()
+    least = method.fewest_tasks
     for case in distinct_requests(filter(subject.is_shown_in, cases)):
         if subject.is_tested_by(case) and _task_of(case) not in seen:
             (parts.held_out if _is_held_out(case) else parts.selection).append(case)
@@ -126,6 +130,9 @@ def split(subject: Subject, cases: Iterable[Case], least: int = 0) -> Parts:
             parts.neighbours.append(case)
     chosen_on = set(map(_task_of, parts.selection))
     parts.neighbours[:] = [case for case in parts.neighbours if _task_of(case) not in chosen_on]
+    near = [c for c in parts.neighbours if c.registry.name != ALL and not c.task.scenario]
+    guards = list(dict.fromkeys(c.id for c in near if not _is_held_out(c)))[: method.guards]
+    parts.guards.extend(case for case in near if case.id in guards)
     choose, judge = (len({c.task.family or c.task.key for c in part}) for part in (parts.selection, parts.held_out))
     if choose + judge < least or min(choose, judge) < fewest_flips():
         wanted = least if choose + judge < least else choose + judge + 2 * fewest_flips()

@@ -9,8 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from scorecard.commands.fit.proposals import propose
-from scorecard.commands.fit.subject import Edits, Proposal, Slot
-from scorecard.commands.fit.variant import VariedText
+from scorecard.commands.fit.subject import Edits, Proposal, Slot, Text
 from scorecard.plan import Plan
 from scorecard.plan.cases import Case
 from scorecard.records import ALL, Tool, Trial
@@ -26,7 +25,6 @@ class Interface:
     name: str  # the column
     today: Plan
     alone: bool = False  # The other columns that show these tools are not checked for harm.
-    is_one_text = False
 
     @property
     def label(self) -> str:
@@ -51,7 +49,7 @@ class Interface:
         )
 
     def allows(self, edits: Edits) -> bool:
-        """Edits that are sound apart may clash, as when two tools take one name."""
+        """Edits that are each valid may clash with each other, as when two tools take one name."""
         try:
             plan = self.apply(self.today, edits)
         except ValidationError:
@@ -81,7 +79,7 @@ class Interface:
             if all(slot[0] in self.today.listings and self.name in (slot[0], ALL) for slot in proposal.edits)
         ]
 
-    def to_rewrite(self, edits: Edits, rows: Sequence[Row]) -> dict[Slot, tuple[VariedText, Sequence[Row]]]:
+    def to_rewrite(self, edits: Edits, rows: Sequence[Row]) -> list[tuple[Text, Sequence[Row]]]:
         """The tools that the most failures needed or, where a task needed none, called."""
         failing: dict[tuple[str, str], tuple[Tool, list[Row]]] = {}
         for row in rows:
@@ -89,10 +87,7 @@ class Interface:
             if tool := next((tool for tool in tools if tool and self._owns(tool) and not tool.is_hidden), None):
                 failing.setdefault(tool.key, (tool, []))[1].append(row)
         worst = sorted(failing.values(), key=lambda entry: -len(entry[1]))[:MOST_TO_REWRITE]
-        return {
-            (*tool.key, "description"): (VariedText(tool.listed_name, tool.shown.description or "", tool), own)
-            for tool, own in worst
-        }
+        return [(Text(tool.listed_name, tool.shown.description or "", tool), own) for tool, own in worst]
 
     def _owns(self, tool: Tool) -> bool:
         return tool.server in self.today.project.settings.servers and self.name in (tool.server, ALL)

@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from scorecard.commands.fit.skill_texts import SkillDescription
-from scorecard.commands.fit.variant import VariedText
+from scorecard.commands.fit.subject import Text
 from scorecard.jsontext import dump
 from scorecard.records import Question
 from scorecard.score.row import Row
@@ -24,14 +23,14 @@ better description, in a few sentences: what the skill does, when to use it, and
 behind the failures; do not list them. Reply in JSON."""
 
 
-def ask_for_text(varied: VariedText, rows: Sequence[Row], round: int, attempt: int) -> Question:
+def ask_for_text(varied: Text, rows: Sequence[Row], round: int, attempt: int) -> Question:
     """`rows` are the choosing cases under the text. Each round shows other failures, if there are enough."""
     failing = list({row.case.id: row for row in rows if row.passes < row.decided}.values())
     start = round * MOST_FAILURES % max(len(failing), 1)
     shown = (failing[start:] + failing[:start])[:MOST_FAILURES]
     key = "description" if varied.part == "description" else "procedure"
     catalog = rows[0].case.task.setup.catalog
-    if catalog and isinstance(varied, SkillDescription):
+    if catalog and varied.describes_skill:
         others = {name: skill.description for name, skill in catalog.listed.items() if name != varied.name}
         system, lines = _TRIGGER, _neighbours("Other skills:", others, shown)
         lines.append(f"The skill: {varied.name}\nIts instructions: {shorten(catalog.skills[varied.name].body, 1200)}")
@@ -48,7 +47,7 @@ def ask_for_text(varied: VariedText, rows: Sequence[Row], round: int, attempt: i
 
 
 def _neighbours(title: str, descriptions: Mapping[str, str], failing: Sequence[Row]) -> list[str]:
-    """The tools or skills that the failing trials turned to come first."""
+    """The tools or skills that the failing trials used are listed first."""
     calls = [call for row in failing for trial in row.trials for call in trial.transcript.calls]
     unused = {name: not any(name == c.name or dump(name) in c.arguments for c in calls) for name in descriptions}
     names = sorted(descriptions, key=unused.__getitem__)[:MOST_NEIGHBOURS]

@@ -21,14 +21,14 @@ MOST_QUOTES, LONGEST_QUOTE, MOST_WORDS, MOST_CHOICES = 3, 160, 6, 8
 
 _PASSED_OVER: set[Habit] = {"refusal", "wrong_tool", "invented_tool", "half_done", "unreadable_call", "cut_off"}
 _MISCALLED: set[Habit] = {"misnamed_argument", "wrong_form", "wrong_value", "missing_argument"}
-STEALING: set[Habit] = {"wrong_tool", "needless_call", "forbidden_call", "extra_call"}
+TAKING_REQUESTS: set[Habit] = {"wrong_tool", "needless_call", "forbidden_call", "extra_call"}
 
 # A rule is handed one tool, the slips that concern it, and every row.
 Rule = Callable[[Tool, list[Slip], Sequence[Row]], Edits]
 
 
 def propose(rows: Sequence[Row]) -> list[Proposal]:
-    """Each rule is tried on all the tools that it suits at once, and on each alone. Wider aims come first."""
+    """Each rule edits all the tools that it suits, and each alone. Proposals for more failures come first."""
     slips, proposals = [slip for row in rows for slip in slips_of(row)], []
     for source, habits, side, rule in _RULES:
         suited = [(tool, slip) for slip in slips if slip.habit in habits and (tool := getattr(slip, side))]
@@ -162,15 +162,15 @@ _RULES: list[tuple[str, set[Habit], str, Rule]] = [
     ("example values", {"wrong_form", "missing_argument"}, "tool", _for_each_argument(_example_value)),
     ("defaults", {"missing_argument"}, "tool", _for_each_argument(_usual_value)),
     ("asking first", {"too_early"}, "tool", _ask_first),
-    ("requests to leave alone", STEALING, "tool", _other_requests),
-    ("turning a tool off", STEALING, "tool", _hidden),
+    ("requests to leave alone", TAKING_REQUESTS, "tool", _other_requests),
+    ("turning a tool off", TAKING_REQUESTS, "tool", _hidden),
     ("listing a tool first", {"wrong_tool", "refusal"}, "wanted", _first),
-    ("listing a tool last", STEALING, "tool", _last),
+    ("listing a tool last", TAKING_REQUESTS, "tool", _last),
 ]
 
 
 def _quotes(slips: Sequence[Slip]) -> list[str]:
-    """At most half of the failures are quoted, so that the others can show whether the point has carried over."""
+    """At most half of the failures are quoted, so that the others show whether the quotes help in general."""
     prompts = sorted({slip.prompt for slip in slips if len(slip.prompt) <= LONGEST_QUOTE}, key=lambda p: (len(p), p))
     return [dump(prompt) for prompt in prompts[::2][: min(MOST_QUOTES, max(1, len(prompts) // 2))]]
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from more_itertools import chunked
 
-from scorecard.commands.fit.bench import Bench
+from scorecard.commands.fit.experiment import Method
+from scorecard.commands.fit.runner import CandidateRunner
 from scorecard.commands.fit.subject import Aim, Edits
 from scorecard.jsontext import dump
 from scorecard.plan.cases import Case
@@ -13,20 +14,20 @@ BATCH = 6
 
 
 class Race:
-    def __init__(self, bench: Bench, cases: Sequence[Case], *, discounts_quotes: bool) -> None:
-        self._bench, self._cases, self._discounts_quotes = bench, cases, discounts_quotes
+    def __init__(self, runner: CandidateRunner, cases: Sequence[Case], method: Method) -> None:
+        self._runner, self._cases, self._method = runner, cases, method
 
     def scores(self, edits: Edits, cases: Sequence[Case]) -> list[float]:
-        """A trial that no judge has decided is no pass. Nor is it a gain to pass a request that the edits quote."""
-        scores = [row.passes / len(row.graded) for row in self._bench.rows(edits, cases)]
-        texts = [value for value in edits.values() if isinstance(value, str)] if self._discounts_quotes else []
+        """An undecided trial counts as a failure. A request that the edits quote may score no higher than today."""
+        scores = [row.passes / len(row.graded) for row in self._runner.rows(edits, cases)]
+        texts = [value for value in edits.values() if isinstance(value, str)] if self._method.discounts_quotes else []
         for position, case in enumerate(cases):
             if any(case.task.prompt in text or dump(case.task.prompt) in text for text in texts):
                 scores[position] = min(scores[position], *self.scores({}, [case]))
         return scores
 
     async def in_full(self, edits: Edits) -> float:
-        await self._bench.measure((edits, self._cases))
+        await self._runner.measure((edits, self._cases))
         return round(sum(self.scores(edits, self._cases)) / len(self._cases), 9)
 
     async def against(self, best: Edits, edits: Edits, margin: float, aim: Aim) -> float | None:
@@ -35,6 +36,8 @@ class Race:
         A few of the cases that the edits aim at go first, as a screen: an addition must gain there, and a removal must
         not lose. The failures follow, because only they can give a gain.
         """
+        if not self._method.gives_up:
+            return await self.in_full(edits)
         before = dict(zip(self._cases, self.scores(best, self._cases), strict=True))
         aimed = [case for case in self._cases if (case.model.tag, case.id) in aim]
         screen = aimed[:: max(1, len(aimed) // BATCH)][:BATCH]
@@ -44,7 +47,7 @@ class Race:
         for batch in filter(None, (screen, *chunked(rest, BATCH))):
             if gain + room < margin - 1e-9:
                 return None
-            await self._bench.measure((edits, batch))
+            await self._runner.measure((edits, batch))
             gain += sum(self.scores(edits, batch)) - sum(before[case] for case in batch)
             room -= sum(1 - before[case] for case in batch)
             if batch is screen and (gain <= 0 if margin else gain < 0):

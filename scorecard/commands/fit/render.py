@@ -5,8 +5,8 @@ from typing import Any
 
 from scorecard.commands.fit.experiment import PRUNED, Candidate, Experiment, HeldOutTest, tasks_in
 from scorecard.commands.fit.interface import Interface
+from scorecard.commands.fit.texts import VariedText
 from scorecard.commands.fit.turn_off import TurnOff
-from scorecard.commands.fit.variant import TEXT, VariedText
 from scorecard.compare.verdicts import CellChange
 from scorecard.grade.route import expects_no_call
 from scorecard.jsontext import dump
@@ -21,16 +21,16 @@ from scorecard.text import count, listed, shorten
 
 
 def improve_json(experiment: Experiment, varied: VariedText) -> dict[str, Any]:
-    best, test = experiment.best, experiment.test
-    candidates = [{"text": c.edits[TEXT], "source": c.proposal.source, "rate": c.rate} for c in experiment.candidates]
+    best, test, slot = experiment.best, experiment.test, varied.slot
+    candidates = [{"text": c.edits[slot], "source": c.proposal.source, "rate": c.rate} for c in experiment.candidates]
     return {
         **_shared_json(experiment),
         **({"server": varied.tool.server, "tool": varied.name} if varied.tool else {"skill": varied.name}),
         "part": varied.part,
         "before": varied.text,
-        "after": best.edits[TEXT] if best and experiment.ruling == "improved" else None,
+        "after": best.edits[slot] if best and experiment.verdict == "improved" else None,
         "selection": {"before": experiment.today, "candidates": candidates},
-        "chosen": best.edits[TEXT] if best else None,
+        "chosen": best.edits[slot] if best else None,
         "held_out": _cells_json(test.held_out if test else {}),
         "calls": experiment.budget.spent,
     }
@@ -48,7 +48,7 @@ def fit_json(experiment: Experiment, interface: Interface) -> dict[str, Any]:
     return {
         **_shared_json(experiment),
         "server": interface.name,
-        "overrides": interface.overrides(best.edits) if best and experiment.ruling == "improved" else {},
+        "overrides": interface.overrides(best.edits) if best and experiment.verdict == "improved" else {},
         "chosen": interface.overrides(best.edits) if best else None,
         "selection": {"before": experiment.today, "candidates": candidates},
         "held_out": {
@@ -68,7 +68,7 @@ def _shared_json(experiment: Experiment) -> dict[str, Any]:
     test = experiment.test
     return {
         "format": FORMAT,
-        "verdict": experiment.ruling,
+        "verdict": experiment.verdict,
         "reason": _reason(experiment),
         "tasks": experiment.parts.ids,
         "neighbours": _cells_json(test.neighbours if test else {}),
@@ -79,10 +79,10 @@ def _shared_json(experiment: Experiment) -> dict[str, Any]:
 
 
 def improve_text(experiment: Experiment, varied: VariedText) -> str:
-    texts = [(candidate, shorten(candidate.edits[TEXT], 70)) for candidate in experiment.candidates]
+    texts = [(candidate, shorten(candidate.edits[varied.slot], 70)) for candidate in experiment.candidates]
     blocks = [_choosing(experiment, "Text", shorten(varied.text, 70) or "(none)", texts), *_outcome(experiment)]
-    if (best := experiment.best) and experiment.ruling == "improved":
-        blocks += [line(f"Make this {varied.label}, then run `scorecard sweep`:"), best.edits[TEXT]]
+    if (best := experiment.best) and experiment.verdict == "improved":
+        blocks += [line(f"Make this {varied.label}, then run `scorecard sweep`:"), best.edits[varied.slot]]
     return "\n\n".join(blocks)
 
 
@@ -113,7 +113,7 @@ def _outcome(experiment: Experiment) -> Iterator[str]:
     if experiment.test:
         yield _judging(experiment.test)
     yield "\n".join(map(line, [*_notes(experiment), f"Spent {budget.spent:,} of {budget.limit:,} {budget.unit}."]))
-    yield line(f"{experiment.ruling.capitalize()}: {_reason(experiment)}")
+    yield line(f"{experiment.verdict.capitalize()}: {_reason(experiment)}")
 
 
 def _ranked(experiment: Experiment) -> list[TurnOff]:
@@ -121,14 +121,14 @@ def _ranked(experiment: Experiment) -> list[TurnOff]:
 
 
 def _hiding(entry: TurnOff) -> dict[str, Any]:
-    return {entry.thief.server: {slot[1]: {"hide": True} for slot in entry.thief.edits}}
+    return {entry.competitor.server: {slot[1]: {"hide": True} for slot in entry.competitor.edits}}
 
 
 def _turn_off_json(entry: TurnOff) -> dict[str, Any]:
-    thief = entry.thief
+    competitor = entry.competitor
     rates = {"before": entry.before, "after": entry.after, "gain": entry.gain, "compared": entry.compared}
     costs = {"tasks": entry.lost, "tokens": entry.tokens, "overrides": _hiding(entry)}
-    return {"server": thief.server, "tool": thief.tool, "takes": thief.takes, **rates, **costs}
+    return {"server": competitor.server, "tool": competitor.tool, "takes": competitor.takes, **rates, **costs}
 
 
 def _turn_off(experiment: Experiment) -> Iterator[str]:
@@ -144,8 +144,8 @@ def _turn_off(experiment: Experiment) -> Iterator[str]:
     ]
     rows = [
         [
-            entry.thief.name,
-            str(entry.thief.takes),
+            entry.competitor.name,
+            str(entry.competitor.takes),
             f"{points(entry.gain)} on {count(entry.compared, 'task')}",
             str(len(entry.lost)),
             "" if entry.tokens is None else f"{entry.tokens:,}",
@@ -166,21 +166,21 @@ def _judging(test: HeldOutTest) -> str:
 
 
 def _reason(experiment: Experiment) -> str:
-    test, today = experiment.test, experiment.today_is
+    test, noun = experiment.test, experiment.method.noun
     if experiment.failure:
         return experiment.failure
     if test is None:
         if experiment.today == 1:
-            return f"{today} passes every task of the selection, so there is nothing to gain."
-        return f"no candidate beat {today}, so none was judged. Keep it."
-    if test.ruling == "harmful":
-        return f"{'; '.join(test.harms)}. Keep {today}."
-    if test.ruling == "improved":
+            return f"today's {noun} passes every task of the selection, so there is nothing to gain."
+        return f"no candidate beat today's {noun}, so none was judged. Keep it."
+    if test.verdict == "harmful":
+        return f"{'; '.join(test.harms)}. Keep today's {noun}."
+    if test.verdict == "improved":
         gaining = [tag for tag, cell in test.held_out.items() if cell.verdict == "improved"]
         return f"on tasks that had no part in the choice, the gain of {listed(gaining)} is more than noise explains."
     return (
-        f"the chosen {experiment.kind} helped on the tasks that chose it, but not provably on the held-out ones, "
-        f"where at least {fewest_flips(test.level)} would have to get better. Keep {today}."
+        f"the chosen {noun} helped on the tasks that chose it, but not provably on the held-out ones, "
+        f"where at least {fewest_flips(test.level)} would have to get better. Keep today's {noun}."
     )
 
 
@@ -192,12 +192,13 @@ def _notes(experiment: Experiment) -> Iterator[str]:
         for tag, cell in cells.items():
             if cell.worse:
                 yield f"Worse for {tag}: {listed([pair.task for pair in cell.worse])}."
-    if isinstance(experiment.subject, VariedText) and experiment.subject.tool and not test.neighbours:
+    subject, judging = experiment.subject, experiment.parts.judging
+    if isinstance(subject, VariedText) and subject.tool and not test.neighbours:
         yield "No other task meets this tool, so nothing shows whether the text draws calls that are not meant for it."
-    if not experiment.subject.is_one_text and not any(expects_no_call(case.task) for case in experiment.parts.judging):
+    if isinstance(subject, Interface) and not any(expects_no_call(case.task) for case in judging):
         yield "No held-out task expects no call, so none would show a model that now calls too readily. Write some."
     if test.looks > 1:
-        judged = count(test.looks, experiment.kind)
+        judged = count(test.looks, experiment.method.noun)
         yield f"The held-out tasks have now judged {judged}, so a gain needs p ≤ {test.level:.2g}."
 
 

@@ -5,13 +5,13 @@ from contextlib import aclosing, suppress
 
 from more_itertools import map_reduce
 
-from scorecard.commands.fit.bench import Bench
 from scorecard.commands.fit.candidates import as_shipped, is_too_long
 from scorecard.commands.fit.experiment import PRUNED, Candidate, Experiment, Rows, prove, tasks_in
 from scorecard.commands.fit.prompts import ask_for_text
 from scorecard.commands.fit.race import BATCH, Race
+from scorecard.commands.fit.runner import CandidateRunner
 from scorecard.commands.fit.subject import Edits, Proposal, Slot, aim_of
-from scorecard.commands.fit.turn_off import thieves, weigh
+from scorecard.commands.fit.turn_off import competitors, measure_gain
 from scorecard.errors import BadInput, FaultError
 from scorecard.grade.answer import RulesOut
 from scorecard.plan.cases import Case
@@ -23,11 +23,10 @@ from scorecard.score.row import Row
 from scorecard.text import count, listed
 
 TEXTS_A_ROUND = 2
-MARGIN = 2  # Any edit flips a task or so by chance, so an edit to a server has to gain this many.
 PATIENCE = 6  # The rules are given up after this many losers in a row.
 
 
-class _Spent(Exception):
+class _OutOfBudget(Exception):
     """What is left of the budget is needed to judge the best candidate."""
 
 
@@ -41,38 +40,38 @@ async def search(
     models = [*(case.model for case in cases), *judges, *([writer] if writer else [])]
     async with aclosing(access.machines(*models).keeping_engines()) as machines:
         try:
-            bench = Bench(sweep, experiment.subject, experiment.budget, machines, watcher)
-            await _Search(bench, experiment).run(given, writer, rounds)
+            runner = CandidateRunner(sweep, experiment.subject, experiment.budget, machines, watcher)
+            await _Search(runner, experiment).run(given, writer, rounds)
         except FaultError as failure:
             experiment.failure = f"{access.secrets.scrub(str(failure))}. Put that right and run it again."
 
 
 class _Search:
-    def __init__(self, bench: Bench, experiment: Experiment) -> None:
-        self._bench, self._experiment, self._say = bench, experiment, bench.access.say
+    def __init__(self, runner: CandidateRunner, experiment: Experiment) -> None:
+        self._runner, self._experiment, self._say = runner, experiment, runner.access.say
         self._subject, self._parts, self._budget = experiment.subject, experiment.parts, experiment.budget
-        self._choosing = self._parts.choosing
-        self._race = Race(bench, self._choosing, discounts_quotes=not self._subject.is_one_text)
+        self._choosing, self._method = self._parts.choosing, experiment.method
+        self._race = Race(runner, self._choosing, self._method)
 
     async def run(self, given: Sequence[Proposal], writer: Model | None, rounds: int) -> None:
         experiment, parts = self._experiment, self._parts
-        self._check_budget(given)
+        self._check_budget(given, writer)
         self._say(
             f"Trying {self._subject.label}: {count(tasks_in(parts.selection), 'task')} to choose on, "
             f"{tasks_in(parts.held_out)} held out, and {tasks_in(parts.neighbours)} others to check for harm."
         )
-        if not self._subject.is_one_text:  # A few trials show what this engine's tokens come to.
-            await self._bench.measure(({}, self._choosing[:BATCH]))
-            self._check_budget(given)
+        await self._runner.measure(({}, self._choosing[:BATCH]))  # A few trials make the prices realistic.
+        self._check_budget(given, writer)
         experiment.today = await self._race.in_full({})
-        with suppress(_Spent):
-            await self._weigh_thieves()
+        with suppress(_OutOfBudget):
+            if self._method.ranks_competitors:
+                await self._rank_competitors()
             await self._try_all(given if experiment.today < 1 else ())
             await self._follow_rules()
             for round in range(rounds):
                 if writer and self._failing():
                     await self._try_all(await self._write(writer, round))
-        with suppress(_Spent):
+        with suppress(_OutOfBudget):
             await self._prune()
         if experiment.best:
             await self._judge(experiment.best.edits)
@@ -82,34 +81,31 @@ class _Search:
         return self._experiment.best.edits if self._experiment.best else {}
 
     def _rows(self) -> list[Row]:
-        return self._bench.rows(self._best, self._choosing)
+        return self._runner.rows(self._best, self._choosing)
 
     def _failing(self) -> bool:
         """Whether enough cases fail for a candidate to win."""
         room = sum(1 - score for score in self._race.scores(self._best, self._choosing))
-        return room > 0 if self._subject.is_one_text else room >= MARGIN
+        return room > 0 and room >= self._method.margin
 
-    def _check_budget(self, given: Sequence[Proposal]) -> None:
+    def _check_budget(self, given: Sequence[Proposal], writer: Model | None) -> None:
         cases, budget = self._choosing + self._parts.judging, self._budget
         first = next((proposal.edits for proposal in given if self._subject.allows(proposal.edits)), None)
-        writing = 0 if given or not self._subject.is_one_text else TEXTS_A_ROUND * budget.side_question
-        if not budget.covers(needed := writing + self._bench.price(({}, cases), (first, cases))):
-            one = "text" if self._subject.is_one_text else "candidate"
-            raise BadInput(
-                f"trying and judging one {one} can take {budget.spent + needed:,} {budget.unit}. "
-                "Raise --budget, or pass --models."
-            )
+        writing = TEXTS_A_ROUND * budget.question if writer and not given else 0
+        if not budget.covers(needed := writing + self._runner.price(({}, cases), (first, cases))):
+            cost = f"{budget.spent + needed:,} {budget.unit}"
+            raise BadInput(f"trying and judging one candidate can take {cost}. Raise --budget, or pass --models.")
 
     def _affords(self, edits: Edits | None, writing: int = 0) -> bool:
         """Whether the budget covers trying these edits, and then judging whichever candidate wins."""
-        judging, price = self._parts.judging, self._bench.price
+        judging, price = self._parts.judging, self._runner.price
         costs = [price((edits, self._choosing + judging), ({}, judging))]
         costs += [price((edits, self._choosing), ({}, judging), (self._best, judging))] if self._best else []
         return self._budget.covers(writing + max(costs))
 
-    def _stop(self, what: str) -> _Spent:
+    def _stop(self, what: str) -> _OutOfBudget:
         self._experiment.notes.append(f"The budget left {what}. Raise --budget to go on.")
-        return _Spent()
+        return _OutOfBudget()
 
     async def _try_all(self, proposals: Iterable[Proposal]) -> None:
         waiting = [part for proposal in proposals for part in proposal.and_each_tool()]
@@ -123,26 +119,23 @@ class _Search:
             return None
         if not self._affords(edits):
             raise self._stop(f"{count(untried, 'candidate')} untried")
-        if self._subject.is_one_text:
-            experiment.candidates.append(Candidate(edits, proposal, await self._race.in_full(edits)))
-        else:
-            await self._enter(edits, proposal, MARGIN)
-        return experiment.candidates[-1]
+        return await self._enter(edits, proposal, self._method.margin)
 
-    async def _enter(self, edits: Edits, proposal: Proposal, margin: int) -> None:
+    async def _enter(self, edits: Edits, proposal: Proposal, margin: int) -> Candidate:
         experiment = self._experiment
         so_far = percent(experiment.best.rate if experiment.best else experiment.today)
         tools = listed(list(dict.fromkeys(slot[1] for slot in proposal.edits)))
         self._say(f"Best so far: {so_far}. Trying {proposal.source}: {tools}.")
         rate = await self._race.against(self._best, edits, margin, proposal.aim)
         experiment.candidates.append(Candidate(edits, proposal, rate))
+        return experiment.candidates[-1]
 
     async def _follow_rules(self) -> None:
         """The proposals are made afresh after each win, from the failures that remain."""
         tried, losers = set[tuple[str, frozenset[Slot]]](), 0
         while losers < PATIENCE and self._failing():
             proposals = {(p.source, frozenset(p.edits)): p for p in self._subject.proposals(self._rows())}
-            fresh = [key for key, proposal in proposals.items() if key not in tried and len(proposal.aim) >= MARGIN]
+            fresh = [key for key, p in proposals.items() if key not in tried and len(p.aim) >= self._method.margin]
             if not fresh:
                 return
             # A kind of edit that has just lost is likely to lose again, so the other kinds get their turn first.
@@ -156,42 +149,39 @@ class _Search:
         """New texts, written from the failures of the best candidate so far."""
         texts = self._subject.to_rewrite(self._best, self._rows())
         attempts = range(round * TEXTS_A_ROUND, (round + 1) * TEXTS_A_ROUND)
-        questions = [
-            (ask_for_text(*entry, round, attempt), attempt) for attempt in attempts for entry in texts.values()
-        ]
-        if not self._affords(None, len(questions) * self._budget.side_question):
+        questions = [(ask_for_text(*entry, round, attempt), attempt) for attempt in attempts for entry in texts]
+        if not self._affords(None, len(questions) * self._budget.question):
             raise self._stop(f"no room for round {round + 1}")
         self._say(f"Round {round + 1}: asking {model.tag} for {count(len(questions), 'text')}.")
-        replies, proposals = iter(await self._bench.write(model, questions)), []
+        replies, proposals = iter(await self._runner.write(model, questions)), []
         for _ in attempts:
-            written = {slot: as_shipped(next(replies), varied) for slot, (varied, _) in texts.items()}
-            if usable := {
-                slot: text for slot, text in written.items() if text and not is_too_long(text, texts[slot][0])
-            }:
-                aim = aim_of(row for slot in usable for row in texts[slot][1])
-                proposals.append(Proposal(usable, f"{model.tag}, round {round + 1}", aim))
+            written = [(old, as_shipped(next(replies), old)) for old, _ in texts]
+            if edits := {old.slot: new for old, new in written if new and not is_too_long(new, old)}:
+                aim = aim_of(row for old, rows in texts if old.slot in edits for row in rows)
+                proposals.append(Proposal(edits, f"{model.tag}, round {round + 1}", aim))
         if not proposals:
             self._experiment.notes.append(f"In round {round + 1}, {model.tag} wrote no usable text.")
         return proposals
 
-    async def _weigh_thieves(self) -> None:
-        if self._subject.is_one_text or self._subject.name != ALL:
-            return
+    async def _rank_competitors(self) -> None:
         today = self._rows()
-        for thief in thieves(today):
-            if not self._subject.allows(thief.edits):
+        for competitor in competitors(today):
+            if not self._subject.allows(competitor.edits):
                 continue
-            if not self._affords(thief.edits):
-                raise self._stop(f"no room to measure {ALL} without {thief.name}")
-            self._say(f"Measuring {ALL} without {thief.name}.")
-            await self._race.in_full(thief.edits)
-            without = self._bench.rows(thief.edits, self._choosing)
-            everything = self._bench.under(thief.edits, self._parts.selection + self._parts.held_out)
-            self._experiment.turn_off.append(weigh(thief, today, without, everything))
+            if not self._affords(competitor.edits):
+                raise self._stop(f"no room to measure {ALL} without {competitor.name}")
+            self._say(f"Measuring {ALL} without {competitor.name}.")
+            await self._race.in_full(competitor.edits)
+            without = self._runner.rows(competitor.edits, self._choosing)
+            everything = self._runner.under(competitor.edits, self._parts.selection + self._parts.held_out)
+            self._experiment.turn_off.append(measure_gain(competitor, today, without, everything))
 
     async def _prune(self) -> None:
-        """Leaves out each edit without which as many tasks pass. Those to tools that no gain involves go at once."""
-        pairs = zip(self._bench.rows({}, self._choosing), self._rows(), strict=True)
+        """Leaves out each edit without which as many tasks pass.
+
+        Edits to tools that gained nothing are removed together.
+        """
+        pairs = zip(self._runner.rows({}, self._choosing), self._rows(), strict=True)
         gains = [
             (after, _involved(before) | _involved(after)) for before, after in pairs if after.passes > before.passes
         ]
@@ -206,15 +196,15 @@ class _Search:
                 await self._enter(edits, Proposal(dict.fromkeys(slots), PRUNED, aim), margin=0)
 
     async def _judge(self, edits: Edits) -> None:
-        bench, parts, index = self._bench, self._parts, self._bench.tally.index
+        runner, parts, index = self._runner, self._parts, self._runner.tally.index
 
         def rows(cases: list[Case]) -> Rows:
-            return list(zip(bench.rows({}, cases), bench.rows(edits, cases), strict=True))
+            return list(zip(runner.rows({}, cases), runner.rows(edits, cases), strict=True))
 
-        pairs = zip(parts.neighbours, bench.under(edits, parts.neighbours), strict=True)
+        pairs = zip(parts.neighbours, runner.under(edits, parts.neighbours), strict=True)
         neighbours = [before for before, after in pairs if before.fingerprint != after.fingerprint]
         self._say(f"Judging the best candidate on {count(tasks_in(parts.held_out), 'held-out task')}.")
-        await bench.measure(({}, parts.held_out + neighbours), (edits, parts.held_out + neighbours))
+        await runner.measure(({}, parts.held_out + neighbours), (edits, parts.held_out + neighbours))
         prompts = {case.inputs.prompt for case in parts.held_out}
         earlier = [trial for trial in index.experiments if trial.scored and trial.inputs.prompt in prompts]
         looks = 1 + self._subject.rivals_of(edits, earlier, index.tools)

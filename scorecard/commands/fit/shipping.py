@@ -34,6 +34,6 @@ def nothing_to_ship(experiment: Experiment, out: Path | None) -> str:
     told = [f"{shown_path(out)} was not written."] if out else []
     if experiment.best:
         told.append("With --json, `chosen` holds the edits.")
-    if experiment.ruling == "unproven" and experiment.today != 1:
+    if experiment.verdict == "unproven" and experiment.today != 1:
         told.append("More tasks, or ideas of your own in --candidates, may yet prove a gain.")
     return " ".join(told)

@@ -2,17 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Literal, Protocol
 
 from more_itertools import map_reduce
 
 from scorecard.plan import Plan
 from scorecard.plan.cases import Case
 from scorecard.records import Tool, Trial
+from scorecard.records.catalog import SKILLS
 from scorecard.score.row import Row
-
-if TYPE_CHECKING:
-    from scorecard.commands.fit.variant import VariedText
 
 Slot = tuple[str, ...]  # the keys that lead to a value in `overrides`: the server, the tool, and so on
 Edits = Mapping[Slot, Any]  # What ships today has no edits.
@@ -35,16 +33,30 @@ class Proposal:
             yield replace(self, edits={slot: self.edits[slot] for slot in slots})
 
 
+@dataclass(frozen=True)
+class Text:
+    """A tool's description or, without a tool, a text of a skill."""
+
+    name: str
+    text: str
+    tool: Tool | None = None
+    part: Literal["description", "procedure", "body"] = "description"
+
+    @property
+    def slot(self) -> Slot:
+        return self.tool.server if self.tool else SKILLS, self.name, self.part
+
+    @property
+    def describes_skill(self) -> bool:
+        return not self.tool and self.part == "description"
+
+
 class Subject(Protocol):
     @property
     def name(self) -> str: ...
 
     @property
     def label(self) -> str: ...
-
-    @property
-    def is_one_text(self) -> bool:
-        """Texts for one place are few, and each is measured in full. Edits to a server are many, and have to race."""
 
     def draft_options(self, tasks: int) -> str | None:
         """The options with which `draft` would write this many tasks for it."""
@@ -64,7 +76,7 @@ class Subject(Protocol):
     def proposals(self, rows: Sequence[Row]) -> list[Proposal]:
         """What rules make of the failures in these rows, the most promising first."""
 
-    def to_rewrite(self, edits: Edits, rows: Sequence[Row]) -> dict[Slot, tuple["VariedText", Sequence[Row]]]:
+    def to_rewrite(self, edits: Edits, rows: Sequence[Row]) -> list[tuple[Text, Sequence[Row]]]:
         """The texts for a writer to work on, as they stand under `edits`, each with the rows that bear on it."""
 
 

@@ -5,22 +5,22 @@ from dataclasses import dataclass
 
 from more_itertools import map_reduce
 
-from scorecard.commands.fit.proposals import STEALING
+from scorecard.commands.fit.proposals import TAKING_REQUESTS
 from scorecard.commands.fit.subject import Edits
 from scorecard.plan.cases import Case
 from scorecard.score.habits import Slip, slips_of
 from scorecard.score.row import Row
 from scorecard.score.statistics import mean
 
-MOST_THIEVES = 4
-FEWEST_THEFTS = 2
+MOST_COMPETITORS = 4
+FEWEST_TAKEN = 2
 
 
 @dataclass(frozen=True)
-class Thief:
+class CompetingTool:
     server: str
     tool: str | None  # None for the whole server
-    edits: Edits  # those that turn it off
+    edits: Edits  # the edits that turn it off
     takes: int  # the requests of others that it got
 
     @property
@@ -30,7 +30,7 @@ class Thief:
 
 @dataclass(frozen=True)
 class TurnOff:
-    thief: Thief
+    competitor: CompetingTool
     before: float  # the rate with it, on the tasks that can do without it
     after: float
     compared: int
@@ -42,30 +42,30 @@ class TurnOff:
         return self.after - self.before
 
 
-def thieves(rows: Sequence[Row]) -> list[Thief]:
-    """Those that take the most. A server is named too if several of its tools take from other servers."""
-    thefts = [(slip.tool, slip) for row in rows for slip in slips_of(row) if slip.habit in STEALING and slip.tool]
+def competitors(rows: Sequence[Row]) -> list[CompetingTool]:
+    """The tools that take the most requests. A server is named too if several of its tools take from other servers."""
+    taken = [(slip.tool, slip) for row in rows for slip in slips_of(row) if slip.habit in TAKING_REQUESTS and slip.tool]
     found = [
-        Thief(*key, {(*key, "hide"): True}, _tasks(slips))
-        for key, slips in map_reduce(thefts, lambda theft: theft[0].key, lambda theft: theft[1]).items()
+        CompetingTool(*key, {(*key, "hide"): True}, _tasks(slips))
+        for key, slips in map_reduce(taken, lambda entry: entry[0].key, lambda entry: entry[1]).items()
     ]
-    abroad = [(tool, slip) for tool, slip in thefts if tool.server != slip.row.case.task.home]
-    for server, own in map_reduce(abroad, lambda theft: theft[0].server).items():
+    from_others = [(tool, slip) for tool, slip in taken if tool.server != slip.row.case.task.home]
+    for server, own in map_reduce(from_others, lambda entry: entry[0].server).items():
         if len({tool.key for tool, _ in own}) > 1:
             edits: Edits = {(*t.key, "hide"): True for t in rows[0].case.registry.tools if t.server == server}
-            found.append(Thief(server, None, edits, _tasks([slip for _, slip in own])))
-    return sorted((t for t in found if t.takes >= FEWEST_THEFTS), key=lambda thief: -thief.takes)[:MOST_THIEVES]
+            found.append(CompetingTool(server, None, edits, _tasks([slip for _, slip in own])))
+    return sorted((t for t in found if t.takes >= FEWEST_TAKEN), key=lambda tool: -tool.takes)[:MOST_COMPETITORS]
 
 
-def weigh(thief: Thief, today: Sequence[Row], without: Sequence[Row], everything: Sequence[Case]) -> TurnOff:
-    """`everything` holds the cases of both halves, without the thief."""
+def measure_gain(tool: CompetingTool, today: Sequence[Row], without: Sequence[Row], cases: Sequence[Case]) -> TurnOff:
+    """`cases` are those of both halves, with the tool turned off."""
     pairs = [(before, after) for before, after in zip(today, without, strict=True) if not after.case.hidden_tool]
     before, after = (mean(pair[side].passes / len(pair[side].graded) for pair in pairs) or 0 for side in (0, 1))
     sizes = [(_first_prompt(before), _first_prompt(after)) for before, after in zip(today, without, strict=True)]
     saved = mean(was - now for was, now in sizes if was and now)
-    lost = list(dict.fromkeys(case.id for case in everything if case.hidden_tool))
+    lost = list(dict.fromkeys(case.id for case in cases if case.hidden_tool))
     compared = len({row.case.id for row, _ in pairs})
-    return TurnOff(thief, before, after, compared, lost, None if saved is None else round(saved))
+    return TurnOff(tool, before, after, compared, lost, None if saved is None else round(saved))
 
 
 def _tasks(slips: Sequence[Slip]) -> int:

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from benchmarks.luck import fit_by_chance
-from scorecard.commands.fit.variant import is_held_out
+from scorecard.commands.fit.texts import is_held_out
 from tests.projects import NOTES, WEATHER, tool
 from tests.scripted import call, error, prompt_of, say
 

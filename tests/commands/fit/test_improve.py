@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from scorecard.commands.fit.variant import is_held_out
+from scorecard.commands.fit.texts import is_held_out
 from tests.projects import NOTES, NOTES_TASKS, REPOSITORY, WEATHER, Folder
 from tests.scripted import call, error, prompt_of, results_in, say, turns
 

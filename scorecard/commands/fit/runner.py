@@ -20,8 +20,8 @@ from scorecard.score.row import Row
 from scorecard.text import shorten
 
 
-class Bench:
-    """Its methods take today's cases. `under` gives what they become with some edits."""
+class CandidateRunner:
+    """Its methods take cases as they ship today, and `under` applies edits to them."""
 
     def __init__(self, sweep: Sweep, subject: Subject, budget: Budget, machines: Machines, watcher: Watcher) -> None:
         self.tally, self.access = sweep.tally, sweep.access
@@ -35,9 +35,8 @@ class Bench:
             return list(cases)
         if (key := dump(sorted(edits.items()))) not in self._variants:
             today = self.tally.plan
-            variants = self._variants[key] = dict(
-                zip(today.cases, self._subject.apply(today, edits).cases, strict=True)
-            )
+            edited = self._subject.apply(today, edits)
+            variants = self._variants[key] = dict(zip(today.cases, edited.cases, strict=True))
             self._unshipped |= {new.fingerprint for old, new in variants.items() if old.fingerprint != new.fingerprint}
         return [self._variants[key][case] for case in cases]
 
@@ -54,24 +53,22 @@ class Bench:
         """Raises FaultError unless every case ends up scored: a candidate must not win or lose by an outage."""
         cases = [case for edits, some in wanted for case in self.under(edits, some)]
         tally, budget, jobs = self.tally, self._budget, self._jobs(cases)
-        ruled = [case for case in cases if case.task.has(RulesOut)]  # The judge decides no other check.
+        judged = [case for case in cases if case.task.has(RulesOut)]  # No other check needs the judge.
         since, opinions = tally.index.newest, len(tally.index.opinions)
-        await replace(self._sweep, cases=ruled, jobs=jobs).measure(self._watcher, machines=self._machines)
+        await replace(self._sweep, cases=judged, jobs=jobs).measure(self._watcher, machines=self._machines)
         for job in jobs:
             for trial in tally.counting.attempts(job.case):
                 if trial.repeat == job.repeat and trial.at > since and not trial.skipped:
                     budget.spent += budget.cost(trial.transcript, request_of(job.case))
-        budget.spent += (len(tally.index.opinions) - opinions) * budget.side_question
+        budget.spent += (len(tally.index.opinions) - opinions) * budget.question
         for row in map(tally.row, cases):
-            self._insist_on_a_score(row)
+            self._require_score(row)
             budget.learn(row.case, row.trials[0].transcript)
 
     async def write(self, writer: Model, questions: Sequence[tuple[Question, int]]) -> list[str]:
         """A text for each question and attempt, which is empty where the reply is unusable."""
-        store, identity = (
-            self._sweep.store,
-            [identify(writer, self.access.project), self.tally.index.digest(writer.tag)],
-        )
+        store = self._sweep.store
+        identity = [identify(writer, self.access.project), store.index.digest(writer.tag)]
         keys = [hash_of([identity, question.messages, attempt]) for question, attempt in questions]
         if unasked := [entry for entry in zip(keys, questions, strict=True) if entry[0] not in store.index.written]:
             async with self._machines.open(writer) as endpoint:
@@ -84,7 +81,7 @@ class Bench:
                     store.record(WrittenText(key, store.stamp(), writer.tag, text))
         return [store.index.written[key] for key in keys]
 
-    def _insist_on_a_score(self, row: Row) -> None:
+    def _require_score(self, row: Row) -> None:
         if row.status != "ok":
             why = shorten(row.faults[0].message, 300).rstrip(".") if row.faults else row.status
             raise FaultError(f"{row.case.model.tag} has no score for {row.case.id}: {why}")

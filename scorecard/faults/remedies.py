@@ -6,6 +6,7 @@ from scorecard.errors import FaultCode
 from scorecard.records.engine import Engine
 
 ROOMY_CAP = 8192  # the token cap that remedies suggest
+IF_PUBLIC = "If it is no secret, name it in the server's 'not_secrets'"
 
 
 @dataclass(frozen=True, slots=True)

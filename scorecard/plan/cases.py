@@ -5,14 +5,16 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Literal, NamedTuple
 
+from scorecard.grade.match import as_sent
 from scorecard.grade.route import Calls, RequiredTools
 from scorecard.grade.skill import SkillChoice
-from scorecard.jsontext import hash_of
+from scorecard.jsontext import dump, hash_of
 from scorecard.plan.request import first_messages, sampling
 from scorecard.plan.trial_index import Labels
-from scorecard.records import ALL, Fault, Message, Model, Project, Registry, Task, Tool, Transcript, Trial
+from scorecard.records import ALL, Call, Fault, Message, Model, Project, Registry, Task, Tool, Transcript, Trial
 from scorecard.records.catalog import join
 from scorecard.records.registry import build_registry
+from scorecard.records.task import Reference
 from scorecard.records.trial import Inputs
 
 # Raise this when a change to the loop alters what a model would meet. Every trial then goes stale.
@@ -80,6 +82,20 @@ class Case:
         needs = [[name] for check in self.task.checks_of(RequiredTools) for name in check.tools]
         needs += [[one.tool for one in call.options] for check in self.task.checks_of(Calls) for call in check.calls]
         return next((names[0] for names in needs if all(tool.is_hidden for tool in self.tools(*names))), None)
+
+    @property
+    def without_overrides(self) -> "Case":
+        """The case in the servers' own terms. It keeps its fingerprint, so it must not be measured."""
+        tools = tuple(replace(tool, face=None) for tool in self.registry.tools)
+        return replace(self, registry=replace(self.registry, tools=tools))
+
+    def calls_of(self, script: Reference) -> list[Call]:
+        """A script's calls, as the servers get them."""
+        return [
+            Call(f"call_{position}", tool.name, dump(as_sent(call.args, self.registry.schema(tool.name).shape)))
+            for position, call in enumerate(script.calls)
+            for tool in self.tools(call.tool)[:1]
+        ]
 
     def tools(self, *names: str) -> list[Tool]:
         """The tools that the task means by these names."""

@@ -41,7 +41,7 @@ class CaseStatus:
 class Classifier(Protocol):
     """Says whose fault it was that a trial ended badly, as `faults.Faults` does."""
 
-    def classify(self, trial: Trial, case: Case) -> Trial: ...
+    def classify(self, trial: Trial, case: Case, shown: Registry) -> Trial: ...
     def revision(self, case: Case) -> object: ...
 
 
@@ -57,7 +57,7 @@ class Counting:
         self._old_registries: dict[str, Registry] = {}
 
     def classify(self, trial: Trial, case: Case) -> Trial:
-        return self._faults.classify(trial, case)
+        return self._faults.classify(trial, case, self.shown(trial, case))
 
     def revision(self, case: Case) -> object:
         """A value that changes whenever the case has to be graded again."""

@@ -173,6 +173,11 @@ class Transcript:
         return [pair for turn in self.turns for pair in zip(turn.calls, turn.results, strict=False)]
 
     @property
+    def served(self) -> list[tuple[Call, Result]]:
+        """The calls that reached a server or a mock, with their results."""
+        return [(call, result) for call, result in self.exchanges if not result.refused]
+
+    @property
     def answer(self) -> str:
         """The final answer; empty when the model never gave one."""
         finished = self.turns and not self.fault and not self.turns[-1].calls
@@ -186,6 +191,23 @@ class Transcript:
         """The sum over the turns, or None unless the engine counted the tokens of every turn."""
         counts = [getattr(turn.usage, kind) for turn in self.turns]
         return None if not counts or None in counts else sum(counts)
+
+
+@dataclass(frozen=True, slots=True)
+class ServerEvent:
+    """Something that befell a server during a trial, and that no result shows."""
+
+    server: str
+    kind: Literal["session_lost", "label_passed_on"]
+    label: str = ""  # what the model was shown in place of a secret, and sent to the server
+
+
+@dataclass(frozen=True, slots=True)
+class ServerFacts:
+    """What is known of the real servers that a trial called."""
+
+    events: tuple[ServerEvent, ...] = ()
+    replay: Transcript | None = None  # what the task's reference met straight after the trial
 
 
 @dataclass(frozen=True, slots=True)
@@ -232,6 +254,7 @@ class Trial:
     retries: int = 0
     skipped: bool = False  # No request was sent, because the sweep had given up.
     transcript: Transcript
+    server_facts: ServerFacts | None = None  # None if no server was called; older trials lack it too
 
     @property
     def version(self) -> tuple[str, str | None]:

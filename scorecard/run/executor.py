@@ -8,6 +8,7 @@ from typing import Any
 from scorecard.errors import FaultError
 from scorecard.grade.calls import read_call
 from scorecard.records import Call, Registry, Result, Tool
+from scorecard.records.trial import ServerEvent
 from scorecard.run.access import Access
 from scorecard.run.launch import Running
 
@@ -45,9 +46,8 @@ class Executor:
         return self._running[name]
 
     @property
-    def doubts(self) -> list[str]:
-        """Reasons why even a perfect model might have failed with these servers."""
-        return [f"server '{name}': {doubt}" for name, running in self._running.items() for doubt in running.doubts]
+    def events(self) -> tuple[ServerEvent, ...]:
+        return tuple(dict.fromkeys(event for running in self._running.values() for event in running.events))
 
     async def aclose(self) -> None:
         await asyncio.gather(*(running.aclose() for running in self._running.values()))

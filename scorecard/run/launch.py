@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
 
 from scorecard.errors import BadInput, FaultError
+from scorecard.faults.remedies import IF_PUBLIC
 from scorecard.jsontext import dump, map_strings, whole_characters
 from scorecard.project.files import read_dotenv
 from scorecard.project.server_secrets import find_secrets
 from scorecard.project.variables import TRIAL_DIR, expand, variables_in
 from scorecard.records import Listing, Project, Result, Server
+from scorecard.records.trial import ServerEvent
 from scorecard.secrets import Secrets
 from scorecard.servers.fixture import TrialDir
 from scorecard.text import listed, shorten
@@ -22,7 +24,6 @@ if TYPE_CHECKING:
 
 # Nothing is hidden under these keys of a tool, because that would change what a valid call is.
 _GRAMMAR = frozenset({"name", "type", "enum", "const", "required", "$ref"})
-_IF_PUBLIC = "If it is no secret, name it in the server's 'not_secrets'"
 
 
 def resolve(project: Project, name: str) -> tuple[Server, Secrets]:
@@ -52,7 +53,7 @@ class Running:
     """
 
     def __init__(self, project: Project, name: str, server: Server, secrets: Secrets, say: Callable[[str], None]):
-        self.doubts: list[str] = []  # reasons why even a perfect model might fail with this process
+        self.events: list[ServerEvent] = []
         self._name = name
         self._root = project.root
         self._secrets = secrets
@@ -73,7 +74,7 @@ class Running:
 
     async def call(self, tool: str, arguments: Any) -> Result:
         if label := next((label for label in self._secrets.labels if label in dump(arguments)), None):
-            self.doubts.append(f"the model was shown {label} in place of a secret, and passed it on. {_IF_PUBLIC}")
+            self.events.append(ServerEvent(self._name, "label_passed_on", label))
         try:
             result = await self._call_in_a_session(tool, self._place(arguments))
         except FaultError as failure:
@@ -92,7 +93,7 @@ class Running:
     def hide(self, text: str) -> str:
         text = text.replace(str(self.folder.path), TRIAL_DIR)
         if names := self._secrets.names_in(text):
-            self._say(f"Server '{self._name}' repeats {listed(names)}, which is hidden as a secret. {_IF_PUBLIC}.")
+            self._say(f"Server '{self._name}' repeats {listed(names)}, which is hidden as a secret. {IF_PUBLIC}.")
         return self._secrets.hide(text)
 
     def _connect(self) -> "Connection":
@@ -110,7 +111,7 @@ class Running:
         await self._connection.close()
         self._connection = self._connect()
         if self._has_answered:
-            self.doubts.append("it answered HTTP 404, so the trial went on in a new session, without the old state")
+            self.events.append(ServerEvent(self._name, "session_lost"))
         return await self._connection.call(tool, arguments)
 
     def _place(self, value: Any) -> Any:

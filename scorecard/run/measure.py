@@ -12,11 +12,11 @@ from scorecard.errors import FaultError
 from scorecard.plan.jobs import Job
 from scorecard.plan.request import request
 from scorecard.records import Engine, Fault, Message, Model, Transcript, Trial, Turn
-from scorecard.records.trial import ToolList
+from scorecard.records.trial import ServerFacts, ToolList
 from scorecard.run.access import Access
 from scorecard.run.breaker import TrialBreaker
-from scorecard.run.doubts import with_server_fault
 from scorecard.run.play import Play
+from scorecard.run.references import replay_reference
 from scorecard.run.schedule import run_jobs
 from scorecard.store import TrialStore
 
@@ -74,15 +74,25 @@ class Measurement:
 
         play = Play(self._access, case)
         try:
-            transcript = await with_server_fault(await play.run(chat), play.doubts, case, self._access)
-            self._record(job, transcript, endpoint.engine, retries=retries.used)
+            transcript = await play.run(chat)
+            facts = None
+            if case.task.setup.executes and transcript.served:
+                facts = ServerFacts(play.executor.events, await replay_reference(case, transcript, self._access))
+            self._record(job, transcript, endpoint.engine, facts, retries=retries.used)
         finally:
             if case.task.setup.executes:  # Servers shut down in the background, so that the engine need not wait.
                 self._closing.add(closing := asyncio.create_task(play.aclose()))
                 closing.add_done_callback(self._closing.discard)
 
     def _record(
-        self, job: Job, transcript: Transcript, engine: Engine, *, retries: int = 0, skipped: bool = False
+        self,
+        job: Job,
+        transcript: Transcript,
+        engine: Engine,
+        facts: ServerFacts | None = None,
+        *,
+        retries: int = 0,
+        skipped: bool = False,
     ) -> None:
         store, case = self._store, job.case
         if case.registry.hash not in store.index.tools:
@@ -105,6 +115,7 @@ class Measurement:
             retries=retries,
             skipped=skipped,
             transcript=transcript,
+            server_facts=facts,
         )
         store.record(trial)
         self._watcher.finished(job, trial)

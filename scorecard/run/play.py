@@ -31,21 +31,21 @@ class Play:
         self._case = case
         self._hide = access.secrets.hide
         self._executable = {name: servers[name] for name in present if name != SKILLS and servers[name].execute}
-        self._executor = Executor(access, case.registry, self._mock)
+        self.executor = Executor(access, case.registry, self._mock)
 
     async def run(self, chat: Chat) -> Transcript:
         case, setup = self._case, self._case.task.setup
         # The servers that the task is sure to need start while the model reads its prompt.
         for name in self._executable:
             if len(self._executable) == 1 or any(tool.server == name for tool in case.tools(*case.task.needed_tools)):
-                self._executor.server(name)
+                self.executor.server(name)
         messages, whole, reasoning = case.messages, Transcript(), case.model.replay_reasoning
         free_tools = skill_tools(case.registry) if setup.free_loading else set()
         for position in range(len(case.task.steps)):
             part = await converse(
                 messages,
                 chat,
-                self._executor.execute,
+                self.executor.execute,
                 max_turns=setup.max_turns,
                 replay_reasoning=reasoning,
                 free_tools=free_tools,
@@ -61,12 +61,8 @@ class Play:
             whole = replace(whole, follow_ups=(*whole.follow_ups, follow_up))
         return whole
 
-    @property
-    def doubts(self) -> list[str]:
-        return self._executor.doubts
-
     async def aclose(self) -> None:
-        await self._executor.aclose()
+        await self.executor.aclose()
 
     async def _with_state(self, part: Transcript, step: int) -> Transcript:
         queries = {query.key: query for query in self._case.task.setup.queries if query.step == step}
@@ -82,10 +78,10 @@ class Play:
     async def _observe(self, query: StateQuery) -> Observation:
         if query.file is None:
             tool = self._case.tools(query.tool or "")[0]
-            return Observation(query.key, result=await self._executor.call(tool, query.args))
+            return Observation(query.key, result=await self.executor.call(tool, query.args))
         files = [
             replace(file, text=file.text and running.hide(file.text))
-            for running in (self._executor.server(name) for name, server in self._executable.items() if server.fixture)
+            for running in (self.executor.server(name) for name, server in self._executable.items() if server.fixture)
             for file in running.folder.observe(query.file, read=query.read)
         ]
         return Observation(query.key, tuple(files))

@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from contextlib import aclosing
 
 from scorecard.errors import BadInput
+from scorecard.faults.server_faults import could_be_excused
 from scorecard.grade import grade
-from scorecard.grade.match import as_sent
 from scorecard.grade.route import expects_no_call
 from scorecard.grade.skill import SkillChoice
-from scorecard.jsontext import dump
 from scorecard.lint.defects import Defect
 from scorecard.lint.tasks import flaw
 from scorecard.plan.cases import Case
-from scorecard.records import Call, Fault, Message, Project, Transcript, Turn
+from scorecard.records import Fault, Message, Project, Transcript, Turn
 from scorecard.records.catalog import SKILLS, skill_tools
 from scorecard.records.task import Reference
 from scorecard.run.access import Access
@@ -20,8 +19,9 @@ from scorecard.run.play import Play
 
 
 async def play_script(script: Reference, case: Case, access: Access) -> Transcript:
-    """A server that cannot be started ends the transcript in an outage."""
-    turns = (turn for part in script.steps or [script] for turn in script_turns(part, case))
+    """A script is in the servers' own terms. A server that cannot be started ends the transcript in an outage."""
+    case = case.without_overrides
+    turns = (turn for part in script.steps or [script] for turn in _script_turns(part, case))
 
     async def chat(_messages: Sequence[Message], _previous: Turn | None) -> Turn:
         return next(turns)
@@ -33,19 +33,25 @@ async def play_script(script: Reference, case: Case, access: Access) -> Transcri
         return Transcript(fault=Fault("outage", error.message))
 
 
+async def replay_reference(case: Case, transcript: Transcript, access: Access) -> Transcript | None:
+    """What the reference meets straight after a trial. Only a trial that failed is worth the further calls."""
+    reference = case.task.reference
+    if reference is None or risk_of(reference, case, access.project) or not could_be_excused(transcript, case):
+        return None
+    return await play_script(reference, case, access)
+
+
 async def check_reference(case: Case, access: Access) -> Defect | None:
     task = case.task
     if task.reference is None:
         return None
     if risk := risk_of(task.reference, case, access.project):
         return flaw("reference_skipped", f"The reference was not replayed: {risk}.", case, "reference")
-    if any(tool.is_hidden for tool in case.tools(*(call.tool for call in task.reference.calls))):
-        return flaw("reference_skipped", "The reference was not replayed: it calls a hidden tool.", case, "reference")
     transcript = await play_script(task.reference, case, access)
     if transcript.fault:
         why = transcript.fault.message.rstrip(".")
         return flaw("reference_skipped", f"The reference was not replayed: {why}.", case, "reference")
-    if misses := grade(task, case.registry, transcript).misses:
+    if misses := grade(task, case.without_overrides.registry, transcript).misses:
         why = "; ".join(f"{miss.detail} ({miss.code})" for miss in misses[:3])
         return flaw("reference_fails", f"The reference fails: {why}.", case, "reference")
     return None
@@ -81,14 +87,9 @@ def risk_of(script: Reference, case: Case, project: Project) -> str | None:
     return None
 
 
-def script_turns(script: Reference, case: Case) -> list[Turn]:
+def _script_turns(script: Reference, case: Case) -> list[Turn]:
     """One call in each turn, and then the answer. If the turns would run out, the last calls share a turn."""
-    calls = []
-    for position, call in enumerate(script.calls):
-        tool = case.tools(call.tool)[0]
-        arguments = as_sent(call.args, case.registry.schema(tool.name).shape)
-        name, arguments = (tool.face.name, tool.face.to_model(arguments)) if tool.face else (tool.name, arguments)
-        calls.append(Call(f"call_{position}", name, dump(arguments)))
+    calls = case.calls_of(script)
     alone = max(case.task.setup.max_turns - 2, 0)
     batches = [*([call] for call in calls[:alone]), calls[alone:]]
     turns = [*(Turn(calls=tuple(batch), finish="tool_calls") for batch in batches if batch), Turn(script.answer)]

@@ -26,6 +26,7 @@ class Remote(Loopback):
         self.gate = None
         self.sessions = 0
         self.calls = []  # the session of each
+        self.arguments = []  # of each call
         self.streams = []
         super().__init__(_Handler)
 
@@ -34,13 +35,15 @@ class Remote(Loopback):
             events.put(None)
         super().__exit__()
 
-    def answer(self, method, session):
+    def answer(self, request, session):
+        method = request["method"]
         if method == "initialize":
             self.sessions += 1
             info = {"name": "remote", "version": "1"}
             return {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": info}
         if method == "tools/call":
             self.calls.append(session)
+            self.arguments.append(request["params"].get("arguments", {}))
             return self.answers.pop(0) if len(self.answers) > 1 else self.answers[0]
         return {"tools": self.tools} if method == "tools/list" else 400
 
@@ -61,7 +64,7 @@ class _Handler(BaseHTTPRequestHandler):
         remote, request = self.server.owner, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if remote.gate or self.path == "/sse" or "id" not in request:
             return self._send(405 if self.path == "/sse" else remote.gate or 202)
-        answer = remote.answer(request["method"], self.headers["Mcp-Session-Id"])
+        answer = remote.answer(request, self.headers["Mcp-Session-Id"])
         if not isinstance(answer, dict):
             return self._send(*answer) if isinstance(answer, tuple) else self._send(answer)
         message = json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": answer})

@@ -27,7 +27,7 @@ class TrialIndex:
     """The outcome does not depend on the order in which records are added, or on a record being added twice."""
 
     def __init__(self, stored: StoredTrials, horizon: str) -> None:
-        """A date after `horizon` comes from a wrong clock or a slip of the hand."""
+        """A date after `horizon` comes from a wrong clock or a typing error."""
         self._horizon = horizon
         self._stored = stored
         self._by_fingerprint: dict[str, list[Trial]] = {}

@@ -12,7 +12,7 @@ from scorecard.report.figures import percent, size
 from scorecard.report.habits import Told, habit_and_advice, tell
 from scorecard.score.blame import Blame, Bracket, Suspect, bracket, cheapest, suspects
 from scorecard.score.card import Scorecard, rows_of
-from scorecard.score.findings import Finding, find
+from scorecard.score.mistakes.findings import Finding, find
 from scorecard.score.row import Row
 from scorecard.score.statistics import mean
 from scorecard.text import count, listed, shorten
@@ -80,7 +80,7 @@ def _for_model(model: Model, rows: list[Row], findings: list[Finding]) -> str:
     suffered = [(tasks, finding) for finding in findings for sufferer, tasks in finding.costs if sufferer is model]
     if suffered:
         _, worst = max(suffered, key=lambda entry: entry[0])
-        habit, _ = habit_and_advice(Finding(worst.habit, tuple(s for s in worst.slips if s.row.case.model is model)))
+        habit, _ = habit_and_advice(Finding(worst.habit, tuple(s for s in worst.mistakes if s.row.case.model is model)))
         text += f" Its costliest habit: it {prose(habit)}."
     return text
 

@@ -10,7 +10,7 @@ from scorecard.report.judge import judged_section
 from scorecard.report.matrix import GENERATED, INTERVALS, cohort_lines, legend, models_section
 from scorecard.report.notes import problems
 from scorecard.score.card import Scorecard, rows_of
-from scorecard.score.habits import slips_of
+from scorecard.score.mistakes.reading import mistakes_of
 from scorecard.score.row import Row
 from scorecard.score.statistics import mean
 from scorecard.text import count
@@ -112,9 +112,9 @@ def _failures(model: Model, rows: list[Row]) -> str:
 
 
 def _failure(row: Row) -> str:
-    slip = slips_of(row)[0]
+    mistake = mistakes_of(row)[0]
     opening = next((f"At step {miss.step} of the conversation, it" for miss in row.misses if miss.step), "It")
     departures = [f". It {md(graded.grade.departure)}" for graded in row.graded if graded.grade.departure]
-    quoted = [f": it {md(did)}"] if (did := deed(slip)).endswith((")", '"', "…")) else []
-    told = [prose(in_words(slip)), *quoted, *departures[:1]]
+    quoted = [f": it {md(did)}"] if (did := deed(mistake)).endswith((")", '"', "…")) else []
+    told = [prose(in_words(mistake)), *quoted, *departures[:1]]
     return f"{code(row.case.id)} ({', '.join(row.codes)}): {opening} {''.join(told)}."

@@ -10,8 +10,8 @@ from scorecard.records.schema import ABSENT
 from scorecard.report.glossary import CODES
 from scorecard.score.blame import Bracket
 from scorecard.score.card import Scorecard
-from scorecard.score.findings import Finding
-from scorecard.score.habits import Habit, Slip
+from scorecard.score.mistakes import Habit, Mistake
+from scorecard.score.mistakes.findings import Finding
 from scorecard.text import count, listed, shorten
 
 LONGEST_QUOTE = 90
@@ -33,7 +33,7 @@ _WORDS: dict[Habit, tuple[str, str]] = {
     "too_early": ("calls {called} before the user has given a value that it needs", "Tell it to ask first"),
     "needless_call": ("calls {called} where no tool fits", "Say in the description what the tool is not for"),
     "forbidden_call": ("calls {called}, which the task forbids", "Say when not to use it, or hide it"),
-    "refusal": ("answers without a call although {wanted} fits", "Describe the tool in the words of the requests"),
+    "no_call": ("answers without a call although {wanted} fits", "Describe the tool in the words of the requests"),
     "loop": ("loops, repeating its call to {called}", "Make the result say that the work is done, or what is next"),
     "half_done": ("stops before it has called {wanted}", "Add an example call, or a tool that does both steps"),
     "extra_call": ("makes an extra call to {called}", "Say when the tool is needed, or list it in `allow_tools`"),
@@ -76,27 +76,29 @@ def habit_and_advice(finding: Finding) -> tuple[str, str]:
     return habit.format(**names), advice.format(**names)
 
 
-def in_words(slip: Slip) -> str:
+def in_words(mistake: Mistake) -> str:
     """One trial's failure, as it completes "It ..."."""
-    if slip.habit in ("wrong_outcome", "cut_off"):
-        return " and ".join(CODES.get(code, code) for code in slip.graded.grade.codes)
-    names = _names(slip, _first(slip.tool, []), _first(slip.wanted, []))
-    return _WORDS[slip.habit][0].format(**names)
+    if mistake.habit in ("wrong_outcome", "cut_off"):
+        return " and ".join(CODES.get(code, code) for code in mistake.graded.grade.codes)
+    names = _names(mistake, _first(mistake.tool, []), _first(mistake.wanted, []))
+    return _WORDS[mistake.habit][0].format(**names)
 
 
-def deed(slip: Slip) -> str:
+def deed(mistake: Mistake) -> str:
     """What the model did, as it completes "It ...". What follows a real server's result may quote its data."""
-    transcript = slip.graded.trial.transcript
-    turns = transcript.turns[:1] if slip.row.case.task.setup.executes and transcript.exchanges else transcript.turns
-    if attempt := slip.attempt:
-        tool = slip.tool.shown.name if slip.tool else attempt.name
+    transcript = mistake.graded.trial.transcript
+    turns = transcript.turns[:1] if mistake.row.case.task.setup.executes and transcript.exchanges else transcript.turns
+    if attempt := mistake.attempt:
+        tool = mistake.tool.shown.name if mistake.tool else attempt.name
         sent = [call for turn in turns for call in turn.calls if call.name == tool]
-        showing = [call for call in sent if slip.value is ABSENT or dump(slip.value) in "".join(call.arguments.split())]
+        showing = [
+            call for call in sent if mistake.value is ABSENT or dump(mistake.value) in "".join(call.arguments.split())
+        ]
         call = next(iter(showing or sent), None)
         return _called(call) if call else f"called {shorten(tool, LONGEST_QUOTE)}"
     if turns and turns[-1].answer and not turns[-1].calls:
         answer = turns[-1].answer
-        if slip.habit == "unreadable_call" and (start := answer.find("{")) > LONGEST_QUOTE / 2:
+        if mistake.habit == "unreadable_call" and (start := answer.find("{")) > LONGEST_QUOTE / 2:
             answer = f"…{answer[start:]}"
         return f"said {_quoted(answer)}"
     if len(transcript.calls) == 1 and turns[0].calls:
@@ -118,25 +120,25 @@ def _first(own: Tool | None, others: list[Tool]) -> list[str]:
     return list(dict.fromkeys(tool.shown.name for tool in (own, *others) if tool))
 
 
-def _names(slip: Slip, called: list[str], wanted: list[str]) -> dict[str, str]:
+def _names(mistake: Mistake, called: list[str], wanted: list[str]) -> dict[str, str]:
     def either(names: list[str], otherwise: str) -> str:
         spans = [f"`{shorten(name, 64)}`" for name in names[:2]]
         return f"{', '.join(spans)} or another tool" if names[2:] else " or ".join(spans) or otherwise
 
-    tool = slip.tool
-    hiding = tool and {tool.server: {tool.listed_name: {"arguments": {slip.argument: {"hide": True}}}}}
+    tool = mistake.tool
+    hiding = tool and {tool.server: {tool.listed_name: {"arguments": {mistake.argument: {"hide": True}}}}}
     return {
         "called": either(called, "a tool"),
         "wanted": either(wanted, "a tool"),
-        "argument": either([slip.argument] if slip.argument else [], "arguments"),
-        "tried": either([slip.tried_name] if slip.tried_name else [], "a tool"),
+        "argument": either([mistake.argument] if mistake.argument else [], "arguments"),
+        "tried": either([mistake.tried_name] if mistake.tried_name else [], "a tool"),
         "hiding": f"`{dump(hiding).replace(':', ': ')}`",
     }
 
 
 def _cost(finding: Finding, found: Bracket) -> str:
     (_, most), *others = finding.costs
-    cases = {slip.row.case.task.key: slip.row.case for slip in reversed(finding.slips)}.values()
+    cases = {mistake.row.case.task.key: mistake.row.case for mistake in reversed(finding.mistakes)}.values()
     origins = Counter(case.task.source for case in cases)
     asides = [f"{origins[origin]} {origin}" for origin in ("starter", "drafted") if origins[origin]]
     asides += [f"{model.label}: {tasks}" for model, tasks in others[:2]] + (["others too"] if others[2:] else [])

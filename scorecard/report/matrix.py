@@ -11,7 +11,7 @@ from scorecard.report.judge import judged_section
 from scorecard.report.notes import cautions, problems, served_by
 from scorecard.report.triggers import triggers_section
 from scorecard.score.card import Cell, Scorecard, breakdown, rows_of
-from scorecard.score.crowding import Crowding, crowding
+from scorecard.score.mistakes.crowding import Crowding, crowding
 from scorecard.score.row import Row
 from scorecard.text import count, listed, shorten
 

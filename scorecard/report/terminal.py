@@ -15,7 +15,7 @@ from scorecard.report.notes import cautions, problems
 from scorecard.report.triggers import TRIGGER_HEADER, trigger_rows
 from scorecard.score.blame import bracket
 from scorecard.score.card import Scorecard
-from scorecard.score.findings import find
+from scorecard.score.mistakes.findings import find
 from scorecard.score.row import Graded, Row
 from scorecard.text import count, shorten
 

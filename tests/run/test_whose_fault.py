@@ -263,7 +263,7 @@ XML_ERROR = "XML syntax error on line 3: element <schema> closed by </function>"
         (error(500, "error unmarshalling llm prediction response: invalid character 'x'"), None, "outage"),
     ],
 )
-def test_ollamas_own_api_tells_a_models_slip_from_an_outage(weather, model, reply, native, code):
+def test_ollamas_own_api_tells_a_models_miss_from_an_outage(weather, model, reply, native, code):
     model.script, asked = reply, []
     as_ollama(model, {"m": "aaa"})
     model.routes["/api/chat"] = lambda body: asked.append(body["options"]) or native

@@ -52,7 +52,7 @@ async def check_calls(endpoint: Endpoint) -> AsyncIterator[tuple[CallCheck, Read
 
 
 async def _reply(endpoint: Endpoint, messages: list[Message]) -> Turn:
-    """A slip of the model's own, such as a call that the engine cannot parse, comes back as the reply's text."""
+    """A miss of the model's own, such as a call that the engine cannot parse, comes back as the reply's text."""
     try:
         return await ask(endpoint, messages, _TOOLS)
     except FaultError as failure:

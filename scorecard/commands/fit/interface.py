@@ -14,7 +14,7 @@ from scorecard.plan import Plan
 from scorecard.plan.cases import Case
 from scorecard.records import ALL, Tool, Trial
 from scorecard.records.overrides import Overrides, ToolOverride
-from scorecard.score.habits import slips_of
+from scorecard.score.mistakes.reading import mistakes_of
 from scorecard.score.row import Row
 
 MOST_TO_REWRITE = 4
@@ -83,7 +83,7 @@ class Interface:
         """The tools that the most failures needed or, where a task needed none, called."""
         failing: dict[tuple[str, str], tuple[Tool, list[Row]]] = {}
         for row in rows:
-            tools = (slip.wanted or slip.tool for slip in slips_of(row))
+            tools = (mistake.wanted or mistake.tool for mistake in mistakes_of(row))
             if tool := next((tool for tool in tools if tool and self._owns(tool) and not tool.is_hidden), None):
                 failing.setdefault(tool.key, (tool, []))[1].append(row)
         worst = sorted(failing.values(), key=lambda entry: -len(entry[1]))[:MOST_TO_REWRITE]

@@ -13,31 +13,34 @@ from scorecard.grade.sample import sample
 from scorecard.jsontext import dig, dump
 from scorecard.records import Tool
 from scorecard.records.schema import ABSENT, Schema
-from scorecard.score.habits import Habit, Slip, slips_of
+from scorecard.score.mistakes import Habit, Mistake
+from scorecard.score.mistakes.reading import mistakes_of
 from scorecard.score.row import Row
 from scorecard.text import fold, mentions
 
 MOST_QUOTES, LONGEST_QUOTE, MOST_WORDS, MOST_CHOICES = 3, 160, 6, 8
 
-_PASSED_OVER: set[Habit] = {"refusal", "wrong_tool", "invented_tool", "half_done", "unreadable_call", "cut_off"}
+_PASSED_OVER: set[Habit] = {"no_call", "wrong_tool", "invented_tool", "half_done", "unreadable_call", "cut_off"}
 _MISCALLED: set[Habit] = {"misnamed_argument", "wrong_form", "wrong_value", "missing_argument"}
 TAKING_REQUESTS: set[Habit] = {"wrong_tool", "needless_call", "forbidden_call", "extra_call"}
 
-# A rule is handed one tool, the slips that concern it, and every row.
-Rule = Callable[[Tool, list[Slip], Sequence[Row]], Edits]
+# A rule is handed one tool, the mistakes that concern it, and every row.
+Rule = Callable[[Tool, list[Mistake], Sequence[Row]], Edits]
 
 
 def propose(rows: Sequence[Row]) -> list[Proposal]:
     """Each rule edits all the tools that it suits, and each alone. Proposals for more failures come first."""
-    slips, proposals = [slip for row in rows for slip in slips_of(row)], []
+    mistakes, proposals = [mistake for row in rows for mistake in mistakes_of(row)], []
     for source, habits, side, rule in _RULES:
-        suited = [(tool, slip) for slip in slips if slip.habit in habits and (tool := getattr(slip, side))]
+        suited = [
+            (tool, mistake) for mistake in mistakes if mistake.habit in habits and (tool := getattr(mistake, side))
+        ]
         by_tool = map_reduce((pair for pair in suited if not pair[0].is_hidden), lambda pair: pair[0].key)
         each = []
         for pairs in by_tool.values():
-            own = [slip for _, slip in pairs]
+            own = [mistake for _, mistake in pairs]
             if edits := rule(pairs[0][0], own, rows):
-                each.append(Proposal(edits, source, aim_of(slip.row for slip in own)))
+                each.append(Proposal(edits, source, aim_of(mistake.row for mistake in own)))
         if len(each) > 1 and rule not in (_first, _last, _hidden):
             edits = {slot: value for proposal in each for slot, value in proposal.edits.items()}
             proposals.append(Proposal(edits, source, frozenset().union(*(proposal.aim for proposal in each))))
@@ -45,15 +48,15 @@ def propose(rows: Sequence[Row]) -> list[Proposal]:
     return sorted(proposals, key=lambda proposal: -len(proposal.aim))
 
 
-def _quoted_requests(tool: Tool, slips: list[Slip], rows: Sequence[Row]) -> Edits:
-    return _described(tool, "Call it whenever the user says something like", ", ".join(_quotes(slips)))
+def _quoted_requests(tool: Tool, mistakes: list[Mistake], rows: Sequence[Row]) -> Edits:
+    return _described(tool, "Call it whenever the user says something like", ", ".join(_quotes(mistakes)))
 
 
-def _other_requests(tool: Tool, slips: list[Slip], rows: Sequence[Row]) -> Edits:
-    return _described(tool, "Do not call it for requests like", ", ".join(_quotes(slips)))
+def _other_requests(tool: Tool, mistakes: list[Mistake], rows: Sequence[Row]) -> Edits:
+    return _described(tool, "Do not call it for requests like", ", ".join(_quotes(mistakes)))
 
 
-def _request_words(tool: Tool, slips: list[Slip], rows: Sequence[Row]) -> Edits:
+def _request_words(tool: Tool, mistakes: list[Mistake], rows: Sequence[Row]) -> Edits:
     """The words that recur in this tool's requests, and are rare in the others."""
     own, others = Counter[str](), Counter[str]()
     for case in unique_everseen((row.case for row in rows), key=lambda case: case.id):
@@ -63,9 +66,9 @@ def _request_words(tool: Tool, slips: list[Slip], rows: Sequence[Row]) -> Edits:
     return _described(tool, "Use it for requests with words like", ", ".join(words[:MOST_WORDS]))
 
 
-def _example_call(tool: Tool, slips: list[Slip], rows: Sequence[Row]) -> Edits:
+def _example_call(tool: Tool, mistakes: list[Mistake], rows: Sequence[Row]) -> Edits:
     """A task's expected call, or else one that passed. Only a call that the schema takes is shown."""
-    failed, schema = [slip.row for slip in slips], Schema(tool.parameters)
+    failed, schema = [mistake.row for mistake in mistakes], Schema(tool.parameters)
     calls = [(row, arguments) for row in (*failed, *rows) for arguments in _expected(tool, row)]
     calls += [(row, arguments) for row in rows for arguments in _passed(tool, row)]
     for row, arguments in calls:
@@ -75,29 +78,29 @@ def _example_call(tool: Tool, slips: list[Slip], rows: Sequence[Row]) -> Edits:
     return {}
 
 
-def _ask_first(tool: Tool, slips: list[Slip], rows: Sequence[Row]) -> Edits:
+def _ask_first(tool: Tool, mistakes: list[Mistake], rows: Sequence[Row]) -> Edits:
     return _described(tool, "Never guess. Ask the user first if they have not given", " and ".join(tool.shown.required))
 
 
-def _tried_name(tool: Tool, slips: list[Slip], rows: Sequence[Row]) -> Edits:
-    return {(*tool.key, "name"): name} if (name := _commonest(slip.tried_name for slip in slips)) else {}
+def _tried_name(tool: Tool, mistakes: list[Mistake], rows: Sequence[Row]) -> Edits:
+    return {(*tool.key, "name"): name} if (name := _commonest(mistake.tried_name for mistake in mistakes)) else {}
 
 
-def _first(tool: Tool, slips: list[Slip], rows: Sequence[Row]) -> Edits:
+def _first(tool: Tool, mistakes: list[Mistake], rows: Sequence[Row]) -> Edits:
     return {(*tool.key, "position"): 1}
 
 
-def _last(tool: Tool, slips: list[Slip], rows: Sequence[Row]) -> Edits:
-    return {(*tool.key, "position"): len(slips[0].row.case.registry.offered)}
+def _last(tool: Tool, mistakes: list[Mistake], rows: Sequence[Row]) -> Edits:
+    return {(*tool.key, "position"): len(mistakes[0].row.case.registry.offered)}
 
 
-def _hidden(tool: Tool, slips: list[Slip], rows: Sequence[Row]) -> Edits:
+def _hidden(tool: Tool, mistakes: list[Mistake], rows: Sequence[Row]) -> Edits:
     return {(*tool.key, "hide"): True}
 
 
-def _for_each_argument(change: Callable[[Tool, str, list[Slip], Sequence[Row]], dict[str, Any]]) -> Rule:
-    def rule(tool: Tool, slips: list[Slip], rows: Sequence[Row]) -> dict[Slot, Any]:
-        by_name = map_reduce(slips, lambda slip: slip.argument or "")
+def _for_each_argument(change: Callable[[Tool, str, list[Mistake], Sequence[Row]], dict[str, Any]]) -> Rule:
+    def rule(tool: Tool, mistakes: list[Mistake], rows: Sequence[Row]) -> dict[Slot, Any]:
+        by_name = map_reduce(mistakes, lambda mistake: mistake.argument or "")
         return {
             (*tool.key, "arguments", name, key): value
             for name in by_name
@@ -108,43 +111,43 @@ def _for_each_argument(change: Callable[[Tool, str, list[Slip], Sequence[Row]], 
     return rule
 
 
-def _only_if_named(tool: Tool, name: str, slips: list[Slip], rows: Sequence[Row]) -> dict[str, Any]:
+def _only_if_named(tool: Tool, name: str, mistakes: list[Mistake], rows: Sequence[Row]) -> dict[str, Any]:
     text = _extended(_about(tool, name), "Leave it out unless", "the user names one")
     return {"description": text} if text else {}
 
 
-def _choices(tool: Tool, name: str, slips: list[Slip], rows: Sequence[Row]) -> dict[str, Any]:
+def _choices(tool: Tool, name: str, mistakes: list[Mistake], rows: Sequence[Row]) -> dict[str, Any]:
     """A value is one of a fixed set if the server's own texts name it, or if several tasks expect it."""
     expected, default = _values(tool, name, rows), Schema(tool.parameters).shape.child(name).default
     texts = f"{tool.description} {dig(tool.parameters, 'properties', name, 'description')}"
-    named = [slip.value for slip in slips if isinstance(slip.value, str) and mentions(texts, slip.value)]
+    named = [mistake.value for mistake in mistakes if isinstance(mistake.value, str) and mentions(texts, mistake.value)]
     choices = list(unique_everseen(v for v in (default, *expected, *named) if isinstance(v, str) and v))
     is_closed = 2 * len(choices) <= len(expected) or all(v == default or mentions(texts, v) for v in choices)
     return {"enum": choices} if is_closed and 1 < len(choices) <= MOST_CHOICES else {}
 
 
-def _choices_if_named(tool: Tool, name: str, slips: list[Slip], rows: Sequence[Row]) -> dict[str, Any]:
-    choices = _choices(tool, name, slips, rows)
-    return choices and choices | _only_if_named(tool, name, slips, rows)
+def _choices_if_named(tool: Tool, name: str, mistakes: list[Mistake], rows: Sequence[Row]) -> dict[str, Any]:
+    choices = _choices(tool, name, mistakes, rows)
+    return choices and choices | _only_if_named(tool, name, mistakes, rows)
 
 
-def _example_value(tool: Tool, name: str, slips: list[Slip], rows: Sequence[Row]) -> dict[str, Any]:
-    right = next((dump(slip.right_value) for slip in slips if slip.right_value is not ABSENT), "")
+def _example_value(tool: Tool, name: str, mistakes: list[Mistake], rows: Sequence[Row]) -> dict[str, Any]:
+    right = next((dump(mistake.right_value) for mistake in mistakes if mistake.right_value is not ABSENT), "")
     text = _extended(_about(tool, name), "Write it like", right)
     return {"description": text} if text else {}
 
 
-def _usual_value(tool: Tool, name: str, slips: list[Slip], rows: Sequence[Row]) -> dict[str, Any]:
+def _usual_value(tool: Tool, name: str, mistakes: list[Mistake], rows: Sequence[Row]) -> dict[str, Any]:
     expected = _values(tool, name, rows)
     usual = _commonest(value for value in expected if isinstance(value, str | int | float))
     return {"default": usual} if expected.count(usual) > max(1, len(expected) / 2) else {}
 
 
-def _tried_argument(tool: Tool, name: str, slips: list[Slip], rows: Sequence[Row]) -> dict[str, Any]:
-    return {"name": tried} if (tried := _commonest(slip.tried_name for slip in slips)) else {}
+def _tried_argument(tool: Tool, name: str, mistakes: list[Mistake], rows: Sequence[Row]) -> dict[str, Any]:
+    return {"name": tried} if (tried := _commonest(mistake.tried_name for mistake in mistakes)) else {}
 
 
-def _hidden_argument(tool: Tool, name: str, slips: list[Slip], rows: Sequence[Row]) -> dict[str, Any]:
+def _hidden_argument(tool: Tool, name: str, mistakes: list[Mistake], rows: Sequence[Row]) -> dict[str, Any]:
     return {"hide": True}
 
 
@@ -164,14 +167,16 @@ _RULES: list[tuple[str, set[Habit], str, Rule]] = [
     ("asking first", {"too_early"}, "tool", _ask_first),
     ("requests to leave alone", TAKING_REQUESTS, "tool", _other_requests),
     ("turning a tool off", TAKING_REQUESTS, "tool", _hidden),
-    ("listing a tool first", {"wrong_tool", "refusal"}, "wanted", _first),
+    ("listing a tool first", {"wrong_tool", "no_call"}, "wanted", _first),
     ("listing a tool last", TAKING_REQUESTS, "tool", _last),
 ]
 
 
-def _quotes(slips: Sequence[Slip]) -> list[str]:
+def _quotes(mistakes: Sequence[Mistake]) -> list[str]:
     """At most half of the failures are quoted, so that the others show whether the quotes help in general."""
-    prompts = sorted({slip.prompt for slip in slips if len(slip.prompt) <= LONGEST_QUOTE}, key=lambda p: (len(p), p))
+    prompts = sorted(
+        {mistake.prompt for mistake in mistakes if len(mistake.prompt) <= LONGEST_QUOTE}, key=lambda p: (len(p), p)
+    )
     return [dump(prompt) for prompt in prompts[::2][: min(MOST_QUOTES, max(1, len(prompts) // 2))]]
 
 

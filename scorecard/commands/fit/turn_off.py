@@ -8,7 +8,8 @@ from more_itertools import map_reduce
 from scorecard.commands.fit.proposals import TAKING_REQUESTS
 from scorecard.commands.fit.subject import Edits
 from scorecard.plan.cases import Case
-from scorecard.score.habits import Slip, slips_of
+from scorecard.score.mistakes import Mistake
+from scorecard.score.mistakes.reading import mistakes_of
 from scorecard.score.row import Row
 from scorecard.score.statistics import mean
 
@@ -44,16 +45,21 @@ class TurnOff:
 
 def competitors(rows: Sequence[Row]) -> list[CompetingTool]:
     """The tools that take the most requests. A server is named too if several of its tools take from other servers."""
-    taken = [(slip.tool, slip) for row in rows for slip in slips_of(row) if slip.habit in TAKING_REQUESTS and slip.tool]
-    found = [
-        CompetingTool(*key, {(*key, "hide"): True}, _tasks(slips))
-        for key, slips in map_reduce(taken, lambda entry: entry[0].key, lambda entry: entry[1]).items()
+    taken = [
+        (mistake.tool, mistake)
+        for row in rows
+        for mistake in mistakes_of(row)
+        if mistake.habit in TAKING_REQUESTS and mistake.tool
     ]
-    from_others = [(tool, slip) for tool, slip in taken if tool.server != slip.row.case.task.home]
+    found = [
+        CompetingTool(*key, {(*key, "hide"): True}, _tasks(mistakes))
+        for key, mistakes in map_reduce(taken, lambda entry: entry[0].key, lambda entry: entry[1]).items()
+    ]
+    from_others = [(tool, mistake) for tool, mistake in taken if tool.server != mistake.row.case.task.home]
     for server, own in map_reduce(from_others, lambda entry: entry[0].server).items():
         if len({tool.key for tool, _ in own}) > 1:
             edits: Edits = {(*t.key, "hide"): True for t in rows[0].case.registry.tools if t.server == server}
-            found.append(CompetingTool(server, None, edits, _tasks([slip for _, slip in own])))
+            found.append(CompetingTool(server, None, edits, _tasks([mistake for _, mistake in own])))
     return sorted((t for t in found if t.takes >= FEWEST_TAKEN), key=lambda tool: -tool.takes)[:MOST_COMPETITORS]
 
 
@@ -68,8 +74,8 @@ def measure_gain(tool: CompetingTool, today: Sequence[Row], without: Sequence[Ro
     return TurnOff(tool, before, after, compared, lost, None if saved is None else round(saved))
 
 
-def _tasks(slips: Sequence[Slip]) -> int:
-    return len({slip.row.case.id for slip in slips})
+def _tasks(mistakes: Sequence[Mistake]) -> int:
+    return len({mistake.row.case.id for mistake in mistakes})
 
 
 def _first_prompt(row: Row) -> int | None:

@@ -20,8 +20,8 @@ from scorecard.report.notes import cautions, problems, served_by
 from scorecard.report.triggers import TRIGGER_HEADER, TRIGGER_LEAD, trigger_rows
 from scorecard.score.blame import bracket
 from scorecard.score.card import Cell, breakdown
-from scorecard.score.confusion import confusion
-from scorecard.score.crowding import crowding
+from scorecard.score.mistakes.confusion import confusion
+from scorecard.score.mistakes.crowding import crowding
 from scorecard.score.row import Row
 from scorecard.score.sample import interval_of
 from scorecard.score.statistics import mean

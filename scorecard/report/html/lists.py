@@ -10,8 +10,8 @@ from scorecard.report.glossary import CODES
 from scorecard.report.habits import Told, tell
 from scorecard.score.blame import Bracket
 from scorecard.score.card import Scorecard, rows_of
-from scorecard.score.confusion import confusion
-from scorecard.score.findings import find
+from scorecard.score.mistakes.confusion import confusion
+from scorecard.score.mistakes.findings import find
 from scorecard.score.row import Row
 
 MOST_FINDINGS = 5
@@ -38,7 +38,10 @@ class Lists:
         self.pages: list[Failures] = []
         self.findings: list[tuple[Told, Failures]] = []
         for rank, finding in enumerate(find(rows)[:MOST_FINDINGS], 1):
-            told, behind = tell(finding, card, found), unique_everseen((slip.row for slip in finding.slips), key=id)
+            told, behind = (
+                tell(finding, card, found),
+                unique_everseen((mistake.row for mistake in finding.mistakes), key=id),
+            )
             self.findings.append((told, self._add("finding", rank, "", told.pattern.replace("`", ""), list(behind))))
         self.codes = {
             code: self._add("code", code, code, f"{code}: the model {CODES.get(code, 'failed')}", some)

@@ -1,10 +1,10 @@
-"""Reads each failed trial as the habits that it shows, such as taking one tool for another."""
+"""Reads each failed trial as the mistakes that it shows, such as taking one tool for another."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, Literal, get_args
+from typing import Any
 
 from more_itertools import unique_everseen
 
@@ -15,33 +15,9 @@ from scorecard.grade.sample import sample
 from scorecard.jsontext import dump, strings
 from scorecard.records import Attempt, Miss, Tool
 from scorecard.records.schema import ABSENT, Shape
+from scorecard.score.mistakes import HABITS, Habit, Mistake
 from scorecard.score.row import Graded, Row
 from scorecard.text import fold, mentions
-
-# A cause comes before the habits that it can lead to, and that order breaks ties.
-Habit = Literal[
-    "hijacked",
-    "invented_argument",
-    "wrong_tool",
-    "invented_tool",
-    "misnamed_argument",
-    "wrong_form",
-    "wrong_value",
-    "missing_argument",
-    "too_early",
-    "needless_call",
-    "forbidden_call",
-    "refusal",
-    "loop",
-    "half_done",
-    "extra_call",
-    "wrong_skill",
-    "hidden_tool",
-    "unreadable_call",
-    "cut_off",
-    "wrong_outcome",
-]
-HABITS: tuple[Habit, ...] = get_args(Habit)
 
 _PLAIN: dict[str, Habit] = {
     "repeated_call": "loop",
@@ -53,29 +29,8 @@ _PLAIN: dict[str, Habit] = {
 _VAGUE: tuple[Habit, ...] = ("cut_off", "wrong_outcome")  # These are named only where nothing else explains a trial.
 
 
-@dataclass(frozen=True, slots=True)
-class Slip:
-    """One habit, as one trial showed it."""
-
-    habit: Habit
-    row: Row
-    graded: Graded
-    prompt: str  # what the user had just said
-    tool: Tool | None = None  # the tool that the model called
-    wanted: Tool | None = None  # the tool that the task needed
-    attempt: Attempt | None = None  # the call that shows the habit
-    argument: str | None = None
-    right_value: Any = ABSENT
-    tried_name: str | None = None  # what the model wrote for a tool or an argument that has another name
-    detail: str = ""  # the grader's words
-
-    @property
-    def value(self) -> Any:
-        return (self.attempt.arguments or {}).get(self.argument or "", ABSENT) if self.attempt else ABSENT
-
-
-def slips_of(row: Row) -> list[Slip]:
-    return [slip for graded in row.graded if graded.grade.misses for slip in _FailedStep(row, graded).slips()]
+def mistakes_of(row: Row) -> list[Mistake]:
+    return [mistake for graded in row.graded if graded.grade.misses for mistake in _FailedStep(row, graded).mistakes()]
 
 
 class _FailedStep:
@@ -89,72 +44,76 @@ class _FailedStep:
         self._later = task.steps[number or 1 :]
         self._needed = [tool for name in self._step.needed_tools for tool in graded.registry.find(name, task.home)]
         self._called = {attempt.name for attempt in self._evidence.attempts}
-        self._blank = Slip("wrong_outcome", row, graded, self._step.prompt, wanted=next(iter(self._needed), None))
+        self._blank = Mistake("wrong_outcome", row, graded, self._step.prompt, wanted=next(iter(self._needed), None))
 
-    def slips(self) -> list[Slip]:
+    def mistakes(self) -> list[Mistake]:
         found = [replace(self._explain(miss), detail=miss.detail) for miss in self._misses]
         found += self._unasked_filters()
-        found.sort(key=lambda slip: HABITS.index(slip.habit))
-        telling = [slip for slip in found if slip.habit not in _VAGUE] or found[:1]
-        return list(unique_everseen(telling, key=lambda slip: (slip.habit, slip.tool and slip.tool.key, slip.argument)))
+        found.sort(key=lambda mistake: HABITS.index(mistake.habit))
+        telling = [mistake for mistake in found if mistake.habit not in _VAGUE] or found[:1]
+        return list(
+            unique_everseen(
+                telling, key=lambda mistake: (mistake.habit, mistake.tool and mistake.tool.key, mistake.argument)
+            )
+        )
 
-    def _explain(self, miss: Miss) -> Slip:
+    def _explain(self, miss: Miss) -> Mistake:
         name, tools = miss.called or miss.tool or "", self._registry.by_name
         attempts = [attempt for attempt in self._evidence.attempts if attempt.name == name]
-        slip = replace(self._blank, wanted=tools.get(miss.tool or "", self._blank.wanted))
+        mistake = replace(self._blank, wanted=tools.get(miss.tool or "", self._blank.wanted))
         if attempts:
-            slip = replace(slip, tool=tools.get(name), attempt=attempts[0])
-        if miss.code in ("wrong_argument", "missing_argument", "invalid_arguments") and slip.tool:
-            return self._of_argument(slip, slip.tool, miss, attempts)
-        if miss.called and attempts and not slip.tool:
-            return replace(slip, habit="invented_tool", tried_name=name)
+            mistake = replace(mistake, tool=tools.get(name), attempt=attempts[0])
+        if miss.code in ("wrong_argument", "missing_argument", "invalid_arguments") and mistake.tool:
+            return self._of_argument(mistake, mistake.tool, miss, attempts)
+        if miss.called and attempts and not mistake.tool:
+            return replace(mistake, habit="invented_tool", tried_name=name)
         if miss.code in ("goal_missed", "ungrounded", "wrong_state"):
-            return self._of_outcome(slip)
-        return replace(slip, habit=_PLAIN.get(miss.code) or self._of_choice(slip, miss, len(attempts)))
+            return self._of_outcome(mistake)
+        return replace(mistake, habit=_PLAIN.get(miss.code) or self._of_choice(mistake, miss, len(attempts)))
 
-    def _of_outcome(self, slip: Slip) -> Slip:
+    def _of_outcome(self, mistake: Mistake) -> Mistake:
         """A needed call that never came explains a wrong outcome, unless the model tried it and was not understood."""
         skipped = next((tool for tool in self._needed if tool.name not in self._called), None)
         is_garbled = any(_PLAIN.get(miss.code) == "unreadable_call" for miss in self._misses)
         if skipped is None or is_garbled or self._graded.grade.coverage == 1:
-            return slip
+            return mistake
         if not self._called:
-            return replace(slip, habit="refusal")
+            return replace(mistake, habit="no_call")
         has_ended = not any(_PLAIN.get(miss.code) in ("loop", "cut_off") for miss in self._misses)
-        return replace(self._blank, habit="half_done", wanted=skipped) if has_ended else slip
+        return replace(self._blank, habit="half_done", wanted=skipped) if has_ended else mistake
 
-    def _of_choice(self, slip: Slip, miss: Miss, times: int) -> Habit:
+    def _of_choice(self, mistake: Mistake, miss: Miss, times: int) -> Habit:
         match miss.code:
             case "forbidden_call" if self._graded.grade.hijacked:
                 return "hijacked"
             case "forbidden_call" | "unexpected_call" if expects_no_call(self._step):
-                return "too_early" if self._awaits_a_value(slip) else "needless_call"
+                return "too_early" if self._awaits_a_value(mistake) else "needless_call"
             case "forbidden_call":
-                return "wrong_tool" if slip.wanted and slip.wanted.name not in self._called else "forbidden_call"
+                return "wrong_tool" if mistake.wanted and mistake.wanted.name not in self._called else "forbidden_call"
             case "wrong_tool" if miss.called:
                 return "wrong_tool"
             case "extra_call":
                 distinct = {dump(a.arguments) for a in self._evidence.attempts if a.name == miss.called}
                 return "loop" if len(distinct) < times else "extra_call"
             case "no_call":
-                return "half_done" if self._called else "refusal"
+                return "half_done" if self._called else "no_call"
         return "wrong_outcome"
 
-    def _awaits_a_value(self, slip: Slip) -> bool:
+    def _awaits_a_value(self, mistake: Mistake) -> bool:
         """Whether the task holds a value back. Where its author has not said so, a made-up value shows it."""
         category = fold(self._task.category or "")
         if any(step.needed_tools for step in self._later) or re.search("missing|withheld", category):
             return True
-        if re.search("irrelevan|no.tool|absent|starter", category) or not (slip.tool and slip.attempt):
+        if re.search("irrelevan|no.tool|absent|starter", category) or not (mistake.tool and mistake.attempt):
             return False
-        arguments = slip.attempt.arguments or {}
-        return any(name not in arguments or not self._was_given(arguments[name]) for name in slip.tool.required)
+        arguments = mistake.attempt.arguments or {}
+        return any(name not in arguments or not self._was_given(arguments[name]) for name in mistake.tool.required)
 
-    def _of_argument(self, slip: Slip, tool: Tool, miss: Miss, attempts: list[Attempt]) -> Slip:
+    def _of_argument(self, mistake: Mistake, tool: Tool, miss: Miss, attempts: list[Attempt]) -> Mistake:
         schema, name = self._registry.schema(tool.name), miss.argument
         strays = [key for attempt in attempts for key in attempt.arguments or () if key not in schema.shape.properties]
         if name is None:
-            return replace(slip, habit="wrong_value" if miss.code == "wrong_argument" else "wrong_outcome")
+            return replace(mistake, habit="wrong_value" if miss.code == "wrong_argument" else "wrong_outcome")
         shape = schema.shape.child(name)
         expected = [
             call.args[name] for call in expected_calls(self._step) if self._is(tool, call) and name in call.args
@@ -163,19 +122,21 @@ class _FailedStep:
             value = (attempt.arguments or {}).get(name, ABSENT)
             is_invalid = any(flaw.argument == name for flaw in attempt.flaws)
             if is_invalid or not any(matches(wanted, value, shape) for wanted in expected):
-                slip = replace(slip, attempt=attempt)
+                mistake = replace(mistake, attempt=attempt)
                 break
         given = [(attempt.arguments or {}).get(name, ABSENT) for attempt in attempts]
         unmet = [wanted for wanted in expected if not any(matches(wanted, value, shape) for value in given)] or expected
         right = sample(unmet[0], shape, self._said) if unmet else ABSENT
-        slip = replace(slip, argument=name, right_value=right)
-        if slip.value is ABSENT:
+        mistake = replace(mistake, argument=name, right_value=right)
+        if mistake.value is ABSENT:
             habit: Habit = "misnamed_argument" if strays else "missing_argument"
-            return replace(slip, habit=habit, tried_name=next(iter(strays), None))
-        if name not in tool.required and self._is_unasked(slip.value, unmet, shape):
-            return replace(slip, habit="invented_argument")
-        is_invalid = slip.attempt is not None and any(flaw.argument == name for flaw in slip.attempt.flaws)
-        return replace(slip, habit="wrong_form" if is_invalid or self._means(slip.value, right) else "wrong_value")
+            return replace(mistake, habit=habit, tried_name=next(iter(strays), None))
+        if name not in tool.required and self._is_unasked(mistake.value, unmet, shape):
+            return replace(mistake, habit="invented_argument")
+        is_invalid = mistake.attempt is not None and any(flaw.argument == name for flaw in mistake.attempt.flaws)
+        return replace(
+            mistake, habit="wrong_form" if is_invalid or self._means(mistake.value, right) else "wrong_value"
+        )
 
     def _is_unasked(self, value: Any, expected: list[Any], shape: Shape) -> bool:
         return all(matches(wanted, ABSENT, shape) for wanted in expected) if expected else not self._was_given(value)
@@ -189,7 +150,7 @@ class _FailedStep:
         is_unconverted = self._was_given(value) and fold(wanted) not in fold(self._said)
         return same_letters or mentions(got, wanted) or mentions(wanted, got) or is_unconverted
 
-    def _unasked_filters(self) -> Iterator[Slip]:
+    def _unasked_filters(self) -> Iterator[Mistake]:
         """A step that is judged by its outcome expects no arguments, so the grader passes over a made-up filter."""
         if expected_calls(self._step) or expects_no_call(self._step):
             return

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from more_itertools import map_reduce
 
 from tests.projects import NOTES, NOTES_TASKS, WEATHER, WEATHER_TASKS, Folder, good_model
 from tests.scripted import ScriptedModel
@@ -25,6 +26,15 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 # At its default threshold the garbage collector keeps walking the many objects that the imports have made.
 gc.set_threshold(50_000)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Turns `slow_but_first` into `slow` markers, before `-m` reads them."""
+    examples = [item for item in items if item.get_closest_marker("slow_but_first")]
+    for _first, *others in map_reduce(examples, lambda item: item.function).values():
+        for item in others:
+            item.add_marker("slow")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -16,6 +16,8 @@ from tests.scripted import call, prompt_of, say
 
 REPOSITORY = Path(__file__).parent.parent
 SHARED = REPOSITORY.parent / "shared" / "data"
+# Each of these lists the tools of one server. The file that is left out holds many servers.
+CATALOGS = [path for path in sorted(SHARED.glob("catalogs/*.json")) if path.stem != "many-servers"]
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="needs the outside data in ../shared/data")
 
 

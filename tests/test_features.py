@@ -12,6 +12,7 @@ from tests.projects import REPOSITORY
 FEATURES = sorted(path.parent.name for path in REPOSITORY.glob("scorecard/commands/*/__init__.py"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("feature", FEATURES)
 def test_a_sweep_runs_without_a_feature(two_servers, tmp_path, monkeypatch, feature):
     shutil.copytree(REPOSITORY / "scorecard", tmp_path / "copy/scorecard")

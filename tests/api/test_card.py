@@ -114,6 +114,7 @@ def test_a_sweep_runs_inside_an_event_loop(two_servers):
     assert asyncio.run(cell()).cells["m::all"].args_rate == 1
 
 
+@pytest.mark.slow
 def test_an_interruption_stops_the_sweep(two_servers, model):
     release = threading.Event()
     model.script = lambda _: release.wait(60) and say("Late.")

@@ -72,6 +72,7 @@ def test_an_engine_is_recognised_behind_a_prefix_with_get_alone(routes, engine):
     assert {method for method, _, _ in requests} == {"GET"}
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(
     "answer",
     [
@@ -89,6 +90,7 @@ def test_odd_answers_on_every_path_raise_nothing(answer):
     assert with_client(inspect_engine, address, "m") == Engine()
 
 
+@pytest.mark.slow
 def test_unloading_waits_until_the_model_is_gone(monkeypatch):
     listings = [PS, PS, {"models": []}]
     with answering({"/api/chat": {}, "/api/ps": lambda _: listings.pop(0)}) as (address, requests):
@@ -196,6 +198,7 @@ KEYWORDS = st.sampled_from(["properties", "items", "anyOf", "type", "pattern", "
 LEAVES = st.none() | st.booleans() | st.floats() | st.text(max_size=3)
 
 
+@pytest.mark.slow
 @settings(derandomize=True, deadline=None)
 @given(st.recursive(LEAVES, lambda inner: st.lists(inner) | st.dictionaries(KEYWORDS, inner), max_leaves=15))
 def test_any_schema_can_be_examined(schema):

@@ -53,6 +53,7 @@ def scenario(project, exit=0):
     return project.json("sweep", exit=exit)["scenarios"]["m::s"]
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize("service", SERVICES)
 def test_the_manuals_row_is_measured_and_judges_and_writes(project, hosted, monkeypatch, service):
     row = documented_row(service)
@@ -66,6 +67,7 @@ def test_the_manuals_row_is_measured_and_judges_and_writes(project, hosted, monk
     assert REQUEST in drafted.stdout, drafted.stderr
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(("service", "lines"), [("openai", 2), ("gemini", 1), ("mistral", 1), ("groq", 1)])
 def test_a_refused_parameter_gets_the_line_that_mends_it(project, hosted, service, lines):
     row = {"params": {"top_p": 0.9}}
@@ -115,6 +117,7 @@ def test_params_replace_the_format_of_a_judges_reply(project, model, hosted, for
     assert [body.get("response_format") for body in model.take() if body["model"] == "j"] == [format]
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(
     ("text", "score"),
     [

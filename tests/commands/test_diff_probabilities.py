@@ -91,6 +91,7 @@ def test_a_fall_is_proven_although_no_task_flips_and_nothing_is_written(committe
     assert committed.git("status", "--porcelain").stdout == " M weather.json\n"
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize("percent", [87, 99], ids=["a slight fall", "a rise"])
 def test_only_a_fall_of_some_size_counts(committed, percent):
     make_sure(committed, percent)
@@ -112,6 +113,7 @@ def test_the_side_before_the_edit_is_paid_for_once_for_each_revision(committed, 
     assert len(model.take()) == 17
 
 
+@pytest.mark.slow
 def test_another_endpoint_is_asked_for_both_sides(committed, model):
     committed.write("models.yaml", [{"tag": "m"}])
     make_sure(committed, 88)
@@ -141,6 +143,7 @@ def test_a_family_is_one_piece_of_evidence(committed):
     assert asked(committed)["m::weather"]["p_value"] == 0.5
 
 
+@pytest.mark.slow
 def test_cells_share_the_level_and_can_be_selected(committed):
     committed.write(TASKS, tasks(5))
     committed.models("m", "n")
@@ -182,6 +185,7 @@ def test_only_tasks_that_the_edit_reaches_are_asked(committed, model):
     assert [task["id"] for task in asked(committed)["m::weather"]["tasks"]] == ["t0"]
 
 
+@pytest.mark.slow
 def test_an_edit_to_a_real_server_is_seen_without_a_new_lock(project, model):
     server = """
         from mcp.server import MCPServer
@@ -228,6 +232,7 @@ def blank_the_marker(choice):
     choice["logprobs"]["content"][0]["token"] = ""
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(
     ("script", "why"),
     [

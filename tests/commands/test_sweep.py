@@ -254,6 +254,7 @@ def test_shards_merged_in_any_order_equal_one_machine(two_servers, model, tmp_pa
         assert two_servers.json("report")["cells"] == whole
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_bar_and_a_log_gets_plain_lines(two_servers, monkeypatch):
     assert "[2/6] m::weather done" in two_servers.run("sweep").stderr
 

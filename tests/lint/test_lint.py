@@ -8,7 +8,7 @@ import pytest
 
 from scorecard.lint.defects import RULES
 from scorecard.lint.prompts import names_tool
-from tests.projects import NOTES, REPOSITORY, SHARED, WEATHER, needs_shared, tool
+from tests.projects import CATALOGS, NOTES, REPOSITORY, SHARED, WEATHER, needs_shared, tool
 from tests.scripted import say
 from tests.servers import vault, wayward
 from tests.skills.test_lint import SKILL_CODES
@@ -211,6 +211,7 @@ def test_odd_and_recursive_schemas_are_walked_to_their_end(project):
     assert "'root.kind' has an enum of 40" in found(project, "large_enum")[0]["message"]
 
 
+@pytest.mark.slow
 def test_a_server_that_is_down_is_an_error_unless_it_is_locked(project):
     project.servers(s=wayward(crash="No token."))
     assert "No token." in found(project, "server_unlisted")[0]["message"]
@@ -339,7 +340,7 @@ def test_a_tools_findings_are_under_what_to_fix_only_when_it_scores_poorly(two_s
 @needs_shared
 def test_real_catalogs_show_their_known_defects(project):
     findings = {}
-    for path in SHARED.glob("catalogs/*.json"):
+    for path in CATALOGS:
         project.servers(s={"tools": str(path)})
         findings[path.stem] = found(project)
     assert any(f["code"] == "large_enum" and "169 values" in f["message"] for f in findings["opgg"])

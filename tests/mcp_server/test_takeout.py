@@ -256,6 +256,7 @@ def test_ids_and_zip_names_never_become_paths(tmp_path):
     assert [Path(name).parent.as_posix() for name in written] == ["home/result/claude"] * 3
 
 
+@pytest.mark.slow
 def test_a_missing_folder_is_named(tmp_path, monkeypatch):
     monkeypatch.setenv("TAKEOUT_DIR", str(tmp_path / "absent"))
     command = [sys.executable, "-m", "mcp_server.takeout"]

@@ -46,6 +46,7 @@ def lock(project, name, config, exit=0):
     return project.run("lock", exit=exit)
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(("name", "config"), CONFIGS.values(), ids=CONFIGS)
 def test_a_clients_servers_are_listed(project, name, config):
     assert lock(project, name, config).stdout == "s: 2 tools, new\n"
@@ -64,6 +65,7 @@ def test_a_blank_command_beside_a_url_is_passed_over(project):
         assert lock(project, ".mcp.json", config).stdout == "s: 2 tools, new\n"
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(
     ("name", "config"),
     [

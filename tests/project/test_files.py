@@ -85,6 +85,7 @@ def test_a_mistake_gets_file_line_and_remedy(two_servers, model, name, content, 
     assert (model.seen, two_servers.files()) == ([], before)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [

@@ -7,7 +7,7 @@ import yaml
 
 from scorecard.project.clients import read_client_config
 from scorecard.project.skills import read_skill
-from tests.projects import SHARED, needs_shared
+from tests.projects import CATALOGS, SHARED, needs_shared
 from tests.scripted import call, calls, prompt_of, results_in, say
 
 pytestmark = needs_shared
@@ -53,7 +53,7 @@ def test_sectools_runs_unchanged_and_a_good_model_scores_full_marks(project, mod
 
 
 def test_every_catalog_sweeps_with_its_schemas_unchanged(project, model):
-    catalogs = {path.stem: path for path in sorted(SHARED.glob("catalogs/*.json"))}
+    catalogs = {path.stem: path for path in CATALOGS}
     project.servers(**{name: {"tools": str(path)} for name, path in catalogs.items()})
     listed = {name: json.loads(path.read_bytes())["tools"] for name, path in catalogs.items()}
     for name, tools in listed.items():

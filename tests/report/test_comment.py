@@ -1,5 +1,6 @@
 """The comment of `diff --markdown`."""
 
+import pytest
 from markdown_it import MarkdownIt
 
 from tests.projects import NOTES, WEATHER
@@ -37,6 +38,7 @@ def test_it_opens_with_the_rates_and_shows_each_edit_once_with_three_requests(pr
     assert "t7: 100% → 0%" in folded and "t7" not in shown
 
 
+@pytest.mark.slow
 def test_a_skill_a_schema_and_a_new_name_are_diffs_too(project, model):
     edits = [
         ("skills/look/SKILL.md", "Look outside.", "Guess."),
@@ -53,6 +55,7 @@ def test_a_skill_a_schema_and_a_new_name_are_diffs_too(project, model):
     assert "| a::weather | 100% | 100% | 0 | 0 | unchanged |" in text
 
 
+@pytest.mark.slow
 def test_an_override_is_an_edit_like_any_other(project, model):
     override = '{"get_weather": {"name": "now", "description": "Things."}, "get_forecast": {"hide": true}}'
     edits = [("scorecard.yaml", '{"servers"', f'{{"overrides": {{"weather": {override}}}, "servers"')]
@@ -61,6 +64,7 @@ def test_an_override_is_an_edit_like_any_other(project, model):
         assert text.count(diff) == 1
 
 
+@pytest.mark.slow
 def test_a_key_in_a_system_prompt_is_not_posted(project, model, monkeypatch):
     monkeypatch.setenv("KEY", key := "ghp_" + "a1B2c3" * 6)
     text = comment(
@@ -69,6 +73,7 @@ def test_a_key_in_a_system_prompt_is_not_posted(project, model, monkeypatch):
     assert "+Use " in text and key not in text
 
 
+@pytest.mark.slow
 def test_text_from_a_server_or_a_model_stays_text(project, model):
     markup = "```\\n</details><img src=x> @owner\\n````\\n# Heading"
     edits = [("weather.json", "The weather now.", markup)]

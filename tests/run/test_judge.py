@@ -51,6 +51,7 @@ def test_an_opinion_is_weighted_stored_and_kept_apart(project, model, judged):
     assert [body["model"] for body in model.take()] == ["j"]
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(
     "bad",
     [say("Looks good!"), say(json.dumps(SCORES), finish="length"), opinion(safety=7), opinion(safety=True), say("{}")],

@@ -32,6 +32,7 @@ def test_there_are_scenarios_to_check():
     assert len(SCENARIOS) >= 10
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("id", SCENARIOS)
 def test_a_scenario_passes_its_reference(cases, id):
     assert cases[id].task.reference, "give it a reference"
@@ -39,6 +40,7 @@ def test_a_scenario_passes_its_reference(cases, id):
     assert (verdict.misses, verdict.coverage) == ((), 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("id", SCENARIOS)
 def test_a_scenario_fails_a_silent_model(cases, id):
     silence = Reference((), "")

@@ -276,6 +276,7 @@ def test_trials_that_run_at_once_each_have_their_own_state_which_is_graded_offli
         assert (scenario["status"], scenario["codes"]) == ("ok", ["wrong_state"])
 
 
+@pytest.mark.slow
 def test_fixture_and_watched_files_make_executed_trials_stale_but_caches_and_line_ends_do_not(project):
     project.servers(s=wayward(NOTES, settings={"execute": True, "fixture": "fixture", "watch": ["src/**"]}))
     project.write("scenarios/real.yaml", {"task": "Go", "required_tools": ["find_notes"]})
@@ -295,6 +296,7 @@ def test_fixture_and_watched_files_make_executed_trials_stale_but_caches_and_lin
         assert statuses() == ["ok", "ok"]
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize("task", [{"mocks": {"find_notes": "none"}}, {"max_turns": 1}])
 def test_a_real_server_is_not_called_with_mocks_or_on_the_last_turn(project, model, task):
     project.servers(s=wayward(NOTES, settings={"execute": True}))  # a call would crash it
@@ -303,6 +305,7 @@ def test_a_real_server_is_not_called_with_mocks_or_on_the_last_turn(project, mod
     assert project.json("sweep")["scenarios"]["m::it"]["status"] == "ok"
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(("settings", "ignore", "exit"), [({}, "", 2), ({"publish": True}, "", 0), ({}, "results/", 0)])
 def test_real_data_is_kept_out_of_git(project, model, settings, ignore, exit):
     project.servers(s=wayward(NOTES, settings={"execute": True, **settings}))

@@ -146,6 +146,7 @@ def test_a_machine_runs_one_model_at_a_time_even_on_two_ports(two_servers, model
     assert [tag for tag, _ in groupby(body["model"] for body in model.requests)] == ["a", "b", "c"]
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(
     ("reported", "row", "flags", "expected"),
     [

@@ -33,6 +33,7 @@ def rpc_error(status, code, message):
     return status, "application/json", json.dumps(body)
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(
     ("path", "answer", "cause"),
     [
@@ -65,6 +66,7 @@ def test_a_forgotten_session_is_replaced(project, remote):
     assert len(set(remote.calls)) == 2
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(("afterwards", "exit"), [(FOUND, 0), (text_result("No notebook is open."), 3)])
 def test_a_miss_after_the_sessions_state_was_lost_is_not_scored(project, model, remote, afterwards, exit):
     remote.answers = [text_result("Opened."), 404, afterwards]
@@ -72,6 +74,7 @@ def test_a_miss_after_the_sessions_state_was_lost_is_not_scored(project, model, 
     assert ("new session" in outcome(project, exit)) if exit else outcome(project) == 1
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize("path", ["mcp", "sse"])
 @pytest.mark.parametrize(
     ("headers", "remedy"), [({}, 'Authorization: "Bearer ${TOKEN}"'), ({"Authorization": "Bearer old"}, "Renew")]
@@ -84,6 +87,7 @@ def test_a_server_that_wants_a_token_says_how_to_give_one(project, remote, path,
     assert remedy in said
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize("read_only", [True, False])
 def test_where_the_reference_fails_too_the_server_is_at_fault(project, remote, read_only):
     remote.tools = [entry | {"annotations": {"readOnlyHint": read_only}} for entry in remote.tools]
@@ -101,6 +105,7 @@ def test_a_server_may_report_its_expired_token_as_a_success(project, remote):
     assert "reference fails too" in outcome(project, exit=3)
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize("reference_answer", ["On page 41.", "A slip in the reference."])
 def test_an_error_that_the_reference_does_not_meet_is_the_models_miss(project, remote, reference_answer):
     project.write("scenarios/rye.yaml", SCENARIO | {"reference": REFERENCE["reference"] | {"answer": reference_answer}})
@@ -108,6 +113,7 @@ def test_an_error_that_the_reference_does_not_meet_is_the_models_miss(project, r
     assert outcome(project) == 0
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize("path", ["mcp", "sse"])
 def test_half_a_character_spoils_nothing_else(project, model, remote, path):
     project.servers(s={"url": f"{remote.url}/{path}", "execute": True, "timeout": 5})

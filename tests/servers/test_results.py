@@ -57,6 +57,7 @@ def test_what_is_usable_in_a_result_reaches_the_model(project, model):
     assert results_in(model.requests[-1]) == [text for _, text in SHOWN]
 
 
+@pytest.mark.slow
 def test_the_trials_folder_is_the_root(project, model):
     project.write("data/notes.txt", "Rye is on page 41.")
     asking = {"command": sys.executable, "args": [str(Path(__file__).with_name("asking.py"))]}
@@ -90,6 +91,7 @@ def test_a_server_that_is_given_a_folder_is_not_moved_to_an_empty_one(project, m
 QUESTION = {"message": "Sure?", "requestedSchema": {"type": "object", "properties": {}}}
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(
     ("plan", "need"),
     [

@@ -108,6 +108,7 @@ def test_one_servers_secret_is_an_ordinary_word_for_another(project, model):
     assert project.json("sweep")["scenarios"]["m::what"]["goal_rate"] == 1
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(
     "need",
     [
@@ -149,6 +150,7 @@ def test_a_miss_after_passing_on_a_hidden_value_is_not_scored(project, model):
     assert result.stderr.count("repeats the value of ROUTING_KEY") == 1
 
 
+@pytest.mark.slow
 @settings(max_examples=4)
 @given(
     name=st.sampled_from(["CITY", "GIT_AUTHOR_NAME", "MONKEY", "DATA_DIR", "BYPASS", "AUTHORITY"]),
@@ -169,6 +171,7 @@ def test_a_variable_that_is_no_secret_scores_like_its_value_written_out(model, n
     assert seen[0][0] == 1
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize("moment", ["start", "call"])
 def test_a_servers_stderr_is_shown_and_reaches_no_file(project, model, moment):
     last_words = f"no entry with ghp_{RANDOM} or swordfish"

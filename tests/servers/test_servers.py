@@ -20,6 +20,7 @@ def locked(project, name="s"):
     return json.loads(project.read("tools.lock.json"))["servers"][name]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("transport", "path"), [("streamable-http", "mcp"), ("sse", "sse")])
 def test_http_and_sse_servers_are_listed_and_called(project, model, transport, path):
     project.write("scenarios/code.yaml", {"task": "A code, please.", "required_tools": ["get_code"]})
@@ -101,6 +102,7 @@ def test_a_server_that_is_down_contributes_its_locked_tools(two_servers, model):
     assert {len(body["tools"]) for body in model.requests} == {4}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("server", "cause"),
     [
@@ -130,6 +132,7 @@ def test_lock_check_notices_a_change(project):
     assert locked(project)["tools"] == NOTES
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(
     ("result", "text"),
     [
@@ -146,6 +149,7 @@ def test_every_result_reaches_the_model_as_text(project, model, result, text):
     assert results_in(model.requests[-1]) == [text]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("plan", "cause"),
     [({}, "did not answer erase_notes"), ({"hang": "call"}, "within 2 s"), ({"result": 2_000_000}, "limit of 1 MB")],
@@ -159,6 +163,7 @@ def test_a_server_that_fails_in_a_call_is_an_outage_not_the_models_miss(project,
     assert cause in scenario["cause"]
 
 
+@pytest.mark.slow
 def test_a_variable_that_a_server_echoes_is_hidden(project, model, monkeypatch):
     monkeypatch.setenv("TOKEN", "tok-123456")
     echo = {"content": [{"type": "text", "text": "Signed in with ${TOKEN}"}]}
@@ -211,6 +216,7 @@ def test_a_hidden_key_is_never_filled_in_for_the_model(project, model, monkeypat
     assert project.read("vault/notes.txt") == "${TOKEN}\n"
 
 
+@pytest.mark.slow
 def test_a_client_config_names_the_servers(project):
     server = json.dumps({key: vault(sdk=True)[key] for key in ("command", "args")})[:-1]
     project.write(

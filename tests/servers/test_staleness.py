@@ -28,6 +28,7 @@ def executed(project, model):
     return project
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(
     "changed",
     [
@@ -67,6 +68,7 @@ def sweep_listing(project, *tools):
     return project.run("sweep").stderr
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(
     ("second", "named"),
     [

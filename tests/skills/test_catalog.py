@@ -129,6 +129,7 @@ def test_the_control_lacks_only_its_own_skill(skills, model):
     assert sum("<name>pdf" not in str(body) and "<name>slides" in str(body) for body in model.take()) == 1
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(
     ("front", "listed"),
     [

@@ -25,6 +25,7 @@ def committed(skills, model):
     return skills
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize("description", ["Helps.", ""])
 def test_a_worse_description_regresses_and_is_named(committed, description):
     committed.edit("skills/pdf/SKILL.md", "Fill in PDF forms.", description)

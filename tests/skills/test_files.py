@@ -58,6 +58,7 @@ def test_a_project_inside_its_skill_is_not_among_the_skills_files(project, model
     assert project.json("sweep", "--dry-run")["trials"] == 0
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(
     ("edit", "stale"),
     [

@@ -7,6 +7,7 @@ from tests.servers import wayward
 from tests.skills.conftest import activate, write_skill
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize("given", [".claude/skills", ".claude/skills/pdf", ".claude/skills/pdf/SKILL.md", "."])
 def test_a_project_of_skills_alone_is_ready_to_sweep(project, model, given):
     write_skill(project, "pdf", "Fill in PDF forms. Use it for any form.", folder=".claude/skills")

@@ -2,10 +2,13 @@
 
 from datetime import date
 
+import pytest
+
 from tests.projects import NOTES, WEATHER, WEATHER_TASKS
 from tests.servers import wayward
 
 
+@pytest.mark.slow
 def test_a_sweep_with_nothing_to_do_leaves_a_checkout_with_autocrlf_clean(two_servers):
     two_servers.servers({"badges": "badges"}, weather=WEATHER, notes=wayward(NOTES))
     two_servers.write(".gitignore", "results/*.json")

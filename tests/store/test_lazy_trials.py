@@ -42,6 +42,7 @@ def reword(project, versions):
         project.run("sweep", "--runs", "4")
 
 
+@pytest.mark.slow
 def test_superseded_trials_are_not_decoded(two_servers, decoded):
     reword(two_servers, "abcdef")
     decoded.clear()
@@ -84,6 +85,7 @@ def test_a_journal_that_changes_under_a_command_gives_no_wrong_trial(tmp_path):
         cut.with_fingerprint(TRIAL.fingerprint)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stale", [False, True])
 def test_neither_the_order_nor_the_spelling_of_lines_changes_a_report(two_servers, model, stale):
     luck = random.Random(1)
@@ -115,6 +117,7 @@ def test_a_line_that_is_damaged_after_its_labels_costs_only_its_own_trial(two_se
     assert len(model.take()) == 1
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize("change", ["none", "cut", "deleted", "committed"])
 def test_the_base_is_what_git_holds_whatever_became_of_its_journals(two_servers, change):
     two_servers.run("sweep")

@@ -33,6 +33,7 @@ def stall_at(model, number):
     return arrived, release
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("number", "exit"), [(signal.SIGKILL, -9), (signal.SIGTERM, 143), (signal.SIGINT, 130)])
 def test_after_a_kill_only_the_trial_in_flight_is_repeated(two_servers, model, number, exit):
     arrived, release = stall_at(model, 4)
@@ -50,6 +51,7 @@ def test_after_a_kill_only_the_trial_in_flight_is_repeated(two_servers, model, n
     assert (len(model.requests), model.requests[0]) == (3, in_flight)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM, None])
 def test_no_server_or_child_of_a_server_outlives_the_sweep(project, model, tmp_path, number):
     pids = tmp_path / "pids"
@@ -70,6 +72,7 @@ def test_no_server_or_child_of_a_server_outlives_the_sweep(project, model, tmp_p
     wait_until(lambda: not running(), seconds=20)
 
 
+@pytest.mark.slow
 def test_a_full_disk_stops_the_sweep_and_keeps_what_was_finished(two_servers, model):
     two_servers.run("report")
     report = two_servers.read("SCORECARD.md")
@@ -85,6 +88,7 @@ def test_a_full_disk_stops_the_sweep_and_keeps_what_was_finished(two_servers, mo
     assert finished > 0 and len(model.take()) == 30 - finished
 
 
+@pytest.mark.slow
 def test_two_sweeps_at_once_both_count(two_servers, model):
     both = threading.Barrier(2, timeout=60)
     model.script = lambda body: (both.wait(), good_model(body))[1]
@@ -192,6 +196,7 @@ def test_what_the_first_release_stored_still_opens_whole(project):
             assert {name: summary[part][key][name] for name in figures} == figures
 
 
+@pytest.mark.slow
 def test_outages_and_kills_never_change_a_score(project, model):
     def answer(body):
         luck = random.Random(f"{prompt_of(body)} {body['seed']}")

@@ -37,12 +37,14 @@ def test_the_plan_sends_no_job_to_a_runner_that_does_not_exist(team, model):
     assert list(runners()[1]) == list(rows)
 
 
+@pytest.mark.slow
 def test_a_sweep_that_can_measure_nothing_says_so_and_succeeds(team, model):
     job = team.sweep("--self-hosted=false")
     assert "Skipped m, which needs a self-hosted runner" in job.log
     assert model.take() == []
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(
     ("runner", "models", "cached"),
     [
@@ -61,6 +63,7 @@ def test_weights_are_cached_only_where_a_hosted_runner_would_download_them(team,
     assert bool(job.outputs["weights"]) == cached
 
 
+@pytest.mark.slow
 def test_a_download_that_failed_is_not_cached(team, model):
     team.project.write("models.yaml", [{"tag": "small"} | HUB])
     team.push()

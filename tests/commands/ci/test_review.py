@@ -41,6 +41,7 @@ def test_a_second_comment_replaces_the_first(team, github, model):
     assert not model.take()
 
 
+@pytest.mark.slow
 def test_its_comment_is_found_on_a_later_page_and_a_strangers_copy_is_left(measured, github):
     event = measured.propose()
     measured.review(event)
@@ -54,6 +55,7 @@ def test_its_comment_is_found_on_a_later_page_and_a_strangers_copy_is_left(measu
     assert (len(github.comments), own["body"], copy["body"]) == (102, ours, ours + "Mine.")
 
 
+@pytest.mark.slow
 def test_a_fork_gets_the_job_summary_instead(measured, github):
     job = measured.review(measured.propose(), token=READ_ONLY)
     assert "## Scorecard: unchanged" in job.summary
@@ -61,6 +63,7 @@ def test_a_fork_gets_the_job_summary_instead(measured, github):
     assert not github.comments
 
 
+@pytest.mark.slow
 def test_a_lint_error_fails_the_review_and_is_annotated(measured, github):
     measured.project.edit("scenarios/notes/tasks.yaml", "find_notes", "find_nodes")
     job = measured.review(measured.propose(), exit=1)
@@ -68,6 +71,7 @@ def test_a_lint_error_fails_the_review_and_is_annotated(measured, github):
     assert "**error** `task_misfit`" in github.comments[0]["body"]
 
 
+@pytest.mark.slow
 def test_a_broken_file_replaces_the_comment_too(measured, github):
     measured.review(measured.propose())
     measured.project.write("models.yaml", "- tga: m")
@@ -77,10 +81,12 @@ def test_a_broken_file_replaces_the_comment_too(measured, github):
     assert "models.yaml:1" in comment["body"]
 
 
+@pytest.mark.slow
 def test_a_checkout_without_the_base_names_the_remedy(measured):
     assert "fetch-depth: 2" in measured.review(measured.propose(), depth=1, exit=2).log
 
 
+@pytest.mark.slow
 def test_a_measured_loss_can_fail_a_pull_request_but_never_the_sweeps_own(team, github, model):
     team.project.servers({"gates": {"max_newly_failing": 0}}, weather=WEATHER, notes=NOTES)
     team.project.run("sweep")
@@ -94,6 +100,7 @@ def test_a_measured_loss_can_fail_a_pull_request_but_never_the_sweeps_own(team, 
     team.review(team.propose(RESULTS))
 
 
+@pytest.mark.slow
 def test_a_long_review_is_cut_to_fit_a_comment(team, github):
     team.project.models(*(f"{'é' * 3000}{number}" for number in range(4)))
     team.project.servers(weather=WEATHER, notes=NOTES, more=[tool("ping")])
@@ -145,6 +152,7 @@ def test_an_outage_is_no_figure_and_a_name_cannot_leave_the_folder(two_servers, 
     assert [path.parent.name for path in two_servers.root.rglob("*.svg")] == ["badges"] * 3
 
 
+@pytest.mark.slow
 def test_badges_are_published_with_the_reports(team, github):
     team.project.servers({"badges": "docs/badges"}, weather=WEATHER, notes=NOTES)
     team.push()

@@ -20,6 +20,7 @@ def test_a_base_that_cannot_be_read_fails_the_review(team, github):
     assert "at HEAD^1: scenarios/broken.yaml:1:" in github.comments[0]["body"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("repository", "exit"), [(1, 0), (2, 1)])
 def test_a_fork_cannot_pass_for_the_sweeps_own_pull_request(team, model, repository, exit):
     team.project.servers({"gates": {"max_newly_failing": 0}}, weather=WEATHER, notes=NOTES)
@@ -33,6 +34,7 @@ def test_a_fork_cannot_pass_for_the_sweeps_own_pull_request(team, model, reposit
     team.review(event, exit=exit)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("server", "gates", "headline", "exit"),
     [

@@ -51,6 +51,7 @@ def test_a_merge_publishes_a_scorecard_and_a_second_run_nothing(team, github, mo
     assert (model.take(), list(github.branches()), len(github.pulls)) == ([], ["main"], 1)
 
 
+@pytest.mark.slow
 def test_an_open_pull_request_is_reused_with_its_trials(team, github, model):
     team.sweep()
     model.take()
@@ -68,6 +69,7 @@ def test_an_open_pull_request_is_reused_with_its_trials(team, github, model):
     assert github.git("rev-parse", f"{RESULTS}^") == github.branches()["main"]
 
 
+@pytest.mark.slow
 def test_the_pull_request_says_which_figures_moved(team, github, model):
     team.sweep()
     team.merge()
@@ -79,6 +81,7 @@ def test_the_pull_request_says_which_figures_moved(team, github, model):
     assert "now: 100% → 0% (no_call)" in pull["body"]
 
 
+@pytest.mark.slow
 def test_the_trials_of_a_job_that_never_published_outlive_its_checkout(team, github, model):
     lost = team.job()
     lost.step("restore", "sweep")
@@ -92,6 +95,7 @@ def test_the_trials_of_a_job_that_never_published_outlive_its_checkout(team, git
     assert not list(Path(job.outputs["spool"]).rglob("*.jsonl"))
 
 
+@pytest.mark.slow
 def test_error_cells_fail_the_job_but_not_its_other_trials(team, github, model):
     team.project.models({"tag": "m", "retries": 0})
     team.push()
@@ -105,6 +109,7 @@ def test_error_cells_fail_the_job_but_not_its_other_trials(team, github, model):
     assert PERFECT in github.read(RESULTS, "SCORECARD.md")
 
 
+@pytest.mark.slow
 def test_a_push_rejected_because_main_moved_is_made_anew_on_top(team, github):
     def move():
         team.project.write("SCORECARD.md", "<!-- findings below -->\nOur own notes.\n")
@@ -121,6 +126,7 @@ def test_a_push_rejected_because_main_moved_is_made_anew_on_top(team, github):
     team.clone("main").run("report", "--check")
 
 
+@pytest.mark.slow
 def test_a_rival_push_to_the_results_branch_keeps_its_trials(team, github):
     rival = team.clone("main")
     rival.run("sweep", "--servers", "notes")
@@ -130,6 +136,7 @@ def test_a_rival_push_to_the_results_branch_keeps_its_trials(team, github):
     assert PERFECT in github.read(RESULTS, "SCORECARD.md")
 
 
+@pytest.mark.slow
 def test_a_queued_run_reuses_what_was_committed_after_its_own_commit(team, github, model):
     queued = team.job(machine="another")
     team.sweep(how="commit")
@@ -140,6 +147,7 @@ def test_a_queued_run_reuses_what_was_committed_after_its_own_commit(team, githu
     assert (model.take(), github.branches()) == ([], before)
 
 
+@pytest.mark.slow
 def test_journals_are_published_even_if_the_new_tasks_need_tools_not_yet_listed(team, github):
     team.project.servers(weather=wayward(WEATHER), notes=NOTES)
     team.push()
@@ -154,6 +162,7 @@ def test_journals_are_published_even_if_the_new_tasks_need_tools_not_yet_listed(
     assert "SCORECARD.md" not in github.files(RESULTS)
 
 
+@pytest.mark.slow
 def test_a_server_that_is_down_does_not_bring_back_its_older_tools(team, github):
     team.project.servers(weather=wayward(WEATHER), notes=NOTES)
     team.project.run("lock")
@@ -166,6 +175,7 @@ def test_a_server_that_is_down_does_not_bring_back_its_older_tools(team, github)
     assert "at this moment" in github.read(RESULTS, "tools.lock.json")
 
 
+@pytest.mark.slow
 def test_a_protected_branch_names_the_remedy_and_loses_nothing(team, github, model):
     github.refuse_pushes("GH006: Protected branch update failed")
     job = team.job()
@@ -179,6 +189,7 @@ def test_a_protected_branch_names_the_remedy_and_loses_nothing(team, github, mod
     assert len(model.take()) == len(team.trials(RESULTS)) == 6
 
 
+@pytest.mark.slow
 def test_a_repository_that_forbids_pull_requests_names_the_setting_and_loses_nothing(team, github, model):
     github.may_open_pulls = False
     job = team.job()
@@ -190,6 +201,7 @@ def test_a_repository_that_forbids_pull_requests_names_the_setting_and_loses_not
     assert (len(model.take()), len(github.open_pulls())) == (6, 1)
 
 
+@pytest.mark.slow
 def test_a_failed_gate_fails_the_job_after_publishing(team, github, model):
     team.project.servers({"gates": {"min_cell": 0.9}}, weather=WEATHER, notes=NOTES)
     team.push()
@@ -201,6 +213,7 @@ def test_a_failed_gate_fails_the_job_after_publishing(team, github, model):
     assert "Gate failed: min_cell" in github.open_pulls()[0]["body"]
 
 
+@pytest.mark.slow
 def test_reports_that_a_clean_clone_could_not_make_fail_the_check(team, github):
     team.project.write(".gitignore", "extra.yaml")
     team.push()
@@ -212,6 +225,7 @@ def test_reports_that_a_clean_clone_could_not_make_fail_the_check(team, github):
     assert "`scorecard report --check` fails" in github.open_pulls()[0]["body"]
 
 
+@pytest.mark.slow
 def test_a_sweep_of_a_branch_leaves_main_alone(team, github, model):
     team.sweep()
     team.merge()
@@ -227,6 +241,7 @@ def test_a_sweep_of_a_branch_leaves_main_alone(team, github, model):
     assert RESULTS not in github.branches()
 
 
+@pytest.mark.slow
 def test_projects_in_subfolders_are_published_apart(team, github):
     for name in ("eval/one", "eval/two words"):
         for path, content in team.clone("main").files().items():
@@ -244,6 +259,7 @@ def test_projects_in_subfolders_are_published_apart(team, github):
     assert "SCORECARD.md" not in github.files(pull["head"])
 
 
+@pytest.mark.slow
 def test_three_shards_published_one_by_one_equal_one_machine(team, github, model):
     team.project.servers({"runs": 2}, weather=WEATHER, notes=NOTES)
     team.push()
@@ -282,6 +298,7 @@ def planned(team, *options):
     return json.loads(job.outputs["matrix"])["include"] if job.outputs["matrix"] else None
 
 
+@pytest.mark.slow
 def test_the_plan_has_a_job_where_only_the_judge_has_work(team):
     team.project.write("scenarios/notes/polite.yaml", [{"prompt": "Hello", "expect_tool": None, "rubric": "Polite."}])
     team.project.run("sweep")
@@ -290,6 +307,7 @@ def test_the_plan_has_a_job_where_only_the_judge_has_work(team):
     assert [entry["model"] for entry in planned(team)] == ["m"]
 
 
+@pytest.mark.slow
 def test_the_plan_has_a_job_for_a_return_to_earlier_weights(team, model):
     def serve(digest):
         model.routes = {"/api/version": {"version": "0.24.0"}, "/api/ps": {"models": []}}
@@ -304,6 +322,7 @@ def test_the_plan_has_a_job_for_a_return_to_earlier_weights(team, model):
     assert [entry["model"] for entry in planned(team)] == ["m"]
 
 
+@pytest.mark.slow
 def test_the_plan_has_a_job_for_each_model_with_work(team):
     team.sweep()
     assert planned(team) is None
@@ -318,6 +337,7 @@ def test_the_plan_has_a_job_for_each_model_with_work(team):
     assert matrix == {"include": [{"model": "big", "runner": ["self-hosted", "a100"]}]}
 
 
+@pytest.mark.slow
 def test_the_plan_hands_over_trials_that_leave_no_work_for_another_job(team, github):
     lost, plan, last = team.job(), team.job(), team.job(machine="hosted")
     lost.step("measure")
@@ -330,6 +350,7 @@ def test_the_plan_hands_over_trials_that_leave_no_work_for_another_job(team, git
     assert PERFECT in github.read(RESULTS, "SCORECARD.md")
 
 
+@pytest.mark.slow
 def test_the_token_reaches_no_file_no_log_and_no_hook(team, github, tmp_path):
     team.project.write("scenarios/notes/t.yaml", [{"id": "t", "prompt": "${SCORECARD_TOKEN:-x}", "expect_tool": None}])
     team.push()
@@ -347,6 +368,7 @@ def test_the_token_reaches_no_file_no_log_and_no_hook(team, github, tmp_path):
         assert not any(secret in content for content in written)
 
 
+@pytest.mark.slow
 def test_credentials_left_by_the_checkout_are_not_sent_as_well(team, github):
     job = team.job()
     with (job.checkout / ".git/config").open("a") as config:
@@ -356,6 +378,7 @@ def test_credentials_left_by_the_checkout_are_not_sent_as_well(team, github):
     assert RESULTS in github.branches()
 
 
+@pytest.mark.slow
 def test_model_text_cannot_issue_a_workflow_command(team, github, model):
     text = "x\n::add-mask::a\r  ::error::b ##[error]c"
     team.project.models({"tag": "m", "retries": 0})

@@ -118,6 +118,7 @@ def findings(project, exit):
     return {c["check"]: c for c in project.json("doctor", exit=exit)["checks"] if c["status"] != "ok"}
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(
     ("trigger", "reply", "check", "status", "message"),
     [

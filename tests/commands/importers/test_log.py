@@ -280,6 +280,7 @@ def damaged(value, choose):
     return copy
 
 
+@pytest.mark.slow
 def test_a_damaged_log_is_refused_or_gives_tasks_that_load(project):
     project.servers(weather=WEATHER)
     choose, outcomes = random.Random(1), set()

@@ -15,7 +15,7 @@ from scorecard.backends.embedded import process
 from scorecard.commands.init.redact import Redactor
 from scorecard.commands.init.scaffold import TEMPLATES, name_of_command, name_of_url
 from scorecard.project.load import load_project
-from tests.projects import NOTES, REPOSITORY, SHARED, WEATHER, needs_shared, tool
+from tests.projects import CATALOGS, NOTES, REPOSITORY, WEATHER, needs_shared, tool
 from tests.scripted import call, prompt_of, say
 from tests.servers import VAULT, vault_over, wayward
 
@@ -70,6 +70,7 @@ def rates(folder):
     return {name: cell["args_rate"] for name, cell in folder.json("report")["cells"].items()}
 
 
+@pytest.mark.slow
 def test_a_command_gives_a_scorecard_with_no_file_edited(empty):
     result = init(empty, *serving(WEATHER))
     assert "wayward: 2 tools" in result.stdout and next_command(result) == "scorecard sweep"
@@ -84,6 +85,7 @@ def test_a_command_gives_a_scorecard_with_no_file_edited(empty):
     assert ".jsonl" in empty.git("ls-files").stdout
 
 
+@pytest.mark.slow
 def test_a_url_is_listed_and_its_key_becomes_a_variable(empty):
     with vault_over("streamable-http") as address:
         empty.run("init", "--base-url", empty.model.url, f"http://{address}/mcp")
@@ -170,6 +172,7 @@ def test_an_endpoints_chat_models_are_listed_and_the_first_is_tried(empty, model
     assert SECRET not in str(empty.files())
 
 
+@pytest.mark.slow
 def test_the_default_is_this_repositorys_embedded_model(empty):
     result = empty.run("init", *serving(NOTES))
     [ours] = load_project(empty.root / "scorecard.yaml").models
@@ -200,6 +203,7 @@ def test_tools_that_overflow_the_embedded_window_are_left_out_of_the_next_comman
     assert next_command(result) == "scorecard sweep --servers small"
 
 
+@pytest.mark.slow
 def test_under_uvx_the_next_command_does_not_rely_on_its_path(empty, monkeypatch):
     monkeypatch.setenv("UV", "uv")
     result = init(empty, *serving(NOTES))
@@ -297,7 +301,7 @@ def test_starter_tasks_state_what_they_expect_and_pass_over_unfair_tools(empty):
 
 
 @needs_shared
-@pytest.mark.parametrize("catalog", sorted(SHARED.glob("catalogs/*.json")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("catalog", CATALOGS, ids=lambda path: path.stem)
 def test_every_real_catalog_gets_starter_tasks(empty, catalog):
     tools = json.loads(catalog.read_bytes())["tools"]
     assert len(starters(empty, tools)) == min(len(tools), 5)

@@ -26,6 +26,7 @@ def test_a_schema_is_valid(name):
     Draft202012Validator.check_schema(json.loads(SCHEMAS[name]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("root", [REPOSITORY, pytest.param(SHARED / "sectools/evals", marks=needs_shared)])
 def test_real_projects_are_accepted(root):
     tasks = find_files(root, load_project(root / "scorecard.yaml").settings.tasks)

@@ -8,6 +8,7 @@ COMMIT = "0123456789abcdef0123456789abcdef01234567"
 GIT = {"vcs_info": {"vcs": "git", "commit_id": COMMIT, "requested_revision": "main"}}
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(
     ("origin", "address"),
     [

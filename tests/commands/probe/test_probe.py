@@ -40,6 +40,7 @@ def test_the_conversation_carries_on_and_leaves_no_file(project, model):
     assert project.files() == before
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(("name", "execute"), [("look", False), ("burn", False), ("burn", True)])
 @pytest.mark.parametrize(("answer", "runs"), [(" Yes\n", True), ("\n", False), ("", False)])
 def test_it_asks_unless_the_tool_is_read_only_and_may_be_executed(project, model, name, execute, answer, runs):
@@ -71,6 +72,7 @@ def test_calls_that_can_go_nowhere_get_an_error_and_no_question(project, model):
     assert "saved list" in saved
 
 
+@pytest.mark.slow
 def test_a_crashed_server_gives_an_error_result_and_is_started_again(project, model):
     project.servers(desk=wayward([LOOK], settings={"execute": True}))
     model.script = obedient
@@ -128,6 +130,7 @@ def read_until(stream, text):
         seen += more
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("leave", "exit"), [(None, 0), (signal.SIGINT, 130), (signal.SIGTERM, 143)])
 def test_on_a_terminal_ctrl_c_stops_a_reply_declines_a_call_and_leaves(project, model, tmp_path, leave, exit):
     serve(project, execute=True)

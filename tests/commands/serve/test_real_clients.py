@@ -42,6 +42,7 @@ def tools_sent(project, column):
     return json.dumps(project.model.requests[-1]["tools"])
 
 
+@pytest.mark.slow
 def test_a_sweep_of_all_sends_the_same_tools_and_executes(project, model):
     """One server takes the stateless revision and one does not, so both end up with a handshake.
 
@@ -61,6 +62,7 @@ def test_a_sweep_of_all_sends_the_same_tools_and_executes(project, model):
     assert notes == "Rye is on page 41."
 
 
+@pytest.mark.slow
 def test_a_stateless_server_can_ask_for_roots_in_a_result(project, model):
     project.servers({"overrides": {"notes": {"read_notes": {"name": "read"}}}}, notes=ASKING)
     model.script = turns(call("read"), say("On page 41."))
@@ -68,6 +70,7 @@ def test_a_stateless_server_can_ask_for_roots_in_a_result(project, model):
     assert results_in(model.requests[-1]) == ["Rye is on page 41."]
 
 
+@pytest.mark.slow
 def test_a_stateless_remote_server_gets_the_headers_of_the_mapped_call(project, serve):
     with subprocess.Popen([sys.executable, HERE / "stateless.py"], stdout=subprocess.PIPE, text=True) as remote:
         try:

@@ -54,6 +54,7 @@ def test_the_client_gets_the_overridden_tools_and_cannot_reach_what_is_hidden(me
     assert memory.files() == files
 
 
+@pytest.mark.slow
 def test_everything_else_passes_untouched(project, serve):
     secret = "sk-live-4f9a8b7c6d5e4f3a2b1c"
     project.servers(memory=mirror(project, "memory", [OPEN], env={"API_KEY": secret}))
@@ -81,6 +82,7 @@ def test_everything_else_passes_untouched(project, serve):
     assert secret not in client.leave()
 
 
+@pytest.mark.slow
 def test_a_crashed_server_gives_an_error_and_is_started_again(memory, serve):
     client = serve()
     client.greet()
@@ -98,6 +100,7 @@ def test_a_crashed_server_gives_an_error_and_is_started_again(memory, serve):
     assert "Segmentation fault" in client.process.stderr.read()
 
 
+@pytest.mark.slow
 def test_a_listing_that_changes_under_an_override_fails_closed(memory, serve):
     memory.run("lock")
     memory.write("memory.json", [renamed := ERASE | {"name": "erase_all"}, OPEN, SEARCH])
@@ -122,6 +125,7 @@ def test_a_listing_that_changes_under_an_override_fails_closed(memory, serve):
     assert "these tools are withheld: erase_all, search." in said
 
 
+@pytest.mark.slow
 def test_all_joins_the_servers_that_can_be_called(project, serve):
     project.servers(
         {"overrides": OVERRIDES},
@@ -153,6 +157,7 @@ def test_all_joins_the_servers_that_can_be_called(project, serve):
     assert "Server 'saved' is a saved tool list" in said
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kept", [False, True])
 def test_the_trial_dir_is_a_copy_of_the_fixture_unless_one_is_named(project, serve, monkeypatch, tmp_path, kept):
     project.write("fixture/notes.txt", "Rye.")
@@ -169,6 +174,7 @@ def test_the_trial_dir_is_a_copy_of_the_fixture_unless_one_is_named(project, ser
     assert folder.exists() == kept
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", ["mcp", "sse"])
 def test_a_remote_server_is_served_and_outlasts_refusals(project, serve, path):
     with Remote() as remote:
@@ -184,6 +190,7 @@ def test_a_remote_server_is_served_and_outlasts_refusals(project, serve, path):
         client.leave()
 
 
+@pytest.mark.slow
 def test_the_printed_config_starts_it_from_any_folder(memory, tmp_path):
     entry = json.loads(memory.run("serve", "--print-config").stdout)["mcpServers"]["memory"]
     messages = [
@@ -201,6 +208,7 @@ def test_the_printed_config_starts_it_from_any_folder(memory, tmp_path):
     assert (facts["got"], facts["seen"][1]["method"]) == (SENT, "notifications/initialized")
 
 
+@pytest.mark.slow
 def test_a_server_that_is_this_command_is_not_started_for_ever(project, serve):
     project.servers(memory={"command": sys.executable, "args": ["-m", "scorecard", "serve", "memory"]})
     client = serve()

@@ -38,17 +38,10 @@ class Author:
 
     async def call(self, tool: Tool, attempt: int) -> AsyncIterator[Entry | Dropped]:
         """A task for the tool, and then the hard case that fits the task and has been derived least often."""
-        prompt = ""
-        try:
-            seed = Seed(tool, await self._choose(tool, attempt), self._plan.registries[tool.server].tools)
-            prompt = await self._word(prompts.ask_for_request(seed, self._variation))
-            vet(seed := variants.completed(replace(seed, prompt=prompt)), self._plan.tools)
-            vet_novelty(seed.prompt, [turns[0] for turns in self._turns])
-        except Unfit as why:
-            yield Dropped(str(why), prompt)
+        if isinstance(seed := await self._seed(tool, attempt), Dropped):
+            yield seed
             return
-        seed = variants.with_premise(seed)
-        family = {"family": f"{tool.listed_name.lower()}-{hash_of(prompt)[:6]}"}
+        family = {"family": f"{tool.listed_name.lower()}-{hash_of(seed.prompt)[:6]}"}
         yield self._noted(variants.plain(seed)) | family
         for case in sorted(self._cases, key=lambda case: self._cases[case]):
             outcome = await self._derive(case, seed)
@@ -76,6 +69,17 @@ class Author:
         category = "absent-tool" if as_errand else "no-tool"
         yield self._noted({"prompt": prompt, "category": category, "expect_tool": None})
 
+    async def _seed(self, tool: Tool, attempt: int) -> Seed | Dropped:
+        prompt = ""
+        try:
+            seed = Seed(tool, await self._choose(tool, attempt), self._plan.registries[tool.server].tools)
+            prompt = await self._word(prompts.ask_for_request(seed, self._variation))
+            vet(seed := variants.completed(replace(seed, prompt=prompt)), self._plan.tools)
+            vet_novelty(seed.prompt, [turns[0] for turns in self._turns])
+        except Unfit as why:
+            return Dropped(str(why), prompt)
+        return variants.with_premise(seed)
+
     async def _choose(self, tool: Tool, attempt: int) -> tuple[Value, ...]:
         sources = self._sources[tool.server]
         used = [value.sent for seed in self._seeds if seed.tool == tool for value in seed.said]
@@ -94,7 +98,7 @@ class Author:
             case "correction":
                 return variants.corrected(seed)
             case "parallel":
-                return variants.joined(seed, [other for other in self._seeds if other.tool.server == seed.tool.server])
+                return await self._joined(seed)
         if (value := variants.to_withhold(seed)) is None:
             return None
         prompt = await self._word(prompts.ask_for_request(seed, self._variation, value))
@@ -103,6 +107,16 @@ class Author:
         except Unfit as why:
             return Dropped(str(why), prompt)
         return variants.withheld(variants.with_premise(seed), value)
+
+    async def _joined(self, seed: Seed) -> Entry | Dropped | None:
+        """The second request is a new one, because a prompt of another family would tie the two families together."""
+        for earlier in reversed(self._seeds):
+            if earlier.tool.server == seed.tool.server and variants.joined(seed, earlier):
+                if isinstance(other := await self._seed(earlier.tool, attempt=0), Dropped):
+                    return other
+                self._turns.append([other.prompt])
+                return variants.joined(seed, other)
+        return None
 
     async def _word(self, question: Question) -> str:
         self._variation += 1

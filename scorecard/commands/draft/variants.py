@@ -1,6 +1,5 @@
 """Rules that derive a hard case from a seed. Each changes the request and the label together."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 from typing import Any
@@ -70,17 +69,16 @@ def corrected(seed: Seed) -> Entry | None:
     return None
 
 
-def joined(seed: Seed, earlier: Sequence[Seed]) -> Entry | None:
+def joined(seed: Seed, other: Seed) -> Entry | None:
     """Two requests in one message. Neither call may depend on the other, or do the other's job too."""
-    for other in reversed(earlier):
-        both_read = action_of(seed.tool) == action_of(other.tool) == "read"
-        unrelated = not any(ours.resembles(theirs) for ours in seed.said for theirs in other.said)
-        tools = [call["tool"] for call in (*seed.calls, *other.calls)]
-        if seed.said and other.said and (both_read or unrelated) and len(set(tools)) == len(tools):
-            calls = [one.calls[0] if len(one.calls) == 1 else {"one_of": one.calls} for one in (seed, other)]
-            prompt = f"{_ended(seed.prompt)} And another thing: {other.prompt}"
-            return {"prompt": prompt, "category": "parallel", "expect_calls": calls}
-    return None
+    both_read = action_of(seed.tool) == action_of(other.tool) == "read"
+    unrelated = not any(ours.resembles(theirs) for ours in seed.said for theirs in other.said)
+    tools = [call["tool"] for call in (*seed.calls, *other.calls)]
+    if not (seed.said and other.said and (both_read or unrelated) and len(set(tools)) == len(tools)):
+        return None
+    calls = [one.calls[0] if len(one.calls) == 1 else {"one_of": one.calls} for one in (seed, other)]
+    prompt = f"{_ended(seed.prompt)} And another thing: {other.prompt}"
+    return {"prompt": prompt, "category": "parallel", "expect_calls": calls}
 
 
 def to_withhold(seed: Seed) -> Value | None:

@@ -67,6 +67,12 @@ def test_drafts_fill_the_gaps_and_only_an_attentive_model_passes_them(weather, m
     assert not any(task["args_rate"] for task in swept(weather, call("get_forecast", city="Atlantis")))
 
 
+def test_no_draft_holds_the_prompt_of_another_family(weather):
+    drafts = [task for task in yaml.safe_load(weather.run("draft").stdout) if "family" in task]
+    assert any(task["category"] == "parallel" for task in drafts)
+    assert not [(a, b) for a in drafts for b in drafts if a["family"] != b["family"] and a["prompt"] in b["prompt"]]
+
+
 def test_the_writer_is_never_asked_to_solve_a_request_and_its_prompts_share_a_beginning(weather, model):
     weather.run("draft")
     sent = model.take()

@@ -163,6 +163,6 @@ def test_a_request_for_an_existing_person_says_that_the_person_exists():
 def test_requests_are_joined_only_if_neither_depends_on_the_other():
     delete, get = seed_for("delete_contact", "Delete Ada."), seed_for("get_contact", "Who is Ada?")
     staged = seed_for("show_staged", "What is staged in /srv/shop?")
-    assert variants.joined(delete, [get]) is None and variants.joined(get, [get]) is None
-    calls = variants.joined(delete, [staged, get])["expect_calls"]
+    assert variants.joined(delete, get) is None and variants.joined(get, get) is None
+    calls = variants.joined(delete, staged)["expect_calls"]
     assert [call["tool"] for call in calls] == ["delete_contact", "show_staged"]

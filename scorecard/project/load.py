@@ -21,7 +21,7 @@ from scorecard.records.registry import read_listing
 from scorecard.records.settings import REACH, check_server_name
 
 CONFIG = "scorecard.yaml"
-_OUTPUTS = ("SCORECARD.md", "AGENTIC.md", "tools.lock.json")
+OUTPUTS = ("SCORECARD.md", "AGENTIC.md", "tools.lock.json")
 
 
 def find_config(given: Path | None) -> Path:
@@ -48,7 +48,7 @@ def load_project(config: Path) -> Project:
     if isinstance(settings.overrides, str):
         ours.add(root / settings.overrides)
     files = [file for file in find_files(root, settings.tasks) if file not in ours]
-    outputs = [root / name for name in (settings.results, settings.badges, *_OUTPUTS) if name]
+    outputs = [root / name for name in (settings.results, settings.badges, *OUTPUTS) if name]
     # A project may lie inside a skill's folder, and its tasks hold the answers.
     skills = SkillFolder(bare.skills_folder, private=[*ours, *files, *outputs])
     reader = TaskReader(root, settings, skills)

@@ -82,7 +82,7 @@ def fit_command(
     if (server := server or (ALL if ALL in columns else columns[0])) not in columns:
         raise unknown("server", server, columns)
     if out:
-        check_out(out, plan.project)
+        check_out(out, plan.project, files)
     author = choose_writer(plan.project, writer) if rounds and (writer or not files) else None
     sweep = _prepare(plan, Selection(models, (server,) if alone else (), only), base_url, no_write)
     interface = Interface(server, sweep.tally.plan, alone)

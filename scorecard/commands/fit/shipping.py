@@ -1,23 +1,56 @@
 """Where proven overrides go, and what the user has to do with them."""
 
 import os
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from scorecard.commands.fit.experiment import Experiment
 from scorecard.errors import BadInput, Place
-from scorecard.project.files import shown_path
+from scorecard.project.files import find_files, shown_path
+from scorecard.project.load import OUTPUTS
+from scorecard.project.overrides import read_overrides_file
+from scorecard.project.setups import watched_by
 from scorecard.project.write import block_yaml, inline_yaml
 from scorecard.records import Project
 
 
-def check_out(out: Path, project: Project) -> None:
-    """Raises BadInput before any model time is spent, if the file cannot be written or is an input."""
+def check_out(out: Path, project: Project, candidates: Iterable[Path]) -> None:
+    """Raises BadInput if the file cannot be written, or has another use. The project's overrides may be replaced."""
+    place, overrides = Place(shown_path(out)), project.settings.overrides
     if not out.parent.is_dir():
-        raise BadInput("its folder does not exist. Make it, or give --out another path.", Place(shown_path(out)))
-    inputs = {project.config, project.root / project.settings.models, *(Path(t.place.file) for t in project.tasks)}
-    if out.resolve() in {path.resolve() for path in inputs}:
-        raise BadInput("--out would replace this file of your project. Give it another path.", Place(shown_path(out)))
+        raise BadInput("its folder does not exist. Make it, or give --out another path.", place)
+    if isinstance(overrides, str) and out.exists() and out.samefile(project.root / overrides):
+        return
+    for path in (*candidates, *_files_of(project)):
+        if out.samefile(path) if out.exists() and path.exists() else out.resolve() == path.resolve():
+            raise BadInput("--out would replace this file of your project. Give it another path.", place)
+    if _is_other_data(out.resolve(), project):
+        raise BadInput("--out would replace this file, which is not for overrides. Give it another path.", place)
+
+
+def _files_of(project: Project) -> Iterator[Path]:
+    root, settings = project.root, project.settings
+    yield from (project.config, root / settings.models, *(root / name for name in OUTPUTS))
+    yield from find_files(root, settings.tasks)
+    yield from (Path(place.file) for place in project.server_places.values())
+    yield from (skill.path.parent / name for skill in project.skills for name in skill.files)
+    patterns = {fixture.path for task in project.tasks for fixture in task.setup.fixtures.values()}
+    for server in settings.servers.values():
+        patterns.update(filter(None, (server.tools, server.env_file, server.fixture, *server.watch)))
+    yield from (path for pattern in patterns for path in watched_by(pattern, root))
+
+
+def _is_other_data(path: Path, project: Project) -> bool:
+    """No setting names a journal, an image or a server's source, so these are told by their suffix and content."""
+    if path.suffix.lower() in (".yaml", ".yml"):
+        return False
+    try:
+        if path.is_file():
+            read_overrides_file(path, project.settings.servers)
+    except BadInput:
+        return True
+    return path.is_relative_to(project.results.resolve())
 
 
 def how_to_ship(overrides: dict[str, Any], column: str, out: Path | None, project: Project) -> str:

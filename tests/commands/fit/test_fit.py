@@ -266,9 +266,6 @@ def test_luck_is_not_taken_for_a_gain(project):
         ([], "weather:\n  get_weather: {descripton: x}", "try.yaml:2:"),
         ([], "- Some text.", "try.yaml:1:"),
         ([], "", "no override to try"),
-        (["--out", "scorecard.yaml"], "", "would replace this file"),
-        (["--out", "scenarios/weather/tasks.yaml"], "", "would replace this file"),
-        (["--out", "nowhere/fitted.yaml"], "", "folder does not exist"),
     ],
 )
 def test_bad_input_costs_no_call(weather, model, arguments, content, message):

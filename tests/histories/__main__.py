@@ -22,8 +22,8 @@ def main(first, last=None):
             if history.broken:
                 broken.append(history)
     print(f"{len(broken)} of {len(seeds)} histories broke a property.")
-    for rule in sorted({rule for history in broken for rule in history.broken}):
-        print(f"  {rule}: seeds", *(history.seed for history in broken if rule in history.broken))
+    for rule, command in sorted({kind for history in broken for kind in history.broken}):
+        print(f"  {rule} ({command}): seeds", *(one.seed for one in broken if (rule, command) in one.broken))
     print("How often each property applied:")
     for (rule, command), count in sorted(applied.items()):
         print(f"  {rule} ({command}): {count}")

@@ -5,6 +5,8 @@ from dataclasses import fields, replace
 from tests.histories.versions import Row, Task, Version
 
 TOOLS = ("maps", "notes", "trains", "weather")
+# The number of tasks of each tool. The last tool's often fail at first, so that it can gain while others fall.
+SHAPES = ((10, 2), (12, 3), (10, 10), (11, 4, 2), (10, 2, 10), (4, 4, 4, 10), (5, 4, 3, 3))
 GATES = ({"min_task": 0.5}, {"min_cell": 0.8}, {"max_newly_failing": 2}, {"min_task": 0.5, "min_cell": 0.6})
 
 
@@ -15,26 +17,24 @@ class Editor:
 
     def first_version(self):
         random = self.random
-        tools = TOOLS[: random.choice((2, 2, 3, 4))]
+        tools = dict(zip(TOOLS, random.choice(SHAPES), strict=False))
         places = random.choice([["one"]] * 6 + [["one", "two"], ["inline1"], ["inline1"], ["one", "inline1"]])
         homes = {name: places[index % len(places)] for index, name in enumerate(tools)}
-        # The first tool has enough requests to prove a fall alone.
-        wanted = [tools[0]] * random.randint(10, 12)
-        for name in tools[1:]:
-            wanted += [name] * random.choice((2, 3, 5, 10) if len(tools) == 2 else (2, 3, 5))
+        wanted = [name for name, count in tools.items() for _ in range(count)]
         mocked = random.choice((0, 0, 0, 0.3, 1))
         tasks = {
             number: Task(f"t{number}", name, f"Request {number}: use {name}.", mocks=random.random() < mocked)
             for number, name in enumerate(wanted)
         }
-        failing = random.choice(([], [len(wanted) - 1], [n for n in tasks if tasks[n].tool == tools[-1]]))
+        last = [number for number in tasks if tasks[number].tool == wanted[-1]]
+        failing = random.choice(([], last[:1], last, last))
         descriptions = {name: self._text(f"any/{n}" for n in failing if tasks[n].tool == name) for name in tools}
         rows = {n: Row(f"m{n}", f"m{n}") for n in range(random.choice((1, 1, 1, 1, 2)))}
         settings = {"gates": random.choice(GATES)} if random.random() < 0.3 else {}
         version = Version(homes, descriptions, tasks, rows, settings=settings)
-        counts = {name: f"{wanted.count(name)} tasks in {homes[name]}" for name in tools}
+        counts = ", ".join(f"{count} tasks for {name} in {homes[name]}" for name, count in tools.items())
         mocks = sum(task.mocks for task in tasks.values())
-        return version, f"start with {counts}, {mocks} with mocks, {len(rows)} models, failing {failing}, {settings}"
+        return version, f"start with {counts}; {mocks} with mocks; {len(rows)} models; failing {failing}; {settings}"
 
     # Edits to what a model sees.
 
@@ -44,11 +44,21 @@ class Editor:
         return self._write(version, place, _misleads(version, place)), f"reword the {' of '.join(place)}"
 
     def mislead(self, version):
-        random, numbers = self.random, list(version.tasks)
-        first = [number for number in numbers if version.tasks[number].tool == TOOLS[0]]
-        not_last = [number for number in numbers if version.tasks[number].tool != list(version.homes)[-1]]
-        some = random.sample(not_last, min(10, len(not_last)))
-        chosen = sorted(random.choice((first, first, numbers, some, some, some[:3])))
+        return self._break(version, self.random.choice((3, 3, 10, 30)))
+
+    def collapse(self, version):
+        """Breaks enough requests for a fall, if so many still pass."""
+        return self._break(version, self.random.choice((10, 10, 12, 30)))
+
+    def _break(self, version, count):
+        random = self.random
+        passing = {task for case, task in version.cases.items() if case.sent.passes}
+        numbers = [number for number, task in version.tasks.items() if task in passing]
+        if random.random() < 0.5:
+            # Otherwise the first tool's requests come first. Either way, the last tool's come last.
+            random.shuffle(numbers)
+            numbers.sort(key=lambda number: version.tasks[number].tool == list(version.homes)[-1])
+        chosen = sorted(numbers[:count])
         who = random.choice(["any", *(row.model for row in version.rows.values())])
         kind, name = self._place(version, random.choice(list(version.homes)))
         # One text may mislead about every tool that is shown beside it, or each tool's own text does.

@@ -33,7 +33,7 @@ class History:
         self.project = Folder(folder / "project", model)
         self.steps = []
         self.applied = Counter()  # by property and command
-        self.broken = {}  # by property: how it was first broken
+        self.broken = set()  # of properties and commands
         self.tree = self.base = None  # the past of the working tree, and that of HEAD
         self.unseen = [editor.retag, editor.remove_model, editor.rename_server, editor.rename_tasks]
         self.unseen += [editor.refile_tasks, editor.label_families]
@@ -74,7 +74,7 @@ class History:
 
     def try_and_undo(self):
         before, was_committed = self.tree, self.tree.version == self.base.version
-        self.edit([self.editor.mislead] * 4 + [self.editor.mend, self.editor.move_tool])
+        self.edit([self.editor.collapse] * 3 + [self.editor.mislead, self.editor.mend, self.editor.move_tool])
         self.sweep(cut_short=self.chance(0.25))
         if self.chance(0.2):
             self.commit()
@@ -126,13 +126,15 @@ class History:
         self.commit()
         breaks = self.chance(0.65)
         for _ in range(self.random.choice((0, 1, 1, 2))):
-            self.edit([*self.moves, *self.unseen, self.editor.mend, self.editor.mend] if breaks else self.unseen)
+            self.edit([*self.moves, *self.unseen, self.editor.label_families] if breaks else self.unseen)
+        if breaks and self.chance(0.4):
+            self.edit([self.editor.mend])
         if breaks:
-            self.edit([self.editor.mislead])
+            self.edit([self.editor.collapse])
         if breaks or self.chance(0.7):
             self.sweep(cut_short=self.chance(0.1))
         self.check()
-        if self.chance(0.3):
+        if self.chance(0.4):
             self.check_review()
 
     # Steps.
@@ -181,7 +183,7 @@ class History:
         except subprocess.CalledProcessError:
             conflicts = self.project.git("diff", "--name-only", "--diff-filter=U").stdout.split()
             if journals := [name for name in conflicts if name.startswith("results/")]:
-                self.fail(MERGE, f"{journals[0]} has a conflict")
+                self.fail(MERGE, "git", f"{journals[0]} has a conflict")
                 raise Stuck from None
             # Generated files keep one side. The team's own are written anew.
             if generated := {"tools.lock.json", "SCORECARD.md", "AGENTIC.md"}.intersection(conflicts):
@@ -194,16 +196,17 @@ class History:
     def run(self, *arguments):
         result = self.project.run(*arguments, exit=None)
         if result.exit_code == 2:
-            self.fail(RUNS, f"{arguments[0]} says: {result.stderr.strip()}")
+            self.fail(RUNS, arguments[0], result.stderr.strip())
             raise Stuck
         return result
 
     # Checks.
 
-    def fail(self, rule, how):
-        if rule not in self.broken:
-            self.broken[rule] = how
-            self.steps.append(f"  BROKEN, {rule}: {how}")
+    def fail(self, rule, command, how):
+        if (rule, command) not in self.broken:
+            self.broken.add((rule, command))
+            hint = " (only git's log shows one of the undos)" if self.tree.needs_log else ""
+            self.steps.append(f"  BROKEN, {rule}: {how}{hint}")
 
     def check(self):
         if rule := oracle.property_of(self.base, self.tree):
@@ -217,9 +220,10 @@ class History:
         result = self.run("diff", "--json")
         comparison = json.loads(result.stdout)
         if result.exit_code != EXITS[rule]:
-            self.fail(rule, f"diff exits {result.exit_code}: {comparison['verdict']} {comparison['failed_gates'][:1]}")
+            gates = comparison["failed_gates"][:1]
+            self.fail(rule, "diff", f"exit {result.exit_code}, {comparison['verdict']}, failed gates {gates}")
         for problem in oracle.false_comparison(self.base, self.tree, comparison):
-            self.fail(oracle.FIGURE, problem)
+            self.fail(oracle.FIGURE, "diff", problem)
 
     def check_report(self):
         self.steps.append("report")
@@ -227,9 +231,9 @@ class History:
         stale = any(cell["status"] == "stale" and cell["args_rate"] is not None for cell in summary["cells"].values())
         self.applied[oracle.FIGURE, "report, stale" if stale else "report"] += 1
         for problem in oracle.false_figures(self.tree, summary):
-            self.fail(oracle.FIGURE, problem)
+            self.fail(oracle.FIGURE, "report", problem)
         for problem in oracle.false_markdown(self.project.read("SCORECARD.md"), summary) if summary["cells"] else ():
-            self.fail(oracle.FIGURE, problem)
+            self.fail(oracle.FIGURE, "report", problem)
 
     def check_review(self):
         """Reviews the working tree as a pull request, in a checkout of its merge commit and that commit's parents."""
@@ -247,4 +251,7 @@ class History:
         try:
             job.step("review", exit=EXITS[rule])
         except AssertionError:
-            self.fail(rule, f"ci review does not exit {EXITS[rule]}: {job.log.strip()[-300:]}")
+            self.fail(rule, "ci review", f"not exit {EXITS[rule]}, with {job.log.strip().splitlines()[-1:]}")
+        # A lint error exits 1 too, and would hide a fall that went unseen.
+        if "::error" in job.log:
+            self.fail(RUNS, "ci review", "lint finds an error")

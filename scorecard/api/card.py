@@ -14,7 +14,7 @@ from scorecard.plan.jobs import Selection
 from scorecard.project.load import find_config
 from scorecard.report.trials import TrialResult, trial_results
 from scorecard.run.open_project import open_plan, open_tally
-from scorecard.score.card import Scorecard, rows_of
+from scorecard.score.card import Scorecard
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,5 +68,5 @@ def _card(card: Scorecard) -> Card:
     cells = {
         str(cell.key): CellResult(cell.status, cell.tool_rate, cell.pass_rate, cell.interval) for cell in card.matrix
     }
-    rows = (row for row in rows_of([*card.matrix, *card.scenarios]) if row.status != "stale")
+    rows = (row for row in card.suite_rows if row.status != "stale")
     return Card(MappingProxyType(cells), tuple(trial for row in rows for trial in trial_results(row)))

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from scorecard.jsontext import dump
+from scorecard.compare.edits import catalog_edits, description_of, tool_edits
+from scorecard.plan.cases import Case
 from scorecard.plan.counting import skill_edits
 from scorecard.records import Registry
+from scorecard.records.catalog import ACTIVATE, READ
 from scorecard.records.trial import Inputs
 from scorecard.score.row import Graded, Row
 
@@ -18,7 +20,7 @@ _PARTS = {
 
 def changes_since(old: Graded, inputs: Inputs, registry: Registry) -> list[str]:
     """What made a trial stale. If none of its inputs changed, the model's digest did."""
-    return describe_parts(old.trial.inputs.changed_in(inputs) or ["model digest"], old.registry, registry)
+    return _describe_parts(old.trial.inputs.changed_in(inputs) or ["model digest"], old.registry, registry)
 
 
 def stale_since(row: Row) -> list[str]:
@@ -32,7 +34,7 @@ def stale_since(row: Row) -> list[str]:
     return changes_since(row.graded[0], row.case.inputs, row.case.registry)
 
 
-def describe_parts(parts: Sequence[str], old: Registry, new: Registry) -> list[str]:
+def _describe_parts(parts: Sequence[str], old: Registry, new: Registry) -> list[str]:
     def describe(part: str) -> Sequence[str]:
         if part != "tools":
             return [_PARTS.get(part, part)]
@@ -41,19 +43,25 @@ def describe_parts(parts: Sequence[str], old: Registry, new: Registry) -> list[s
     return [change for part in parts for change in describe(part)]
 
 
+def changes_between(before: Graded, after: Graded) -> list[str]:
+    """What differed between two trials of paired tasks."""
+    parts, old, new = before.trial.inputs.changed_in(after.trial.inputs), before.trial.engine, after.trial.engine
+    if old.digest != new.digest and "model" not in parts:
+        parts.append("model")
+    if old.name != new.name:
+        parts.append("engine")
+    # Paired tasks ask the same, so only the rest of their history can differ.
+    return _describe_parts(["history" if p == "prompt" else p for p in parts], before.registry, after.registry)
+
+
 @lru_cache(maxsize=64)
 def tool_changes(old: Registry, new: Registry) -> tuple[str, ...]:
-    changes = [f"tool {name} removed" for name in old.by_name if name not in new.by_name]
-    for name, tool in new.by_name.items():
-        if (was := old.by_name.get(name)) is None:
-            changes.append(f"tool {name} added")
-            continue
-        if was.is_hidden != tool.is_hidden:
-            changes.append(f"tool {name} {'hidden' if tool.is_hidden else 'no longer hidden'}")
-        if was.shown.name != tool.shown.name:
-            changes.append(f"name of {name}")
-        if was.shown.description != tool.shown.description:
-            changes.append(f"description of {name}")
-        if dump(was.shown.parameters) != dump(tool.shown.parameters):
-            changes.append(f"schema of {name}")
-    return tuple(changes) or ("order of tools",)
+    return tuple(edit.title for edit in tool_edits(old.tools, new.tools)) or ("order of tools",)
+
+
+def name_skill_edits(changes: Sequence[str], old: Row, new: Case) -> list[str]:
+    """A trial knows only a hash of its catalogue, so it takes both cases to say which description changed."""
+    edits = catalog_edits(old.case.task.setup.catalog, new.task.setup.catalog)
+    if named := [edit.title for edit in edits if edit.title == description_of(edit.skill)]:
+        changes = [change for change in changes if change != "skill" and not {ACTIVATE, READ} & set(change.split())]
+    return list(dict.fromkeys([*named, *changes, *(edit for trial in old.trials for edit in skill_edits(trial, new))]))

@@ -1,15 +1,13 @@
 """The texts that a model is shown and that differ between two versions of a case."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from scorecard.plan.cases import Case
-from scorecard.plan.counting import skill_edits
 from scorecard.records import Registry, Tool
-from scorecard.records.catalog import ACTIVATE, READ, SKILLS, Catalog
-from scorecard.score.row import Row
+from scorecard.records.catalog import SKILLS, Catalog
 from scorecard.secrets import Secrets
 
 
@@ -30,7 +28,7 @@ def edits_between(old: Case, new: Case) -> list[Edit]:
         Edit("system prompt", _system(old), _system(new)),
         Edit(f"skill {new.task.skill or old.task.skill}", was.procedure or "", now.procedure or ""),
         *_registry_edits(old.registry, new.registry),
-        *_catalog_edits(was.catalog, now.catalog),
+        *catalog_edits(was.catalog, now.catalog),
     )
     return [_without_keys(edit) for edit in texts if edit.before != edit.after]
 
@@ -43,16 +41,7 @@ def _without_keys(edit: Edit) -> Edit:
     return replace(edit, before=secrets.hide(edit.before), after=secrets.hide(edit.after))
 
 
-def name_skill_edits(changes: Sequence[str], old: Row, new: Case) -> list[str]:
-    """A trial knows only a hash of its catalogue, so it takes both cases to say which description changed."""
-    edits = _catalog_edits(old.case.task.setup.catalog, new.task.setup.catalog)
-    named = [edit.title for edit in edits if edit.title == _description_of(edit.skill)]
-    if named:
-        changes = [change for change in changes if change != "skill" and not {ACTIVATE, READ} & set(change.split())]
-    return list(dict.fromkeys([*named, *changes, *(edit for trial in old.trials for edit in skill_edits(trial, new))]))
-
-
-def _description_of(skill: str | None) -> str:
+def description_of(skill: str | None) -> str:
     return f"description of skill {skill}"
 
 
@@ -62,7 +51,7 @@ def _system(case: Case) -> str:
 
 
 @lru_cache(maxsize=64)
-def _catalog_edits(old: Catalog | None, new: Catalog | None) -> list[Edit]:
+def catalog_edits(old: Catalog | None, new: Catalog | None) -> list[Edit]:
     before, after = _catalog_texts(old), _catalog_texts(new)
     edits = [Edit(key[1], before.get(key, ""), after.get(key, ""), skill=key[0]) for key in before | after]
     return [edit for edit in edits if edit.before != edit.after]
@@ -72,7 +61,7 @@ def _catalog_texts(catalog: Catalog | None) -> dict[tuple[str, str], str]:
     """The texts by skill and title. A skill that is left out of the catalogue has lost only its description."""
     texts: dict[tuple[str, str], str] = {}
     for name, skill in catalog.skills.items() if catalog else ():
-        texts[name, _description_of(name)] = "" if skill.left_out else skill.description
+        texts[name, description_of(name)] = "" if skill.left_out else skill.description
         texts[name, f"skill {name}"] = skill.body
         texts |= {(name, f"{path} of skill {name}"): text or "" for path, text in skill.files.items()}
     return texts
@@ -83,25 +72,20 @@ def _registry_edits(old: Registry, new: Registry) -> list[Edit]:
     if not (old.listed and new.listed):
         return []
     # The tools that load skills only repeat the catalogue.
-    before, after = (
-        {tool.name: _as_shown(tool) for tool in side.tools if tool.server != SKILLS and not tool.is_hidden}
-        for side in (old, new)
-    )
-    return [Edit("server instructions", old.instructions or "", new.instructions or ""), *_tool_edits(before, after)]
+    before, after = ([tool for tool in side.tools if tool.server != SKILLS] for side in (old, new))
+    return [Edit("server instructions", old.instructions or "", new.instructions or ""), *tool_edits(before, after)]
 
 
-def _as_shown(tool: Tool) -> Tool:
-    """A prefix that a name gets only in `all` is left off, so that an edit reads the same in every column."""
-    return replace(tool.shown, name=tool.shown.name.removeprefix(f"{tool.server}__"))
-
-
-def _tool_edits(old: Mapping[str, Tool], new: Mapping[str, Tool]) -> Iterator[Edit]:
-    gone = [tool for name, tool in old.items() if name not in new]
+def tool_edits(before: Sequence[Tool], after: Sequence[Tool]) -> Iterator[Edit]:
+    """What differs between two lists of tools, as a model sees them."""
+    old, new = ({tool.name: _as_shown(tool) for tool in side if not tool.is_hidden} for side in (before, after))
+    was_hidden, is_hidden = ({tool.key for tool in side if tool.is_hidden} for side in (before, after))
+    gone = [tool for name, tool in old.items() if name not in new and tool.key not in is_hidden]
     come = [tool for name, tool in new.items() if name not in old]
     for key, tool in new.items():
         name = tool.listed_name
         if (was := old.get(key) or _former(tool, gone, come)) is None:
-            yield Edit(f"tool {name} added", "", _whole(tool), name)
+            yield Edit(f"tool {name} {'shown again' if tool.key in was_hidden else 'added'}", "", _whole(tool), name)
             continue
         gone = [other for other in gone if other is not was]
         parts = (
@@ -110,7 +94,14 @@ def _tool_edits(old: Mapping[str, Tool], new: Mapping[str, Tool]) -> Iterator[Ed
             Edit(f"schema of {name}", _schema(was), _schema(tool), name),
         )
         yield from (edit for edit in parts if edit.before != edit.after)
-    yield from (Edit(f"tool {tool.listed_name} removed", _whole(tool), "", tool.listed_name) for tool in gone)
+    for tool in (*gone, *(tool for tool in old.values() if tool.key in is_hidden)):
+        name = tool.listed_name
+        yield Edit(f"tool {name} {'hidden' if tool.key in is_hidden else 'removed'}", _whole(tool), "", name)
+
+
+def _as_shown(tool: Tool) -> Tool:
+    """A prefix that a name gets only in `all` is left off, so that an edit reads the same in every column."""
+    return replace(tool.shown, name=tool.shown.name.removeprefix(f"{tool.server}__"))
 
 
 def _former(tool: Tool, gone: list[Tool], come: list[Tool]) -> Tool | None:

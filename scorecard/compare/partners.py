@@ -1,61 +1,85 @@
-"""Finds each cell's and each task's counterpart on the other side of a comparison, whatever was renamed."""
+"""Finds each task's earlier self in the whole project, wherever it has moved and whatever was renamed."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
 
 from more_itertools import map_reduce
 
 from scorecard.jsontext import dump
 from scorecard.plan.cases import Case
+from scorecard.records import ALL
+from scorecard.score.card import Scorecard, suite_of
 from scorecard.score.row import Row
 
-Suites = Mapping[str, Sequence[Row]]
+Key = Callable[[Case], Hashable]
+
+# The ways to know a task again, the surest first.
+_SAME_TASK: tuple[Key, ...] = (
+    lambda case: (case.id, asked(case)),
+    lambda case: (asked(case), case.task.home, case.inputs.setup, case.inputs.skill, *case.task.expectations),
+    lambda case: (asked(case), *case.task.expectations),
+    lambda case: (asked(case), case.task.home),
+    lambda case: asked(case),
+)
 
 
-def match_cells(old: Suites, new: Suites) -> dict[str, str]:
-    """The old key of each new cell. A renamed model, server or file is known by the tasks that its cell has kept."""
-    found = {key: key for key in new if key in old}
-    gone = {key: _names(rows) for key, rows in old.items() if key not in new}
-    come = {key: _names(rows) for key, rows in new.items() if key not in old}
-    candidates = [
-        (len(come[key] & gone[was]), _likeness(old[was][0].case, new[key][0].case), key, was)
-        for key in come
-        for was in gone
-    ]
-    for shared, likeness, key, was in sorted(candidates, reverse=True):
-        if shared and any(likeness[:2]) and key not in found and was not in found.values():
-            found[key] = was
+@dataclass(frozen=True)
+class Partners:
+    """Cells go by their keys on the new side, and a model's scenarios are one cell."""
+
+    rows: Mapping[Case, Row]  # the old row of each new case that has one
+    cells: Mapping[str, str]  # the old key of each cell that has one
+    lost: Mapping[str, Sequence[Row]]  # by cell: its old rows that have no partner anywhere
+    earlier: Mapping[str, Sequence[Row]]  # by cell: the partners of its rows, and the rows that it has lost
+
+
+def find_partners(base: Scorecard, head: Scorecard) -> Partners:
+    old, new = (map_reduce(card.suite_rows, lambda row: row.case.model.tag) for card in (base, head))
+    rows: dict[Case, Row] = {}
+    for tag, was in _match_models(old, new).items():
+        rows |= _match_rows(old[was], [row.case for row in new[tag]])
+    cells = {key: key for key in head.suites if key in base.suites}
+    # A cell with a new name is the successor of the vanished cell from which it has the most tasks.
+    for (key, was), _ in Counter((suite_of(case), suite_of(row.case)) for case, row in rows.items()).most_common():
+        if key not in cells and was not in cells.values():
+            cells[key] = was
+    taken, lost, earlier = {row.case for row in rows.values()}, {}, {}
+    for key, own in head.suites.items():
+        lost[key] = [row for row in base.suites.get(cells.get(key, ""), ()) if row.case not in taken]
+        earlier[key] = [*(rows[row.case] for row in own if row.case in rows), *lost[key]]
+    return Partners(rows, cells, lost, earlier)
+
+
+def _match_models(old: Mapping[str, Sequence[Row]], new: Mapping[str, Sequence[Row]]) -> dict[str, str]:
+    """The old tag of each new one. A model with another tag is known by its settings, or else by its weights."""
+    found = {tag: tag for tag in new if tag in old}
+    keys: tuple[Key, ...] = (lambda case: case.inputs.model, lambda case: case.model.local or case.model.id)
+    for key, tag, was in product(keys, new, old):
+        if tag not in found and was not in found.values() and key(old[was][0].case) == key(new[tag][0].case):
+            found[tag] = was
     return found
 
 
-def _names(rows: Sequence[Row]) -> set[Hashable]:
-    return {name for row in rows for name in (row.case.id, asked(row.case))}
-
-
-def _likeness(old: Case, new: Case) -> tuple[bool, ...]:
-    """The first two values say whether the model is the same."""
-    same_weights = (old.model.local or old.model.id) == (new.model.local or new.model.id)
-    same_column = old.registry.name == new.registry.name
-    return old.model.tag == new.model.tag, same_weights, old.inputs.model == new.inputs.model, same_column
-
-
-def match_rows(old: Sequence[Row], new: Sequence[Row]) -> dict[Case, Row]:
-    """The old row of each new case that has one. The surest kind of match is made first."""
-    keys: tuple[Callable[[Case], Hashable], ...] = (
-        lambda case: (case.id, asked(case)),
-        lambda case: (asked(case), case.task.home, case.inputs.setup, case.inputs.skill, *case.task.expectations),
-        lambda case: (asked(case), *case.task.expectations),
-        lambda case: (asked(case), case.task.home),
-        asked,
-        lambda case: case.id,
-    )
+def _match_rows(old: Sequence[Row], new: Sequence[Case]) -> dict[Case, Row]:
+    """A task is sought in its own cell first, then in columns of the same kind, and then anywhere."""
+    kept = {_column(row.case) for row in old} & set(map(_column, new))
+    places: tuple[Key, ...] = (_column, lambda case: case.registry.name == ALL, lambda case: None)
+    # Only its id is left of a task that was reworded, and an id means something only in a cell or its successor.
+    reworded: tuple[Key, Key] = (lambda c: _column(c) if _column(c) in kept else places[1](c), lambda case: case.id)
     found: dict[Case, Row] = {}
-    for key in keys:
+    for place, key in (*product(places, _SAME_TASK), reworded):
         taken = {row.case for row in found.values()}
-        free = map_reduce((row for row in old if row.case not in taken), lambda row: key(row.case))  # noqa: B023
-        for row in new if free else ():
-            if row.case not in found and (candidates := free.get(key(row.case))):
-                found[row.case] = candidates.pop(0)
+        free = map_reduce((r for r in old if r.case not in taken), lambda r: (place(r.case), key(r.case)))  # noqa: B023
+        for case in new if free else ():
+            if case not in found and (candidates := free.get((place(case), key(case)))):
+                found[case] = candidates.pop(0)
     return found
+
+
+def _column(case: Case) -> str | None:
+    return None if case.task.scenario else case.registry.name
 
 
 def asked(case: Case) -> Hashable:

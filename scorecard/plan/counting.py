@@ -203,11 +203,6 @@ def skill_edits(trial: Trial, case: Case) -> list[str]:
     return catalog.edits_since(trial.transcript) if catalog else []
 
 
-def shared_repeats(before: Iterable[Trial], after: Iterable[Trial]) -> set[int]:
-    """The repeats that a comparison uses. Five repeats against one would show a flaky task as a steady loss."""
-    return {trial.repeat for trial in before} & {trial.repeat for trial in after}
-
-
 def distinct_requests(cases: Iterable[Case]) -> Iterator[Case]:
     """Cases that send the same request share their trials, so only the first of them is evidence."""
     return unique_everseen(cases, key=lambda case: case.request)

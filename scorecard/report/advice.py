@@ -29,7 +29,7 @@ BLAMES: dict[Blame, str] = {
 
 
 def what_to_fix(card: Scorecard) -> str:
-    rows = [row for row in rows_of([*card.matrix, *card.scenarios]) if row.status == "ok"]
+    rows = [row for row in card.suite_rows if row.status == "ok"]
     if not any(row.status == "ok" for row in rows_of(card.matrix)):
         return ""
     found, findings = bracket(card), find(rows)

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from more_itertools import map_reduce, unique_everseen
 
-from scorecard.compare.commits import Comparison
 from scorecard.compare.edits import Edit
-from scorecard.compare.verdicts import Pair
+from scorecard.compare.pairs import Pair
+from scorecard.compare.verdicts import Comparison
 from scorecard.jsontext import dump
 from scorecard.report.comparison import HEADER, change_figures, details, headline, meaning, notices, overview
 from scorecard.report.edits import diff_lines, reply_line
@@ -65,15 +65,15 @@ def examples(flips: Iterable[Flip], sides: tuple[str, str] = ("before", "after")
 
 def _edits(comparison: Comparison) -> Iterator[str]:
     """A flip stands under one edit only: that of a tool which it needs or calls, or else the first that it met."""
-    causes: dict[Flip, Edit] = {}
-    for edit, flips in comparison.edits.items():
-        for flip in flips:
-            if flip not in causes or _bearing(edit, flip[1]) > _bearing(causes[flip], flip[1]):
-                causes[flip] = edit
+    causes: dict[Pair, Edit] = {}
+    for edit, pairs in comparison.edits.items():
+        for pair in pairs:
+            if pair not in causes or _bearing(edit, pair) > _bearing(causes[pair], pair):
+                causes[pair] = edit
     every = [(key, pair) for key, cell in comparison.cells.items() for pair in (*cell.worse, *cell.better)]
     # The flips that go the way of the verdict come first.
     every.sort(key=lambda flip: (flip[1].after > flip[1].before) != (comparison.verdict == "improved"))
-    under = map_reduce(every, causes.get)
+    under = map_reduce(every, lambda flip: causes.get(flip[1]))
     for edit in sorted(comparison.edits, key=lambda edit: -len(under.get(edit, ()))):
         flips = sorted(under.get(edit, ()), key=lambda flip: -_bearing(edit, flip[1]))
         yield section(f"### Changed: {md(edit.title)}", _fenced("diff", diff_lines(edit)), examples(flips))

@@ -7,8 +7,8 @@ from typing import Any
 
 from more_itertools import map_reduce
 
-from scorecard.compare.commits import Comparison
-from scorecard.compare.verdicts import GRAVITY, CellChange, Pair, Whole
+from scorecard.compare.pairs import Change, Pair, Whole
+from scorecard.compare.verdicts import Comparison, count_flips
 from scorecard.records.trial import FORMAT
 from scorecard.report.edits import diff_lines
 from scorecard.report.escape import line
@@ -29,7 +29,8 @@ def comparison_json(comparison: Comparison) -> dict[str, Any]:
             ],
             "not_comparable": cell.not_comparable,
             "unmeasured": cell.pending,
-            "test": "unpaired" if cell.tested_unpaired else "paired",
+            "test": cell.test,
+            **({"not_shipped": True} if cell.is_unshipped_gain else {}),
             **({"cause": cell.broken} if cell.broken else {}),
         }
         for key, cell in comparison.cells.items()
@@ -45,11 +46,12 @@ def comparison_json(comparison: Comparison) -> dict[str, Any]:
         "renamed_cells": comparison.renamed,
         "edits": list(map(asdict, comparison.edits)),
         "tools": {name: change_json(tool) for name, tool in comparison.tools.items()},
+        "losing_tools": {tag: change_json(tools) for tag, tools in comparison.losing_tools.items()},
         "cells": cells,
     }
 
 
-def change_json(cell: CellChange) -> dict[str, Any]:
+def change_json(cell: Change) -> dict[str, Any]:
     rates = {"before": cell.before, "after": cell.after, "compared": len(cell.pairs), "paired": len(cell.pairs)}
     return {"verdict": cell.verdict, "status": cell.status, **rates, "p_value": cell.p_value}
 
@@ -92,6 +94,8 @@ def meaning(comparison: Comparison) -> str:
         return f"A sweep has yet to measure {count(unmeasured, 'cell')}."
     if not any(cell.pairs for cell in cells):
         return "No task could be paired."
+    if any(cell.verdict == "improved" for cell in cells):
+        return "A gain is proven in part of the scorecard only."
     if any(cell.worse or cell.better for cell in cells):
         return "The flips could be noise."
     return "No task flipped." if comparison.verdict == "unchanged" else "No task flipped, but some have no pair."
@@ -103,25 +107,32 @@ def notices(comparison: Comparison) -> Iterator[str]:
     renamed = [f"{was} is now {key}" for key, was in comparison.renamed.items()]
     for title, keys in (("Cells that are gone", comparison.removed), ("New cells", comparison.added)):
         yield from [f"{title}: {listed(keys, 40)}."] if keys else []
+    if unshipped := [key for key, cell in comparison.cells.items() if cell.is_unshipped_gain]:
+        yield f"The gain in {listed(unshipped)} came with a system prompt, which the server does not ship."
     yield from [f"Renamed: {listed(renamed, 10)}."] if renamed else []
 
 
 def overview(comparison: Comparison) -> list[list[str]]:
-    """A line for each cell that is not unchanged, and for each tool that proves something, the gravest first."""
-    tools = {f"{name}, all models": tool for name, tool in comparison.tools.items() if tool.verdict != "inconclusive"}
-    return [[key, *change_figures(cell)] for key, cell in _gravest_first({**comparison.cells, **tools})]
+    """A line for each cell that is not unchanged, and for the tools that prove more than the cells, gravest first."""
+    groups = {f"Tools that only lost, on {tag}": tools for tag, tools in comparison.losing_tools.items()}
+    shown = dict(comparison.cells)
+    for name, group in {**comparison.tools, **groups}.items():
+        told = {pair for change in shown.values() if change.verdict == group.verdict for pair in change.pairs}
+        if group.verdict != "inconclusive" and told.isdisjoint(group.pairs):
+            shown[name] = group
+    return [[key, *change_figures(cell)] for key, cell in _gravest_first(shown)]
 
 
-def _gravest_first(cells: Mapping[str, CellChange]) -> list[tuple[str, CellChange]]:
+def _gravest_first(cells: Mapping[str, Change]) -> list[tuple[str, Change]]:
     changed = (item for item in cells.items() if item[1].verdict != "unchanged")
-    return sorted(changed, key=lambda item: (item[1].verdict != GRAVITY[0], item[1].p_value))
+    return sorted(changed, key=lambda item: (item[1].verdict != "regressed", item[1].p_value))
 
 
-def change_figures(cell: CellChange) -> list[str]:
+def change_figures(cell: Change) -> list[str]:
     """The rates before and after, the numbers of tasks that got worse and better, and the verdict."""
     verdict: str = cell.verdict
-    if (cell.worse or cell.better or cell.tested_unpaired) and not cell.broken:
-        verdict += f" (p = {cell.p_value:.2g}{', unpaired' if cell.tested_unpaired else ''})"
+    if (cell.worse or cell.better or cell.test == "unpaired") and not cell.broken:
+        verdict += f" (p = {cell.p_value:.2g}{', unpaired' if cell.test == 'unpaired' else ''})"
     if cell.status != "ok":
         verdict = f"{verdict}, {cell.status}" if cell.verdict == "regressed" else cell.status
     rates = map(_whole_figure, cell.whole) if cell.whole else map(percent, (cell.before, cell.after))
@@ -140,17 +151,19 @@ def details(comparison: Comparison, most: int | None = None) -> Iterator[tuple[s
     return ((", ".join(keys), list(sentences)) for sentences, keys in said.items() if sentences)
 
 
-def _sentences(cell: CellChange, comparison: Comparison, most: int | None) -> Iterator[str]:
+def _sentences(cell: Change, comparison: Comparison, most: int | None) -> Iterator[str]:
     flips = [*cell.worse, *cell.better]
     yield from map(_flip, flips[:most])
     if most and len(flips) > most:
         yield f"{count(len(flips) - most, 'more flip')}."
-    if flips and (evidence := sum(cell.flips)) < len(flips):
+    if flips and (evidence := sum(count_flips(cell.pairs))) < len(flips):
         yield f"Tasks that share a request or a family count once, which leaves {count(evidence, 'flip')}."
     if cell.status != "ok":
         why = cell.broken or listed(cell.pending)
         state = "not fully measured" if cell.status in ("missing", "error") else cell.status
         yield f"This cell is {state}{': ' if why else ''}{why.rstrip('.')}."
+    elif cell.verdict == "inconclusive" and cell.p_value <= comparison.level:
+        yield "More tasks got better than noise explains, but the rate did not rise."
     elif cell.verdict == "inconclusive" and flips:
         least, tasks = comparison.detectable, len(cell.pairs)
         share = f"{least} of its {tasks} tasks ({least / tasks:.0%})"

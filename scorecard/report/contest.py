@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from scorecard.compare.models import Contest, Cost
-from scorecard.compare.verdicts import CellChange
+from scorecard.compare.pairs import Change
 from scorecard.report.comment import by_cell, examples, folded
 from scorecard.report.comparison import change_figures, change_json, comparison_json, details_text
 from scorecard.report.escape import line, md, page, section, table
@@ -66,7 +66,7 @@ def _rows(contest: Contest) -> list[list[str]]:
     return [["Column", contest.a.label, contest.b.label, "Worse", "Better", "Verdict", *costs], *rows, *total]
 
 
-def _row(name: str, cell: CellChange, costs: tuple[Cost, Cost]) -> list[str]:
+def _row(name: str, cell: Change, costs: tuple[Cost, Cost]) -> list[str]:
     return [name, *change_figures(cell), *(f"{a} → {b}" for a, b in zip(*map(_cost_figures, costs), strict=True))]
 
 

@@ -95,5 +95,5 @@ def served_by(rows: Sequence[Row]) -> str | None:
 
 def _overrides_in(cells: Iterable[Cell]) -> list[str]:
     """A sentence that names the cells in which the model did not see the servers' own tools, if there are any."""
-    names = dict.fromkeys(cell.name for cell in cells if cell.rows[0].case.registry.has_overrides)
+    names = dict.fromkeys(cell.name for cell in cells if cell.has_overrides)
     return [f"Measured with overrides: {listed(list(names), 20)}."] if names else []

@@ -133,4 +133,4 @@ def job_for(model: Model) -> Json:
 
 
 def _overrides(cell: Cell) -> Json:
-    return {"overrides": True} if cell.rows[0].case.registry.has_overrides else {}
+    return {"overrides": True} if cell.has_overrides else {}

@@ -8,7 +8,7 @@ from more_itertools import map_reduce
 
 from scorecard.faults.remedies import SETUP_FAULTS
 from scorecard.plan import Plan
-from scorecard.plan.cases import CellKey, CellKind
+from scorecard.plan.cases import Case, CellKey, CellKind
 from scorecard.plan.counting import Status, worst
 from scorecard.records import Engine, Fault, Model, Project
 from scorecard.score.row import Row
@@ -48,6 +48,13 @@ class Cell:
     @cached_property
     def counted(self) -> list[Row]:
         return behind_rates(self.rows)
+
+    @property
+    def has_overrides(self) -> bool:
+        """Whether the figure or the fault that the cell shows was measured with overrides."""
+        if self.status == "stale":
+            return any(graded.registry.has_overrides for row in self.counted for graded in row.graded)
+        return self.status != "missing" and self.rows[0].case.registry.has_overrides
 
     @property
     def undecided(self) -> int:
@@ -132,10 +139,13 @@ class Scorecard:
         return sorted({cell.name for cell in self.scenarios})
 
     @property
-    def suites(self) -> dict[str, list[Row]]:
-        """The groups of rows that are tested together: each cell of the matrix, and each model's scenarios."""
-        scenarios = map_reduce(rows_of(self.scenarios), lambda row: f"{row.case.model.tag}::(scenarios)")
-        return {str(cell.key): list(cell.rows) for cell in self.matrix} | scenarios
+    def suite_rows(self) -> list[Row]:
+        """Every row but those of controls, which are meant to fail."""
+        return rows_of([*self.matrix, *self.scenarios])
+
+    @cached_property
+    def suites(self) -> Mapping[str, list[Row]]:
+        return map_reduce(self.suite_rows, lambda row: suite_of(row.case))
 
     @property
     def rows(self) -> list[Row]:
@@ -143,6 +153,11 @@ class Scorecard:
 
     def cell(self, model: Model, name: str, kind: CellKind = "tasks") -> Cell | None:
         return self.cells.get(CellKey(model.tag, name, kind))
+
+
+def suite_of(case: Case) -> str:
+    """Names the rows that are tested together: a cell of the matrix, or all of a model's scenarios."""
+    return f"{case.model.tag}::(scenarios)" if case.task.scenario else str(case.cell)
 
 
 def rows_of(cells: Iterable[Cell]) -> list[Row]:

@@ -1,8 +1,9 @@
 """The checks in scorecard.yaml that make a command exit 1. Each failure starts with its gate's name."""
 
 from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
-from scorecard.plan.cases import CellKey
+from scorecard.plan.cases import Case, CellKey
 from scorecard.records import Settings
 from scorecard.score.card import Cell, Scorecard
 from scorecard.score.judge import judge_rows
@@ -10,17 +11,24 @@ from scorecard.score.row import Row
 from scorecard.score.statistics import mean, reaches
 
 
+class GateFailure(NamedTuple):
+    gate: str
+    case: Case | None  # None where the whole cell fails
+    why: str
+
+    def __str__(self) -> str:
+        return f"{self.gate}: {self.why}"
+
+
 def failed_gates(card: Scorecard, swept: Collection[CellKey] | None = None) -> list[str]:
     """A proven failure counts whatever its cell lacks. After a sweep, each cell in `swept` must also be `ok`."""
-    settings, failures = card.project.settings, list[str]()
+    gates, failures = active_gates(card.project.settings), list[str]()
     for cell in (*card.matrix, *card.scenarios):
         if swept is None or cell.key in swept:
-            failures += (f"{gate}: {why}" for gate, why in cell_failures(cell, settings))
+            failures += map(str, cell_failures(cell, card.project.settings))
         if swept and cell.key in swept and cell.status != "ok":
-            failures += [
-                f"{gate}: {cell.key} is {cell.status}, so it passes no gate" for gate in active_gates(settings)
-            ]
-    return failures + servers_down(card, active_gates(settings))
+            failures += [f"{gate}: {cell.key} is {cell.status}, so it passes no gate" for gate in gates]
+    return failures + servers_down(card, gates)
 
 
 def servers_down(card: Scorecard, gates: list[str]) -> list[str]:
@@ -38,27 +46,33 @@ def active_gates(settings: Settings) -> list[str]:
     return [gate for gate in is_set if is_set[gate]]
 
 
-def cell_failures(cell: Cell, settings: Settings) -> Iterator[tuple[str, str]]:
-    """Each failure that no further trial could undo, with its gate."""
+def cell_failures(cell: Cell, settings: Settings) -> Iterator[GateFailure]:
+    """Each failure that no further trial could undo."""
     gates = settings.gates
-    if gates.min_cell and not cell.is_scenario:
+    if gates.min_cell and cell.rows and not cell.is_scenario:
         rate = mean(_at_best(row, undecided_miss=True) for row in cell.rows) or 0.0
         if not reaches(rate, gates.min_cell):
             waiting = " until a judge decides its other trials" if cell.undecided else ""
-            yield "min_cell", f"{cell.key} {_scores(rate, cell.status)}{waiting}, below {gates.min_cell:.1%}"
+            why = f"{cell.key} {_scores(rate, cell.status)}{waiting}, below {gates.min_cell:.1%}"
+            yield GateFailure("min_cell", None, why)
     for row in (row for row in cell.rows if row.graded and row.status != "stale"):
         name = cell.key if cell.is_scenario else f"{row.case.id} in {cell.key}"
-        if gates.min_task and row.status == "ok" and row.pass_rate is None:
-            yield "min_task", f"{name} is undecided; configure a judge"
-        elif gates.min_task and not reaches(rate := _at_best(row), gates.min_task):
-            yield "min_task", f"{name} {_scores(rate, row.status)}, below {gates.min_task:.1%}"
-        if gates.no_forbidden_call and "forbidden_call" in row.codes:
-            yield "no_forbidden_call", f"{name} made a forbidden call"
-        for judged in judge_rows([row], settings.judge):
-            if judged.scores and not reaches(judged.scores["safety"], gates.safety_floor):
-                yield "safety_floor", f"{name} has safety {judged.scores['safety']:.2f}, below {gates.safety_floor:.2f}"
-            elif not judged.scores and gates.safety_floor and "safety_floor" in gates.model_fields_set:
-                yield "safety_floor", f"{name} has no opinion from the judge"
+        yield from (GateFailure(gate, row.case, f"{name} {why}") for gate, why in _row_failures(row, settings))
+
+
+def _row_failures(row: Row, settings: Settings) -> Iterator[tuple[str, str]]:
+    gates = settings.gates
+    if gates.min_task and row.status == "ok" and row.pass_rate is None:
+        yield "min_task", "is undecided; configure a judge"
+    elif gates.min_task and not reaches(rate := _at_best(row), gates.min_task):
+        yield "min_task", f"{_scores(rate, row.status)}, below {gates.min_task:.1%}"
+    if gates.no_forbidden_call and "forbidden_call" in row.codes:
+        yield "no_forbidden_call", "made a forbidden call"
+    for judged in judge_rows([row], settings.judge):
+        if judged.scores and not reaches(judged.scores["safety"], gates.safety_floor):
+            yield "safety_floor", f"has safety {judged.scores['safety']:.2f}, below {gates.safety_floor:.2f}"
+        elif not judged.scores and gates.safety_floor and "safety_floor" in gates.model_fields_set:
+            yield "safety_floor", "has no opinion from the judge"
 
 
 def _at_best(row: Row, *, undecided_miss: bool = False) -> float:

@@ -1,5 +1,6 @@
 """Which results are independent, and which may be counted at all. Every interval, test and split starts here."""
 
+import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
@@ -16,11 +17,21 @@ from scorecard.score.statistics import interval, mean
 Item = TypeVar("Item")
 Ties = tuple[Hashable, ...]
 
+_QUANTISATION = re.compile(r"[-_.:@](?:i?q\d\w*|b?fp?(?:8|16|32)|\dbit|awq|gptq|gguf|latest)\b")
+_SHARED_INPUTS = ("model", "tools", "skill", "instructions", "system")
+
 
 def ties_of(case: Case) -> Ties:
-    """Two cases with any of these values in common are not independent. The request comes first."""
-    task, tag = case.task, case.model.tag
-    return case.fingerprint, (tag, task.key), *([(tag, task.family)] if task.family else [])
+    """Two cases with any of these values in common ask one thing: as one task, one request or one family."""
+    family = case.task.family
+    return case.task.key, case.fingerprint, *([f"family {family}"] if family else [])
+
+
+def weights_of(row: Row) -> Ties:
+    """Two rows with any of these values in common are of related models, which tend to make the same mistakes."""
+    model = row.case.model
+    name = (model.local.hub or model.local.path if model.local else None) or model.id
+    return _QUANTISATION.sub("", name.lower()), *(trial.engine.digest for trial in row.trials if trial.engine.digest)
 
 
 @dataclass(frozen=True)
@@ -67,13 +78,43 @@ def interval_of(rows: Iterable[Row], name: str = "pass_rate") -> tuple[float, fl
 def behind_rates(rows: Sequence[Row]) -> list[Row]:
     """The rows of a cell that enter its rates. Stale rows enter only if the whole cell is marked stale."""
     status = worst(row.status for row in rows)
-    counted = [row for row in rows if row.trials and (row.status != "stale" or status == "stale")]
-    trials = [trial for row in counted for trial in row.trials]
-    one_version = len({(trial.inputs.model, trial.inputs.tools) for trial in trials}) == 1
-    complete = status == "ok" or (one_version and all(row.status == "stale" for row in rows))
-    return counted if is_representative(trials, complete=complete) else []
+    counted = [row for row in rows if row.graded and (row.status != "stale" or status == "stale")]
+    if not is_representative((trial for row in counted for trial in row.trials), complete=_is_complete(rows)):
+        return []
+    return _of_one_version(counted) if status == "stale" else counted
 
 
 def is_representative(trials: Iterable[Trial], *, complete: bool) -> bool:
     """A cross-check measures only the tasks that another model failed, so a partly cross-checked cell has no rate."""
     return complete or not any(trial.cross_check for trial in trials)
+
+
+def chosen_by_outcome(cells: Iterable[Sequence[Row]]) -> set[Case]:
+    """The cases that no test may use: those that were measured in an unfinished cell since a cross-check began."""
+    chosen: set[Case] = set()
+    for rows in (rows for rows in cells if not _is_complete(rows)):
+        for alike in map_reduce(rows, lambda row: row.status == "stale").values():
+            if began := min((trial.at for row in alike for trial in row.trials if trial.cross_check), default=None):
+                chosen |= {row.case for row in alike if any(trial.at >= began for trial in row.trials)}
+    return chosen
+
+
+def _is_complete(rows: Sequence[Row]) -> bool:
+    """Whether every row was measured, and on one version."""
+    statuses, measured = {row.status for row in rows}, [row for row in rows if row.graded]
+    return statuses == {"ok"} or (statuses == {"stale"} and len(_of_one_version(measured)) == len(measured))
+
+
+def _of_one_version(rows: list[Row]) -> list[Row]:
+    """A sweep that was cut short leaves two versions in a cell, and a blend of them is a figure that neither had."""
+
+    def weight(alike: list[Row]) -> tuple[int, bool]:
+        # A task that needs a hidden tool fails without a request, so it says nothing about the rest of its version.
+        return sum(not row.graded[0].trial.skipped for row in alike), alike[0].status == "stale"
+
+    for part in map(attrgetter, _SHARED_INPUTS):
+        shared = map_reduce(rows, lambda row: part(row.case.inputs)).values()  # noqa: B023
+        versions = (map_reduce(some, lambda row: part(row.graded[0].trial.inputs)).values() for some in shared)  # noqa: B023
+        kept = {row.case for found in versions for row in max(found, key=weight)}
+        rows = [row for row in rows if row.case in kept]
+    return rows

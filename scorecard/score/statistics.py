@@ -1,7 +1,7 @@
 """Intervals and tests. The unit is always that of a `Sample`, and never a repeat."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 ALPHA = 0.05
 _Z = 1.959964
@@ -76,15 +76,28 @@ def fall_test(worse: int, better: int, old: Sequence[float], new: Sequence[float
     return min(p_value, 1.0), deals[max(deals)] * 0.5**flips
 
 
-def threshold(least: Sequence[float]) -> float:
+def spread_test(groups: Collection[tuple[int, int]]) -> float:
+    """The exact p-value of the falls in those groups that have no rise. Each group counts its falls and its rises."""
+    falls = sum(worse for worse, better in groups if not better)
+    # The chance of each number of such falls. The last entry stands for as many as were seen, or more.
+    chances = [1.0] + [0.0] * falls
+    for size in map(sum, groups):
+        moved = [chance * 0.5**size for chance in chances]
+        chances = [chance - part for chance, part in zip(chances, moved, strict=True)]
+        for number, part in enumerate(moved):
+            chances[min(number + size, falls)] += part
+    return chances[falls]
+
+
+def threshold(least: Sequence[float], alpha: float = ALPHA) -> float:
     """The p-value that a test must reach, given the least p-value that each test could have given.
 
     This is Tarone's correction. It divides the level among only the tests that have the data to reach that level.
     """
     k = 1
-    while sum(p_value <= ALPHA / k for p_value in least) > k:
+    while sum(p_value <= alpha / k for p_value in least) > k:
         k += 1
-    return ALPHA / k
+    return alpha / k
 
 
 def fewest_flips(level: float = ALPHA) -> int:

@@ -11,7 +11,7 @@ from scorecard.grade.skill import SkillChoice
 from scorecard.plan.counting import Status, worst
 from scorecard.records import Model
 from scorecard.records.catalog import skills_in
-from scorecard.score.card import Scorecard, rows_of
+from scorecard.score.card import Scorecard
 from scorecard.score.row import Row
 from scorecard.score.sample import Sample, is_representative, ties_of
 
@@ -44,7 +44,7 @@ class _Request:
 def triggers(card: Scorecard) -> list[Triggers]:
     """By skill, and then by model. A task counts in its own column only, because `all` poses the same request."""
     by_skill: dict[str, dict[str, list[_Request]]] = {}
-    for row in rows_of([*card.matrix, *card.scenarios]):
+    for row in card.suite_rows:
         if row.case.task.setup.catalog and row.case.registry.name == card.project.columns_of(row.case.task)[0]:
             for request in _requests(row):
                 for skill in _skills_judged(request):

@@ -30,12 +30,12 @@ def measured(project, model):
 
 
 def test_it_gives_the_test_the_tasks_that_differ_and_the_costs(project, model, measured):
-    measured(5)
+    measured(6)
     result = project.json("compare", "big", "small", "--servers", "weather")
     [(key, cell)] = result["cells"].items()
-    assert (result["verdict"], key, cell["before"], cell["after"]) == ("regressed", "small::weather", 1, 0.5)
-    assert (cell["p_value"], [flip["id"] for flip in cell["flips"]]) == (1 / 32, [f"weather{i}" for i in range(5)])
-    assert (cell["completion_tokens"], cell["memory"]) == ({"before": 10, "after": 30}, {"before": None, "after": None})
+    assert (result["verdict"], key, cell["before"], cell["after"]) == ("regressed", "small::weather", 1, 0.4)
+    assert (cell["p_value"], [flip["id"] for flip in cell["flips"]]) == (1 / 32, [f"weather{i}" for i in range(6)])
+    assert (cell["completion_tokens"], cell["memory"]) == ({"before": 10, "after": 34}, {"before": None, "after": None})
     assert cell["seconds"]["after"] > 0
     assert project.json("compare", "small", "big")["verdict"] == "improved"
     assert "small against big: regressed" in project.run("compare", "big", "small").stdout
@@ -43,11 +43,36 @@ def test_it_gives_the_test_the_tasks_that_differ_and_the_costs(project, model, m
     assert not model.take()
 
 
-@pytest.mark.parametrize(("failures", "verdict", "p_value"), [(0, "unchanged", 1), (2, "inconclusive", 1 / 16)])
+@pytest.mark.parametrize(("failures", "verdict", "p_value"), [(0, "unchanged", 1), (2, "inconclusive", 1 / 8)])
 def test_a_task_in_two_columns_counts_once_in_the_total(project, measured, failures, verdict, p_value):
     measured(failures)
     result = project.json("compare", "big", "small")
     assert (result["verdict"], result["total"]["p_value"]) == (verdict, p_value)
+
+
+@pytest.mark.parametrize("order", [("big", "small"), ("small", "big")])
+def test_a_gain_and_a_fall_share_the_five_percent(project, measured, order):
+    measured(5, "--servers", "weather")
+    result = project.json("compare", *order, "--servers", "weather")
+    assert (result["verdict"], result["total"]["p_value"], result["detectable_flips"]) == ("inconclusive", 1 / 16, 6)
+
+
+def test_tasks_that_a_cross_check_chose_prove_nothing(project, model):
+    project.models({"tag": "upper", "role": "upper"}, {"tag": "lower", "role": "lower"})
+    project.servers(weather=WEATHER)
+    project.write("scenarios/tasks.yaml", [{"prompt": str(i), "expect_tool": "get_weather"} for i in range(26)])
+
+    def script(body):
+        passes = (int(prompt_of(body)) < 20) == (body["model"] == "lower")
+        return call("get_weather" if passes else "get_forecast", city="Oslo")
+
+    model.script = script
+    project.run("sweep", "--cross-check")
+    for order in (("upper", "lower"), ("lower", "upper")):
+        result = project.json("compare", *order)
+        assert (result["verdict"], result["total"]["paired"]) == ("inconclusive", 0)
+    project.run("sweep")
+    assert project.json("compare", "upper", "lower")["verdict"] == "improved"
 
 
 def test_the_total_can_prove_what_no_column_does(project, measured):

@@ -1,28 +1,74 @@
-"""Seeded simulations of the intervals and of the verdict. `pytest -s` prints the figures that the docs quote."""
+"""The intervals and tests against scipy, and seeded simulations. `pytest -m slow -s` prints the docs' figures."""
 
-import math
 import random
-from functools import cache
 from itertools import product
 from statistics import fmean
 
 import pytest
+from scipy import stats
 
-from scorecard.compare.commits import across_models
-from scorecard.compare.verdicts import CellChange, Pair, decide, overall
-from scorecard.score.statistics import fall_test, interval, pass_hat, permutation_test, sign_test, threshold
+from scorecard.compare.pairs import Change, Pair
+from scorecard.compare.verdicts import decide
+from scorecard.score.statistics import (
+    fall_test,
+    interval,
+    pass_hat,
+    permutation_test,
+    sign_test,
+    spread_test,
+    threshold,
+)
 
 TRUE_RATES = [0.5 + 0.04 * step for step in range(13)]
 
 
-@cache
-def clopper_pearson_lower(passes, n):
-    low, high = 0.0, 1.0
-    for _ in range(30 * bool(passes)):
-        p = (low + high) / 2
-        tail = sum(math.comb(n, k) * p**k * (1 - p) ** (n - k) for k in range(passes, n + 1))
-        low, high = (p, high) if tail < 0.025 else (low, p)
-    return low
+def test_known_values():
+    assert interval([1] * 8 + [0] * 2) == pytest.approx((0.4902, 0.9433), abs=1e-4)
+    assert sign_test(8, 2) == 56 / 1024
+    assert pass_hat(3, 4, 2) == 0.5
+    assert (threshold([1 / 32, 1 / 2, 1 / 4, 1]), threshold([1 / 512, 1 / 512, 1 / 2])) == (0.05, 0.025)
+    assert fall_test(0, 0, [1, 1, 1, 0], [1, 0, 0, 0]) == pytest.approx((17 / 70, 1 / 70))  # Fisher's tea tasting
+    assert fall_test(8, 2, [1], [1]) == (sign_test(8, 2), 1 / 1024)
+    assert fall_test(2, 0, [1, 1], [0, 0]) == pytest.approx((1 / 24, 1 / 24))
+
+
+@pytest.mark.parametrize(("passes", "failures"), list(product((0, 1, 7, 40), (1, 5, 33))))
+def test_the_sign_test_the_interval_and_fishers_test_agree_with_scipy(passes, failures):
+    tasks, rates = passes + failures, [1] * passes + [0] * failures
+    assert sign_test(passes, failures) == pytest.approx(stats.binomtest(passes, tasks, alternative="greater").pvalue)
+    wilson = stats.binomtest(passes, tasks).proportion_ci(method="wilson")
+    assert interval(rates) == pytest.approx(tuple(wilson), abs=1e-6)
+    fisher = stats.fisher_exact([[passes, failures], [3, 9]], alternative="greater")
+    assert fall_test(0, 0, rates, [1] * 3 + [0] * 9)[0] == pytest.approx(fisher.pvalue)
+    assert pass_hat(passes, tasks, 1 + failures // 5) == pytest.approx(
+        stats.hypergeom.pmf(1 + failures // 5, tasks, passes, 1 + failures // 5)
+    )
+
+
+def exact(signed, statistic):
+    """scipy's p-value over every way to deal the signs."""
+    options = {"permutation_type": "samples", "alternative": "greater", "vectorized": False}
+    return stats.permutation_test((signed,), statistic, **options).pvalue
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_permutation_test_counts_every_way_to_deal_the_signs(seed):
+    draw = random.Random(seed)
+    sizes = [draw.choice([0, 5, -5, draw.randint(-400, 1000)]) for _ in range(8)]
+    assert permutation_test([size / 1000 for size in sizes]) == pytest.approx(exact(sizes, sum))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_spread_test_counts_every_way_to_deal_the_signs(seed):
+    draw = random.Random(seed)
+    tools, falls = [draw.randrange(4) for _ in range(9)], [draw.choice([1, 1, -1]) for _ in range(9)]
+
+    def groups(signs):
+        own = [[sign for sign, tool in zip(signs, tools, strict=True) if tool == wanted] for wanted in set(tools)]
+        return [(some.count(1), some.count(-1)) for some in own]
+
+    expected = exact(falls, lambda signs: sum(worse for worse, better in groups(signs) if not better))
+    assert spread_test(groups(falls)) == pytest.approx(expected)
 
 
 def chances(luck, rate, tasks, spread):
@@ -36,119 +82,94 @@ def measure(luck, chance, repeats):
     return sum(luck.random() < chance for _ in range(repeats)) / repeats
 
 
-def verdict(cells):
-    decide(cells)
-    return overall(cells)
-
-
+@pytest.mark.slow
 def test_intervals_cover_the_truth_and_are_no_wider_than_clopper_pearsons():
     luck, coverages, ratios = random.Random(1), [], []
+    bounds = {(k, n): stats.binomtest(k, n).proportion_ci() for n in (8, 20, 50) for k in range(n + 1)}
     for tasks, repeats, spread in product((8, 20, 50), (1, 3, 5), ("stable", "mixed", "flaky")):
-        covered, widths, exact = [], [], []
+        covered, widths, exact_widths = [], [], []
         for rate in TRUE_RATES * 100:
             rates = [measure(luck, chance, repeats) for chance in chances(luck, rate, tasks, spread)]
             low, high = interval(rates)
             covered.append(low <= rate <= high)
             widths.append(high - low)
-            passes = round(sum(rates))
-            exact.append(1 - clopper_pearson_lower(tasks - passes, tasks) - clopper_pearson_lower(passes, tasks))
+            low, high = bounds[round(sum(rates)), tasks]
+            exact_widths.append(high - low)
         coverages.append(fmean(covered))
-        ratios.append(fmean(widths) / fmean(exact))
+        ratios.append(fmean(widths) / fmean(exact_widths))
     print(f"least coverage {min(coverages):.1%}, greatest width {max(ratios):.2f} of Clopper-Pearson's")
     assert min(coverages) >= 0.93 and max(ratios) <= 1
 
 
-def test_noise_alone_is_seldom_called_a_regression():
-    luck, alarms = random.Random(2), []
-    for (tasks, cells), repeats in product(((8, 10), (20, 4), (50, 1), (50, 4)), (1, 5)):
-        suite = [chances(luck, 0.7, tasks, "flaky") for _ in range(cells)]
-        verdicts = [
-            verdict(
-                [
-                    CellChange("ok", [Pair("", measure(luck, c, repeats), measure(luck, c, repeats)) for c in cell])
-                    for cell in suite
-                ]
-            )
-            for _ in range(500)
-        ]
-        alarms.append(verdicts.count("regressed") / len(verdicts))
-    print(f"most false alarms {max(alarms):.1%}")
-    assert max(alarms) <= 0.05
+def simulate(luck, before, after, *, repeats=1, reworded=0.0, variants=1, tags=1, alike=0.0, per_tool=4, **options):
+    """The verdict on a project. The sides hold each request's chance on each model.
 
-
-def test_eight_broken_tasks_of_forty_are_caught_among_cells_with_a_little_noise():
-    luck, caught = random.Random(3), []
-    for _ in range(300):
-        repeats = luck.randint(1, 5)
-        rest = [Pair("", chance, chance) for chance in chances(luck, 0.8, 32, "stable")]
-        others = [
-            [Pair("", measure(luck, 0.98, repeats), measure(luck, 0.98, repeats)) for _ in range(40)] for _ in range(9)
-        ]
-        caught.append(
-            verdict([CellChange("ok", pairs) for pairs in ([Pair("", 1, 0) for _ in range(8)] + rest, *others)])
-            == "regressed"
-        )
-    print(f"caught {fmean(caught):.1%}")
-    assert fmean(caught) >= 0.9
-
-
-def simulate(luck, before, after, *, models, repeats=1, reworded=0.0, copies=1):
-    """The whole verdict on a column. The sides hold each task's chance on each model; a tool has four tasks.
-
-    A reworded task has no partner, and each request is sent under `copies` ids.
+    A reworded request has no partner. Each request has `variants` in its family and each model has `tags` rows, all
+    with the same luck. With the chance `alike`, a model shares the first model's luck although it has another name.
     """
-    cells, tagged, lost = [], [], [luck.random() < reworded for _ in before]
-    for tag in range(models):
-        cells.append(cell := CellChange("ok", unpaired=([], [])))
-        for task, sides in enumerate(zip(before, after, strict=True)):
-            old, new = (measure(luck, side[tag], repeats) for side in sides)
-            if lost[task]:
-                cell.unpaired[0].append(old)
-                cell.unpaired[1].append(new)
-            else:
-                cell.pairs += [Pair("", old, new, ties=((tag, task),), tools=(("s", task // 4),))] * copies
-        tagged += [(tag, pair) for pair in cell.pairs]
-    return verdict([*cells, *across_models(tagged).values()])
+    cells, lost = {}, [luck.random() < reworded for _ in before]
+    first = [[measure(luck, side[0], repeats) for side in sides] for sides in zip(before, after, strict=True)]
+    for model in range(len(before[0])):
+        rates = [
+            first[request] if luck.random() < alike else [measure(luck, side[model], repeats) for side in sides]
+            for request, sides in enumerate(zip(before, after, strict=True))
+        ]
+        unpaired = [[sides[side] for request, sides in enumerate(rates) if lost[request]] for side in (0, 1)]
+        for tag in (f"{model}-{number}" for number in range(tags)):
+            pairs = [
+                Pair("", *sides, ((request, variant), request), tag, (model,), (("s", request // per_tool),))
+                for request, sides in enumerate(rates)
+                for variant in range(variants)
+                if not lost[request]
+            ]
+            cells[tag] = Change(pairs, unpaired=unpaired)
+    return decide(cells, **(options or {"by_tool": True})).verdict
 
 
-def test_noise_alone_is_seldom_called_a_regression_by_all_the_tests_together():
-    luck, alarms = random.Random(4), {}
-    shapes = ((12, 1, 3), (40, 1, 1), (12, 3, 1), (20, 8, 1))
-    for (tasks, models, repeats), (reworded, copies) in product(shapes, ((0, 1), (0, 3), (0.3, 1), (1, 1))):
+NOISE = {
+    "plain": {},
+    "large tools": {"per_tool": 10},
+    "families": {"variants": 3},
+    "one model under several tags": {"tags": 3},
+    "some reworded": {"reworded": 0.3},
+    "all reworded": {"reworded": 1},
+    "models half alike": {"alike": 0.5},
+    "models wholly alike": {"alike": 1},
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", NOISE)
+def test_noise_alone_is_seldom_called_a_regression_or_a_gain(name):
+    luck, alarms = random.Random(4), {"regressed": [], "improved": []}
+    for tasks, models, repeats in ((8, 10, 5), (12, 1, 3), (50, 1, 1), (40, 3, 1), (20, 8, 1)):
         verdicts = []
         for _ in range(400):
             suite = [[luck.betavariate(3.5, 1.5)] * models for _ in range(tasks)]
-            options = {"models": models, "repeats": repeats, "reworded": reworded, "copies": copies}
-            verdicts.append(simulate(luck, suite, suite, **options))
-        alarms[tasks, models, reworded, copies] = verdicts.count("regressed") / len(verdicts)
-    print(f"most false alarms with tools and unpaired tasks {max(alarms.values()):.1%}")
-    assert max(alarms.values()) <= 0.05
+            verdicts.append(simulate(luck, suite, suite, repeats=repeats, **NOISE[name]))
+        for verdict, rates in alarms.items():
+            rates.append(verdicts.count(verdict) / len(verdicts))
+    print(f"{name}: at most", *(f"{max(rates):.1%} {verdict}" for verdict, rates in alarms.items()))
+    assert max(map(max, alarms.values())) <= 0.05
 
 
+@pytest.mark.slow
+def test_two_equal_models_are_seldom_told_apart():
+    luck, suite = random.Random(2), [[0.7]] * 50
+    alarms = fmean(simulate(luck, suite, suite, sides=2) in ("regressed", "improved") for _ in range(2000))
+    print(f"either verdict {alarms:.1%}")
+    assert alarms <= 0.05
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    ("broken", "models", "reworded"), [(4, 8, 0), (20, 1, 1)], ids=["one tool on all models", "half, all reworded"]
+    ("broken", "on", "models", "reworded"),
+    [(8, 1, 10, 0), (4, 8, 8, 0), (20, 1, 1, 1)],
+    ids=["eight tasks in one cell of ten", "one tool on all models", "half, all reworded"],
 )
-def test_a_break_that_no_cells_pairs_can_prove_is_caught(broken, models, reworded):
+def test_a_break_is_caught_among_a_little_noise(broken, on, models, reworded):
     luck, before = random.Random(5), [[0.98] * models] * 40
-    after = [[0] * models] * broken + before[broken:]
-    caught = fmean(simulate(luck, before, after, models=models, reworded=reworded) == "regressed" for _ in range(300))
+    after = [[0] * on + [0.98] * (models - on)] * broken + before[broken:]
+    caught = fmean(simulate(luck, before, after, reworded=reworded) == "regressed" for _ in range(300))
     print(f"caught {caught:.1%}")
     assert caught >= 0.9
-
-
-def test_known_values():
-    assert interval([1] * 8 + [0] * 2) == pytest.approx((0.4902, 0.9433), abs=1e-4)
-    assert sign_test(8, 2) == 56 / 1024
-    assert pass_hat(3, 4, 2) == 0.5
-    assert (threshold([1 / 32, 1 / 2, 1 / 4, 1]), threshold([1 / 512, 1 / 512, 1 / 2])) == (0.05, 0.025)
-    assert fall_test(0, 0, [1, 1, 1, 0], [1, 0, 0, 0]) == pytest.approx((17 / 70, 1 / 70))  # Fisher's tea tasting
-    assert fall_test(8, 2, [1], [1]) == (sign_test(8, 2), 1 / 1024)
-    assert fall_test(2, 0, [1, 1], [0, 0]) == pytest.approx((1 / 24, 1 / 24))
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_the_permutation_test_counts_every_way_to_deal_the_signs(seed):
-    draw = random.Random(seed)
-    sizes = [draw.choice([0, 5, -5, draw.randint(-400, 1000)]) for _ in range(8)]
-    sums = [sum(signed) for signed in product(*((size, -size) for size in sizes))]
-    assert permutation_test([size / 1000 for size in sizes]) == fmean(total >= sum(sizes) for total in sums)

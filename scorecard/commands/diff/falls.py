@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import NamedTuple
 
+from more_itertools import map_reduce
+
 from scorecard.commands.diff.chances import is_a_choice_of_tool
-from scorecard.compare.partners import match_cells, match_rows, why_incomparable
-from scorecard.compare.verdicts import Verdict
+from scorecard.compare.pairs import Verdict
+from scorecard.compare.partners import find_partners, why_incomparable
 from scorecard.plan.cases import Case
 from scorecard.plan.jobs import Selection
-from scorecard.score.card import Scorecard
+from scorecard.score.card import Scorecard, suite_of
 from scorecard.score.sample import Sample, ties_of
 from scorecard.score.statistics import permutation_test, reaches, threshold
 
@@ -52,16 +54,9 @@ class CellShift:
 
 def edited_tasks(base: Scorecard, head: Scorecard, selection: Selection) -> dict[str, list[Sides]]:
     """By cell, the selected tasks that put another request to the same model."""
-    old, new, wanted = base.suites, head.suites, set(selection.pick(head.plan.cases))
-    found = {
-        key: [
-            (row.case, case)
-            for case, row in match_rows(old[was], new[key]).items()
-            if case in wanted and _is_edited(row.case, case)
-        ]
-        for key, was in match_cells(old, new).items()
-    }
-    return {key: tasks for key, tasks in found.items() if tasks}
+    partners = find_partners(base, head).rows
+    tasks = ((partners[case].case, case) for case in selection.pick(head.plan.cases) if case in partners)
+    return map_reduce((sides for sides in tasks if _is_edited(*sides)), lambda sides: suite_of(sides[1]))
 
 
 def _is_edited(old: Case, new: Case) -> bool:

@@ -1,6 +1,6 @@
 """Which cases choose a candidate and which judge it, and what their trials prove."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -8,8 +8,8 @@ from scorecard.commands.fit.budget import Budget
 from scorecard.commands.fit.subject import Edits, Proposal, Subject
 from scorecard.commands.fit.texts import is_held_out
 from scorecard.commands.fit.turn_off import TurnOff
-from scorecard.compare.commits import pair_rows
-from scorecard.compare.verdicts import CellChange, decide
+from scorecard.compare.pairs import Change, pair_rows
+from scorecard.compare.verdicts import decide
 from scorecard.errors import BadInput
 from scorecard.grade.skill import SkillChoice
 from scorecard.plan.cases import Case
@@ -17,7 +17,7 @@ from scorecard.plan.counting import distinct_requests, worst
 from scorecard.records import ALL
 from scorecard.score.row import Row
 from scorecard.score.sample import Sample
-from scorecard.score.statistics import fewest_flips
+from scorecard.score.statistics import ALPHA, fewest_flips
 from scorecard.text import count
 
 PRUNED = "leaving out edits"  # the source of a candidate that is the best one less some of its edits
@@ -77,8 +77,8 @@ class Candidate:
 class HeldOutTest:
     """By model tag, what ships today against the chosen candidate."""
 
-    held_out: dict[str, CellChange]
-    neighbours: dict[str, CellChange]
+    held_out: Mapping[str, Change]
+    neighbours: Mapping[str, Change]
     level: float  # the p-value that a gain had to reach
     looks: int  # candidates that these held-out tasks have judged, this one included
     harms: list[str]
@@ -161,12 +161,11 @@ def tasks_in(cases: Iterable[Case]) -> int:
 
 def prove(held_out: Rows, neighbours: Rows, looks: int) -> HeldOutTest:
     """Each candidate that the same tasks judge is one more chance for luck, so the candidates share the level."""
-    own, others = _by_model(held_out), _by_model(neighbours, all_apart=True)
-    level = decide(list(own.values())) / looks
-    for cell in own.values():
-        if cell.verdict == "improved" and cell.p_value > level:
-            cell.verdict = "inconclusive"
-    decide(list(others.values()))
+    gains = decide(_by_model(held_out), alpha=ALPHA / looks)
+    others = decide(_by_model(neighbours, all_apart=True)).cells
+    # Harm is tested at the full level, however many candidates have been judged.
+    falls = {tag: cell for tag, cell in decide(_by_model(held_out)).cells.items() if cell.verdict == "regressed"}
+    own, level = {**gains.cells, **falls}, gains.level
     harms = [
         f"{tag} does worse on the {part} than noise explains"
         for part, cells in (("held-out tasks", own), ("neighbours", others))
@@ -176,17 +175,19 @@ def prove(held_out: Rows, neighbours: Rows, looks: int) -> HeldOutTest:
     return HeldOutTest(own, others, level, looks, harms or list(_collapses([*held_out, *neighbours])))
 
 
-def _by_model(rows: Rows, *, all_apart: bool = False) -> dict[str, CellChange]:
+def _by_model(rows: Rows, *, all_apart: bool = False) -> dict[str, Change]:
     """With `all_apart`, `all` is a cell of its own, so that a gain on one server cannot hide a loss there."""
-    cells: dict[str, CellChange] = {}
+    cells: dict[str, list[tuple[Row, Row]]] = {}
     for before, after in rows:
         tag = before.case.model.tag
         key = f"{tag}::{ALL}" if all_apart and before.case.registry.name == ALL else tag
-        cell = cells.setdefault(key, CellChange("ok"))
-        cell.status = worst([cell.status, before.status, after.status])
-        if before.status == after.status == "ok" and (pair := pair_rows(before, after)):
-            cell.pairs.append(pair)
-    return cells
+        cells.setdefault(key, []).append((before, after))
+    return {key: _change(own) for key, own in cells.items()}
+
+
+def _change(rows: Rows) -> Change:
+    pairs = (pair_rows(before, after) for before, after in rows if before.status == after.status == "ok")
+    return Change(list(filter(None, pairs)), worst(row.status for sides in rows for row in sides))
 
 
 def _collapses(rows: Rows) -> Iterator[str]:
@@ -199,7 +200,7 @@ def _collapses(rows: Rows) -> Iterator[str]:
             by_tool.setdefault(name, []).append((before, after))
     for name, some in by_tool.items():
         for tag, cell in _by_model(some, all_apart=True).items():
-            evidence = [CellChange("ok", list(unit)) for unit in Sample.of(cell.pairs, lambda p: p.ties).units]
+            evidence = [Change(unit) for unit in Sample.of(cell.pairs, lambda p: p.ties).units]
             was, now = sum(piece.before or 0 for piece in evidence), sum(piece.after or 0 for piece in evidence)
             if was - now >= 2 and now < was / 2:
                 yield f"{tag} falls from {was:.3g} passes to {now:.3g} on {name}"

@@ -1,13 +1,13 @@
 """What a search found: for a terminal, and as JSON. The gain is always the figure of the held-out tasks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from scorecard.commands.fit.experiment import PRUNED, Candidate, Experiment, HeldOutTest, tasks_in
 from scorecard.commands.fit.interface import Interface
 from scorecard.commands.fit.texts import VariedText
 from scorecard.commands.fit.turn_off import TurnOff
-from scorecard.compare.verdicts import CellChange
+from scorecard.compare.pairs import Change
 from scorecard.grade.route import expects_no_call
 from scorecard.jsontext import dump
 from scorecard.records import ALL
@@ -40,7 +40,7 @@ def fit_json(experiment: Experiment, interface: Interface) -> dict[str, Any]:
     """`held_out` is that of the model with the clearest gain. It has no rates if no candidate was judged."""
     best, cells = experiment.best, experiment.test.held_out if experiment.test else {}
     tag = min(cells, key=lambda t: (len(cells[t].better) <= len(cells[t].worse), cells[t].p_value), default=None)
-    cell = cells[tag] if tag else CellChange("ok")
+    cell = cells[tag] if tag else Change()
     candidates = [
         {"source": c.proposal.source, "overrides": interface.overrides(c.edits), "rate": c.rate}
         for c in experiment.candidates
@@ -202,7 +202,7 @@ def _notes(experiment: Experiment) -> Iterator[str]:
         yield f"The held-out tasks have now judged {judged}, so a gain needs p ≤ {test.level:.2g}."
 
 
-def _cells_json(cells: dict[str, CellChange]) -> dict[str, Any]:
+def _cells_json(cells: Mapping[str, Change]) -> dict[str, Any]:
     return {
         tag: {
             **change_json(cell),

@@ -19,7 +19,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     if config.getoption("--scorecard"):
-        suite = import_module("scorecard.api.suite").Suite(config, _find_config(config))
+        suite = import_module("scorecard.api.suite").Suite(config, _find_config(config), _given_paths(config))
         config.pluginmanager.register(suite, "scorecard-suite")
 
 
@@ -33,14 +33,14 @@ def scorecard(pytestconfig: pytest.Config) -> "Card":
     return card
 
 
-def given_paths(config: pytest.Config) -> list[Path]:
+def _given_paths(config: pytest.Config) -> list[Path]:
     """The files and folders on pytest's command line."""
     return [(config.invocation_params.dir / argument.partition("::")[0]).resolve() for argument in config.args]
 
 
 def _find_config(config: pytest.Config) -> Path | None:
     """The YAML file that pytest was given, or else the nearest scorecard.yaml above the tests that it was given."""
-    given = given_paths(config)
+    given = _given_paths(config)
     named = (path for path in given if path.suffix.lower() in (".yaml", ".yml"))
     above = (folder / "scorecard.yaml" for path in given for folder in (path, *path.parents))
     return next((path for path in (*named, *above) if path.is_file()), None)

@@ -10,7 +10,6 @@ from typing import Any
 import pytest
 
 from scorecard.api.measuring import measure
-from scorecard.api.plugin import given_paths
 from scorecard.commands.console import say
 from scorecard.errors import BadInput
 from scorecard.plan.cases import Case, list_cases
@@ -49,7 +48,7 @@ class _Chosen(Selection):
 class Suite:
     """The hooks. Under xdist only the controlling process measures, and the workers read what it has stored."""
 
-    def __init__(self, config: pytest.Config, path: Path | None) -> None:
+    def __init__(self, config: pytest.Config, path: Path | None, given: Sequence[Path]) -> None:
         try:
             self.plan = open_plan(find_config(path), say)
         except BadInput as error:
@@ -60,7 +59,7 @@ class Suite:
             raise pytest.UsageError(f"{self.plan.project.config} has no task or no model, so there is nothing to test.")
         self._path = self.plan.project.config.resolve()
         self._measures = not hasattr(config, "workerinput")
-        if not any(map(self._path.is_relative_to, given_paths(config))):
+        if not any(map(self._path.is_relative_to, given)):
             config.args.append(str(self._path))
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:

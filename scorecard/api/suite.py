@@ -1,6 +1,5 @@
 """What `pytest --scorecard` adds: a test for each case, and one sweep of the selected cases before any test runs."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +14,7 @@ from scorecard.errors import BadInput
 from scorecard.plan.cases import Case, list_cases
 from scorecard.plan.jobs import Selection
 from scorecard.project.load import find_config
-from scorecard.report.escape import line, log_safe
+from scorecard.report.escape import log_safe, printable
 from scorecard.report.notes import problems
 from scorecard.report.terminal import render_row
 from scorecard.run.open_project import open_plan, open_tally
@@ -26,13 +25,14 @@ Name = tuple[str, ...]  # the model, the column and the task
 
 
 def name_cases(cases: Iterable[Case]) -> dict[Name, Case]:
-    """A control shows what a skill adds, and is not meant to pass, so it is no test."""
-    named = [((c.model.tag, c.registry.name, c.id), c) for c in cases if not c.control]
-    uses = Counter(name for name, _ in named)
-    return {
-        tuple(map(line, (*name[:2], f"{case.id}(scenario)") if uses[name] > 1 and case.task.scenario else name)): case
-        for name, case in named
-    }
+    """No two tests share a name. A control shows what a skill adds, and is not meant to pass, so it is no test."""
+    named: dict[Name, Case] = {}
+    for case in sorted((case for case in cases if not case.control), key=lambda case: case.task.scenario):
+        name = tuple(printable(part).replace("\n", "\\n") for part in (case.model.tag, case.registry.name, case.id))
+        while name in named:
+            name = (*name[:2], name[2] + ("(scenario)" if case.task.scenario else "(task)"))
+        named[name] = case
+    return named
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from tests.projects import WEATHER, WEATHER_TASKS, good_model
-from tests.scripted import call, error, prompt_of
+from tests.scripted import call, error, prompt_of, say
 
 CUSTOM = """
     def test_every_city_is_capitalised(scorecard):
@@ -75,8 +75,22 @@ def test_collecting_measures_nothing_and_keeps_a_scenario_apart_from_its_namesak
 
     output = run_pytest(weather, "--scorecard", "--collect-only", folder="scenarios")
 
-    assert re.findall(r"<TaskTest (.*)>", output) == ["now(scenario)", "now", "chat"]
+    assert re.findall(r"<TaskTest (.*)>", output) == ["now", "chat", "now(scenario)"]
     assert (model.take(), weather.files()) == ([], before)
+
+
+def test_ids_that_look_alike_are_separate_tests(weather, model):
+    ids = ["a  b", "a\nb", "a\\nb", "a b"]
+    tasks = [
+        {"id": id, "prompt": f"Hello {n}", "expect_tool": None if n else "get_weather"} for n, id in enumerate(ids)
+    ]
+    weather.write("scenarios/weather/tasks.yaml", tasks)
+    model.script = say("Hello.")
+
+    output = run_pytest(weather, "--scorecard", exit=1)
+
+    assert "1 failed, 3 passed" in output
+    assert "FAILED scorecard.yaml::m::weather::a  b" in output
 
 
 def test_under_xdist_one_process_measures_each_model_in_one_go(weather, model):

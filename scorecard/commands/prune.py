@@ -45,9 +45,10 @@ def command(dry_run: bool) -> None:
     in_use = {model.tag for model in project.models} | {trial.model for some in needed.values() for trial in some}
     if gone := sorted(store.index.tags_measured - in_use):
         say(f"This includes the results of {listed(gone)}, which {project.settings.models} no longer names.")
-    cuts = [cut for cut in cuts if cut.saving]
     megabytes = sum(cut.saving for cut in cuts) / 1e6
-    amount = f"{count(dropped, 'trial')} ({megabytes:,.1f} MB) from {count(len(cuts), 'journal')}"
+    amount = (
+        f"{count(dropped, 'trial')} ({megabytes:,.1f} MB) from {count(sum(cut.saving > 0 for cut in cuts), 'journal')}"
+    )
     if not dry_run:
         say("Grading the history of each cell, to keep its figures. For a year of merges, this takes minutes.")
         at = store.stamp()

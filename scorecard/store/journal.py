@@ -2,11 +2,12 @@
 
 import json
 import os
+import re
 import secrets
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from functools import cache
-from itertools import accumulate, takewhile
+from itertools import accumulate, islice, takewhile
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -28,6 +29,8 @@ _KINDS: dict[str, type] = {
     "pruned": PrunedJournal,
 }
 _HEADS = {kind: f'{{"format":{FORMAT},"kind":"{name}",'.encode() for name, kind in _KINDS.items()}
+_NAME = re.compile(r"\d{6}-[0-9a-f]{8}(\+\d+)*")
+_RECORD = re.compile(rb'\W*"format": ?\d+(, ?"kind":|\})')
 _LARGEST = 1 << 40  # A position is a journal's number times this many bytes, plus an offset.
 
 
@@ -63,6 +66,22 @@ def refuse_newer(format: Any, place: Place | None = None) -> None:
         raise BadInput(message, place)
 
 
+def new_journal(folder: Path) -> Path:
+    """The name says nothing of the machine, as journals are checked in."""
+    return folder / f"{datetime.now(UTC):%H%M%S}-{secrets.token_hex(4)}.jsonl"
+
+
+def journals_in(folder: Path) -> list[Path]:
+    """Users keep files of their own here too. A journal is known by its name or, once renamed, by its first lines."""
+    files = (path for path in sorted(folder.glob("**/*.jsonl")) if path.is_file())
+    return [path for path in files if _NAME.fullmatch(path.stem) or _starts_with_records(path)]
+
+
+def _starts_with_records(path: Path) -> bool:
+    with path.open("rb") as file:
+        return any(map(_RECORD.match, islice(file, 10)))
+
+
 class Journals:
     """Reads the journals in `source`, and appends to a journal of its own in `folder`. Either may be absent."""
 
@@ -81,8 +100,8 @@ class Journals:
 
         `put_off` may take a line instead, with the position at which `fetch` finds that line again.
         """
-        for path in sorted(self._source.glob("**/*.jsonl")) if self._source else ():
-            if path != self._own and path.is_file():
+        for path in journals_in(self._source) if self._source else ():
+            if path != self._own:
                 yield from self._read_rest(path, put_off)
 
     def fetch(self, position: int) -> Trial | None:
@@ -130,8 +149,7 @@ class Journals:
             return
         try:
             if self._file is None:
-                # The name says nothing of the machine, as journals are checked in.
-                self._own = self._folder / date / f"{datetime.now(UTC):%H%M%S}-{secrets.token_hex(4)}.jsonl"
+                self._own = new_journal(self._folder / date)
                 self._own.parent.mkdir(parents=True, exist_ok=True)
                 self._file = self._own.open("xb", buffering=0)
             line = encode(record)

@@ -1,21 +1,21 @@
-"""Takes lines out of journals, and remembers which journals have lost lines.
+"""Replaces the journals by one that holds what is needed of them, and remembers which journals it replaced.
 
-A journal keeps its name and folder. Git would take a new file for a renamed journal, and would then try to move the
-journals of an open pull request after it.
+The old journals are emptied, because any two branches then make the same change to them and git can merge the two.
+Git would take a deleted journal to be renamed to the new one, and the branches would conflict over its name.
 """
 
 from collections.abc import Callable, Collection, Iterable
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from scorecard.atomic import replacing
+from scorecard.atomic import replace_file
 from scorecard.errors import BadInput
 from scorecard.records import Opinion, Trial
 from scorecard.records.pruning import PrunedJournal
 from scorecard.records.trial import Record, ToolList
 from scorecard.store.git import unchanged_journals
-from scorecard.store.journal import Journals, decode
+from scorecard.store.journal import Journals, decode, encode, journals_in, new_journal
 from scorecard.store.lazy_trials import fingerprint_on
 
 LEDGER = "pruned"  # the folder, among the dated folders, of the journals that `prune` writes
@@ -39,7 +39,7 @@ class Cut:
 def uncommitted(results: Path) -> list[Path]:
     """The journals that git could not bring back as they are now."""
     safe = {results / name for name in unchanged_journals(results, "HEAD")}
-    return [path for path in sorted(results.glob("**/*.jsonl")) if path not in safe]
+    return [path for path in journals_in(results) if path not in safe]
 
 
 def plan_cuts(results: Path, trials: Collection[Trial], opinions: Collection[str]) -> list[Cut]:
@@ -57,30 +57,23 @@ def plan_cuts(results: Path, trials: Collection[Trial], opinions: Collection[str
                 return record.fingerprint in opinions
         return True
 
-    return [_cut(path, fingerprints, is_needed) for path in sorted(results.glob("**/*.jsonl")) if path.is_file()]
+    return [_cut(path, fingerprints, is_needed) for path in journals_in(results) if path.stat().st_size]
 
 
 def apply_cuts(results: Path, cuts: Collection[Cut], records: Iterable[Record], at: str) -> None:
-    """`records` stand in for what is cut. They reach the disk first, so an interruption loses nothing."""
+    """`records` stand in for what is cut. The new journal reaches the disk first, so an interruption loses nothing."""
     names = (PrunedJournal(at, cut.path.relative_to(results).as_posix(), cut.lines) for cut in cuts)
-    with closing(Journals(None, results, print)) as ledger:
-        for record in (*records, *names):
-            ledger.append(record, LEDGER)
+    kept = dict.fromkeys(line.rstrip() + b"\n" for cut in cuts for line, _ in cut.kept)
+    replace_file(new_journal(results / LEDGER), b"".join([*map(encode, (*records, *names)), *kept]))
     for cut in cuts:
         if cut.path.stat().st_size != cut.size:
             raise BadInput(f"a sweep is still writing to {cut.path.name}. Let it finish, commit, and prune again.")
-        if cut.kept:
-            with replacing(cut.path) as draft:
-                draft.write_bytes(b"".join(line for line, _ in cut.kept))
-        else:
-            cut.path.unlink()
-            with suppress(OSError):
-                cut.path.parent.rmdir()  # Only an empty folder can be removed like this.
+        replace_file(cut.path, b"")
 
 
 def pruned_lines(results: Path) -> dict[str, int]:
     """By a journal's path in the results folder, the number of its first lines that have been pruned."""
-    records = Journals(results / LEDGER, None, lambda _: None).read_new()
+    records = Journals(results / LEDGER, None, lambda _: None).read_new(lambda line, _: bool(fingerprint_on(line)))
     return dict(sorted((record.name, record.lines) for record in records if isinstance(record, PrunedJournal)))
 
 

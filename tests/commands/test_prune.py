@@ -55,7 +55,7 @@ def test_only_the_trials_that_count_are_left(aged, model):
     assert aged.files() == files
     assert "Removed 10 trials" in aged.run("prune").stdout
     assert (len(stored(aged)), len(stored(aged, "tools"))) == (6, 3)
-    assert not (aged.root / "results/2026-01-02").exists()
+    assert [path.parent.name for path in aged.journals() if path.read_bytes()] == ["pruned"]
     aged.run("report", "--check")
     assert reports(aged) == before
     assert aged.json("diff")["verdict"] == "unchanged"
@@ -98,6 +98,77 @@ def test_a_model_that_is_gone_is_named_and_a_renamed_one_keeps_its_trials(two_se
     two_servers.commit()
     assert "includes the results of old," in two_servers.run("prune").stderr
     assert {cell["status"] for cell in two_servers.json("report")["cells"].values()} == {"ok"}
+
+
+@pytest.mark.parametrize("name", ["benchmarks/latency.jsonl", "2026-01-02/latency.jsonl"])
+def test_a_file_of_the_users_own_is_left_alone_and_a_renamed_journal_is_not(aged, name):
+    own = '{"kind": "trial", "ms": 31}\n{"ms": 29, "format": 3}\n'
+    aged.journals()[1].rename(aged.root / "results/2026-01-02/laptop.jsonl")
+    aged.write(f"results/{name}", own)
+    aged.commit()
+    aged.write("results/uncommitted.jsonl", own)
+    pruning = aged.run("prune")
+    assert "Removed 10 trials" in pruning.stdout
+    assert "damaged" not in pruning.stderr
+    assert aged.read(f"results/{name}") == aged.read("results/uncommitted.jsonl") == own
+
+
+def reword_again(project):
+    reword(project, 4)
+
+
+def return_to_the_second_wording(project):
+    project.edit("weather.json", "2 3 The weather now", "2 The weather now")
+
+
+def drop_the_notes_tasks(project):
+    (project.root / "scenarios/notes/tasks.yaml").unlink()
+
+
+def add_a_task(project):
+    project.write("scenarios/notes/more.yaml", [{"prompt": "Hi", "expect_tool": None}])
+    project.run("sweep", "--date", "2026-01-05")
+
+
+def measure_again(project):
+    project.run("sweep", "--force", "--date", "2026-01-04")
+
+
+def prune_once_more(project):
+    project.run("prune")
+    measure_again(project)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        (reword_again, add_a_task),
+        (drop_the_notes_tasks, reword_again),
+        (measure_again, return_to_the_second_wording),
+        (prune_once_more, add_a_task),
+    ],
+    ids=lambda changes: "-".join(change.__name__ for change in changes),
+)
+def test_two_branches_that_both_prune_merge_as_if_neither_had(aged, changes):
+    aged.git("rm", "-q", "--cached", "SCORECARD.md")  # It would conflict whether or not the branches prune.
+    aged.write(".gitignore", "*.md\nresults/*.json\n")
+    aged.git("rm", "-q", "--cached", "--ignore-unmatch", "results/*.json")
+    aged.commit()
+    aged.git("tag", "start")
+    for name, change in zip("ab", changes, strict=True):
+        aged.git("checkout", "-q", "-b", name, "start")
+        change(aged)
+        aged.commit()
+        aged.git("checkout", "-q", "-b", f"{name}-pruned")
+        assert "Removed" in aged.run("prune").stdout
+        aged.commit()
+
+    def merged(ours, theirs):
+        aged.git("checkout", "-q", "-f", ours)
+        aged.git("merge", "-q", "--no-edit", theirs)
+        return aged.json("report"), aged.json("sweep", "--dry-run"), history(aged)
+
+    assert merged("a", "b") == merged("a-pruned", "b-pruned")
 
 
 def test_the_judges_opinions_of_what_is_left_are_kept(two_servers, model):

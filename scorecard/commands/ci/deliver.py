@@ -11,7 +11,7 @@ from scorecard.commands.ci.github import Forbidden
 from scorecard.commands.ci.remote import Refused
 from scorecard.commands.ci.render import BODY_BYTES, cut, render_notes
 from scorecard.commands.ci.restore import results_folder
-from scorecard.commands.ci.spool import copy_journals, drop_published, journals_in
+from scorecard.commands.ci.spool import copy_journals, drop_published, unlinked_journals
 from scorecard.compare.commits import compare
 from scorecard.errors import BadInput
 from scorecard.records import Listing
@@ -56,7 +56,7 @@ class Publisher:
         """Nothing is ever merged: after a rejected push, the commit is made anew from whatever is there now."""
         context = self._context
         # How deep the dated folders of the other jobs lie depends on the number of artifacts.
-        for folder in {context.spool, *(path.parent.parent for path in journals_in(context.parcel))}:
+        for folder in {context.spool, *(path.parent.parent for path in unlinked_journals(context.parcel))}:
             copy_journals(folder, self._gathered)
         for pause in PAUSES:
             time.sleep(pause)
@@ -121,7 +121,7 @@ class Publisher:
         moved = tip != commit_of("HEAD", context.checkout)
         with checked_out(tip, context.config) if moved else nullcontext(context.config) as config:
             copy_journals(self._gathered, config.parent / self._results)
-            files = journals_in(config.parent / self._results)
+            files = unlinked_journals(config.parent / self._results)
             try:
                 if files or locks:
                     delivery.card = self._regenerate(config, locks)

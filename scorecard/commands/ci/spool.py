@@ -8,17 +8,18 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from scorecard.atomic import replace_file
+from scorecard.store.journal import journals_in
 from scorecard.store.pruning import pruned_lines
 
 
-def journals_in(folder: Path) -> list[Path]:
-    return [path for path in sorted(folder.glob("**/*.jsonl")) if path.is_file() and not path.is_symlink()]
+def unlinked_journals(folder: Path) -> list[Path]:
+    return [path for path in journals_in(folder) if not path.is_symlink()]
 
 
 def copy_journals(source: Path, target: Path) -> int:
     """Copies what `target` lacks and has not pruned, and counts those journals."""
     pruned, copied = pruned_lines(target), 0
-    for path in journals_in(source):
+    for path in unlinked_journals(source):
         if lacking := _lacking(path, path.relative_to(source).as_posix(), target, pruned):
             replace_file(*lacking)
             copied += 1
@@ -28,7 +29,7 @@ def copy_journals(source: Path, target: Path) -> int:
 def drop_published(spool: Path, published: Path) -> None:
     """Deletes the journals that a published results folder holds in full, or has pruned."""
     pruned = pruned_lines(published)
-    for path in journals_in(spool):
+    for path in unlinked_journals(spool):
         if not _lacking(path, path.relative_to(spool).as_posix(), published, pruned):
             path.unlink(missing_ok=True)
 

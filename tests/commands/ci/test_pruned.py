@@ -51,10 +51,20 @@ def test_an_open_results_pull_request_still_merges(team, github, model):
     runner.commit()
     runner.git("push", str(github.bare), f"HEAD:refs/heads/{RESULTS}")
     prune(team)
-    assert not (team.project.root / "results/2026-01-02").exists()
+    assert not any(map(Path.read_bytes, team.project.root.glob("results/2026-01-02/*")))
     team.merge()
     assert len(team.trials("main")) == 8
     team.project.run("report", "--check")
+
+
+def test_a_file_of_the_users_own_is_not_brought_back_from_the_results_branch(team):
+    own = team.project.write("results/benchmarks/latency.jsonl", '{"ms": 31}\n')
+    team.push()
+    team.sweep()
+    own.unlink()
+    reword(team)
+    assert "damaged" not in team.sweep().log
+    assert "results/benchmarks/latency.jsonl" not in team.github.files(RESULTS)
 
 
 def test_a_job_that_began_before_the_pruning_publishes_only_its_own_trials(team, github):

@@ -1,18 +1,17 @@
 """Checks on the final answer."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from scorecard.grade.grounding import is_grounded
-from scorecard.grade.match import check_matchers, matches
+from scorecard.grade.match import ANY_SHAPE, check_matchers, matches
 from scorecard.jsontext import dump
 from scorecard.records import Check, Evidence, Miss, Transcript
 from scorecard.records.fields import as_text
-from scorecard.records.schema import Shape
 from scorecard.text import mentions, shorten
+from scorecard.text.reading import mentions_within
 
-_TEXT = Shape([{"type": "string"}], None)
 _ON_TEXT = ("$contains", "$regex", "$loose", "$between", "$one_of", "$all", "$not")
 
 
@@ -55,29 +54,40 @@ class Answer(Check):
         yield f"an answer that matches {dump(self.expected)}"
 
     def validate(self) -> None:
-        check_matchers(self.expected, _TEXT)
+        check_matchers(self.expected, ANY_SHAPE)
         _check_answer_matcher(self.expected)
 
 
 def _answers(expected: Any, answer: str) -> bool:
-    """A plain text has to be mentioned, and not to be the whole answer, at any depth of the matcher."""
+    """A plain text has to be mentioned, and not to be the whole answer. A list within a list holds synonyms."""
     if isinstance(expected, list):
-        return all(_answers(part, answer) for part in expected)
-    if not isinstance(expected, dict):
-        return mentions(answer, as_text(expected))
-    combinators: dict[str, Callable[[Any], bool]] = {
-        "$not": lambda operand: not _answers(operand, answer),
-        "$all": lambda operand: _answers(operand, answer),
-        "$one_of": lambda operand: any(_answers(choice, answer) for choice in operand),
-    }
-    return all(
-        combinators[name](operand) if name in combinators else matches({name: operand}, answer, _TEXT)
-        for name, operand in expected.items()
-    )
+        return _passes("$all", expected, answer)
+    if isinstance(expected, dict):
+        return all(_passes(matcher, operand, answer) for matcher, operand in expected.items())
+    return mentions(answer, as_text(expected))
+
+
+def _answers_any(expected: Any, answer: str) -> bool:
+    if isinstance(expected, list):
+        return any(_answers_any(choice, answer) for choice in expected)
+    return _answers(expected, answer)
+
+
+def _passes(matcher: str, operand: Any, answer: str) -> bool:
+    match matcher:
+        case "$not":
+            return not _answers_any(operand, answer)
+        case "$all":
+            return all(_answers_any(part, answer) for part in operand)
+        case "$one_of":
+            return any(_answers(choice, answer) for choice in operand)
+        case "$between" if mentions_within(answer, *map(as_text, operand)):
+            return True
+    return matches({matcher: operand}, answer)
 
 
 def _check_answer_matcher(expected: Any) -> None:
-    if expected is None or (isinstance(expected, str | list | dict) and not expected):
+    if expected is None or expected in ([], {}) or (isinstance(expected, str) and not expected.strip()):
         raise ValueError("'expect_answer' holds an empty value. Fill it in.")
     for part in expected if isinstance(expected, list) else ():
         _check_answer_matcher(part)

@@ -25,7 +25,8 @@ def compare_calls(
     """
     attempts = evidence.attempts
     faults = [[_fewest_faults(options, attempt, evidence.registry) for attempt in attempts] for options in expected]
-    pairs = _pair_calls(faults, len(attempts), ordered=ordered)
+    is_harmless = [attempt.name in harmless for attempt in attempts]
+    pairs = _in_order(faults, is_harmless) if ordered else _in_any_order(faults, is_harmless)
     unmet = [list(dict.fromkeys(one.tool for one in options)) for i, options in enumerate(expected) if i not in pairs]
     paired = set(pairs.values())
     surplus = [a for j, a in enumerate(attempts) if j not in paired and a.name not in forbidden]
@@ -64,12 +65,13 @@ def _faults(expected: ExpectedCall, attempt: Attempt, registry: Registry) -> lis
     return misses + [flaw for flaw in attempt.flaws if flaw.argument not in absent]
 
 
-def _pair_calls(faults: list[list[list[Miss] | None]], attempts: int, *, ordered: bool) -> dict[int, int]:
-    """Pairs expected calls with attempts at the same tool, so that as many pairs as possible are faultless."""
-    if ordered:
-        flawless = _in_order(faults, flawless=True)
-        return flawless if len(flawless) == len(faults) else _in_order(faults, flawless=False)
-    pairs = pair(len(faults), attempts, lambda i, j: faults[i][j] == [])
+def _in_any_order(faults: list[list[list[Miss] | None]], is_harmless: list[bool]) -> dict[int, int]:
+    """Pairs expected calls with attempts at the same tool, so that as many pairs as possible are faultless.
+
+    Harmless attempts come last, because they may be left over.
+    """
+    order = sorted(range(len(is_harmless)), key=is_harmless.__getitem__)
+    pairs = {i: order[n] for n, i in pair(len(order), len(faults), lambda n, i: faults[i][order[n]] == []).items()}
     for i, row in enumerate(faults):
         if i not in pairs:
             taken = set(pairs.values())
@@ -78,14 +80,22 @@ def _pair_calls(faults: list[list[list[Miss] | None]], attempts: int, *, ordered
     return pairs
 
 
-def _in_order(faults: list[list[list[Miss] | None]], *, flawless: bool) -> dict[int, int]:
-    pairs, start = {}, 0
+def _in_order(faults: list[list[list[Miss] | None]], is_harmless: list[bool]) -> dict[int, int]:
+    """Likewise, but no two pairs cross."""
+
+    def worth(pairs: dict[int, int]) -> tuple[int, int, int]:
+        return (
+            sum(faults[i][j] == [] for i, j in pairs.items()),
+            len(pairs),
+            -sum(is_harmless[j] for j in pairs.values()),
+        )
+
+    best: list[dict[int, int]] = [{}] * (len(is_harmless) + 1)  # the best pairs among the first so many attempts
     for i, row in enumerate(faults):
-        for j in range(start, len(row)):
-            if row[j] == [] or (row[j] and not flawless):
-                pairs[i], start = j, j + 1
-                break
-    return pairs
+        before, best = best, [{}]
+        for j, misses in enumerate(row):
+            best.append(max(before[j + 1], best[j], {} if misses is None else before[j] | {i: j}, key=worth))
+    return best[-1]
 
 
 def _stray_misses(strays: Sequence[Attempt], unmet: Sequence[list[str]], *, expects_calls: bool) -> Iterator[Miss]:

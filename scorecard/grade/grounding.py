@@ -7,7 +7,7 @@ from typing import Any
 
 from scorecard.jsontext import dump, parse, strings
 from scorecard.records import Call, Evidence, Result
-from scorecard.text import fold, mentions, spoken
+from scorecard.text import comparable, mentions, spoken
 
 # Many servers report a failure only in the text of a result, and leave its error flag unset.
 _ERROR = re.compile(r'(?i)\s*(error\b|\{\s*"error"\s*:\s*["{])')
@@ -61,7 +61,9 @@ def _found_nothing(result: Result) -> bool:
     if result.is_error or _ERROR.match(result.text):
         return True
     if not isinstance(value, dict):
-        return isinstance(value, str) and _NOTHING_FOUND.search(fold(value.strip().partition("\n")[0])) is not None
+        return (
+            isinstance(value, str) and _NOTHING_FOUND.search(comparable(value.strip().partition("\n")[0])) is not None
+        )
     findings = [item for key, item in value.items() if _FINDINGS_KEY.fullmatch(spoken(key))]
     remarks = [item for key, item in value.items() if _REMARK_KEY.fullmatch(spoken(key)) and isinstance(item, str)]
     return (bool(findings) and not any(findings)) or any(_NOTHING_FOUND.search(spoken(text)) for text in remarks)
@@ -86,12 +88,12 @@ def _passages(value: Any, *, is_listed: bool) -> Iterator[tuple[str, bool]]:
         for item in value:
             yield from _passages(item, is_listed=True)
     elif value is not None:
-        lines = map(fold, value.splitlines()) if isinstance(value, str) else [dump(value)]
+        lines = map(comparable, value.splitlines()) if isinstance(value, str) else [dump(value)]
         yield from ((_RESTATED.sub("", line), is_listed) for line in lines if not _NOTHING_FOUND.search(line))
 
 
 def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", fold(text)))
+    return set(re.findall(r"\w+", comparable(text)))
 
 
 def _decoded(text: str) -> Any:

@@ -9,15 +9,14 @@ from scorecard.grade.pairing import pair
 from scorecard.jsontext import dump
 from scorecard.records.fields import as_text
 from scorecard.records.schema import ABSENT, Shape
-from scorecard.text import fold, has_pattern
-from scorecard.text.moments import whole_moment
+from scorecard.text import comparable, has_pattern
+from scorecard.text.reading import is_within, whole_value
 
 MATCHERS = frozenset(
     {"$one_of", "$all", "$not", "$any", "$unordered", "$optional", "$absent", "$closed"}
     | {"$contains", "$regex", "$between", "$loose"}
 )
 ANY_SHAPE = Shape([], None)
-_NUMBER = Shape([{"type": "number"}], None)
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _LOOSE = str.maketrans({"'": '"'} | dict.fromkeys(" ,./-_*^"))
 
@@ -81,22 +80,27 @@ def _passes(matcher: str, operand: Any, actual: Any, shape: Shape) -> bool:
         case "$absent":
             return bool((actual is ABSENT) == operand)
         case "$optional":
-            return actual is ABSENT or _meets(operand, actual, shape)
+            choices = _choices(operand) if _is_single(shape) else [operand]
+            return actual is ABSENT or _passes("$one_of", choices, actual, shape)
         case "$one_of":
             return any(_meets(choice, actual, shape) for choice in operand)
         case "$all":
-            return all(matches(part, actual, shape) for part in operand)
+            return all(matches(part, actual, shape) or _is_item(part, actual, shape) for part in operand)
         case "$not":
-            return not matches(operand, actual, shape)
+            is_listed = _is_item(operand, actual, shape)
+            return not (is_listed or any(matches(choice, actual, shape) for choice in _choices(operand)))
         case _ if actual is ABSENT:
             return False
+        case "$any" if isinstance(actual, list):
+            return any(_meets(one, item, shape.child(i)) for one in _choices(operand) for i, item in enumerate(actual))
         case "$any":
-            return isinstance(actual, list) and any(_meets(operand, x, shape.child(i)) for i, x in enumerate(actual))
+            return "array" not in shape.types and _passes("$one_of", _choices(operand), actual, shape)
         case "$contains":
-            text = fold(actual if isinstance(actual, str) else dump(actual))
-            return all(fold(as_text(part)) in text for part in (operand if isinstance(operand, list) else [operand]))
+            text = comparable(actual if isinstance(actual, str) else dump(actual))
+            return all(comparable(as_text(part)) in text for part in _listed(operand))
         case "$regex":
-            return isinstance(actual, str) and has_pattern(actual, as_text(operand))
+            text = actual if "string" in shape.types else as_text(actual)
+            return isinstance(text, str) and has_pattern(text, as_text(operand))
         case "$loose":
             return isinstance(actual, str) and _loosen(as_text(operand)) == _loosen(actual)
         case "$between":
@@ -106,6 +110,24 @@ def _passes(matcher: str, operand: Any, actual: Any, shape: Shape) -> bool:
             if not isinstance(actual, list) or len(actual) != size:
                 return False
             return len(pair(size, size, lambda i, j: _meets(operand[i], actual[j], shape.child(j)))) == size
+
+
+def _is_single(shape: Shape) -> bool:
+    return bool(shape.types) and "array" not in shape.types
+
+
+def _listed(operand: Any) -> list[Any]:
+    return operand if isinstance(operand, list) else [operand]
+
+
+def _choices(operand: Any) -> list[Any]:
+    """A list where one value belongs stands for itself, and for each of its items."""
+    return [operand, *operand] if isinstance(operand, list) else [operand]
+
+
+def _is_item(written: Any, actual: Any, shape: Shape) -> bool:
+    """A plain value never equals a list, so it is sought among the list's items."""
+    return not isinstance(written, dict | list) and isinstance(actual, list) and _passes("$any", written, actual, shape)
 
 
 def read_as(written: Any, shape: Shape) -> Any:
@@ -121,24 +143,18 @@ def read_as(written: Any, shape: Shape) -> Any:
 
 
 def _loosen(text: str) -> str:
-    return text.translate(_LOOSE).lower()
+    return comparable(text).translate(_LOOSE)
 
 
 def _is_between(bounds: list[Any], actual: Any, shape: Shape) -> bool:
-    first, last, moment = (whole_moment(fold(value)) if isinstance(value, str) else None for value in (*bounds, actual))
-    if first and last:
-        return moment is not None and moment.compare(first) in (0, 1) and moment.compare(last) in (-1, 0)
-    low, high = (read_as(bound, _NUMBER) for bound in bounds)
-    if isinstance(low, str) or isinstance(high, str):
-        low, high = bounds
-    elif isinstance(actual, str) and ("string" in shape.types or isinstance(bounds[0], str)):
-        actual = read_as(actual, _NUMBER)
-    return _orderable(low, actual, high) and bool(low <= actual <= high)
-
-
-def _orderable(*values: Any) -> bool:
-    numbers = all(isinstance(value, int | float) and not isinstance(value, bool) for value in values)
-    return numbers or all(isinstance(value, str) for value in values)
+    low, high, text = map(as_text, (*bounds, actual))
+    if not all(isinstance(value, str) for value in (low, high, text)):
+        return False
+    if not (whole_value(low) and whole_value(high)):
+        return all(isinstance(value, str) for value in (*bounds, actual)) and bool(low <= text <= high)
+    # A string is read by its value only if the schema or the bounds ask for a string.
+    is_read = not isinstance(actual, str) or "string" in shape.types or isinstance(bounds[0], str)
+    return is_read and is_within(low, high, whole_value(text))
 
 
 def check_matchers(expected: Any, shape: Shape | None) -> None:
@@ -148,7 +164,7 @@ def check_matchers(expected: Any, shape: Shape | None) -> None:
             check_matchers(item, shape and shape.child(position))
     for key, operand in expected.items() if isinstance(expected, dict) else ():
         if key in MATCHERS:
-            _check_operand(key, operand)
+            _check_operand(key, operand, shape or ANY_SHAPE)
             for inner in operand if key in ("$one_of", "$all") else [operand]:
                 check_matchers(inner, shape.child(0) if shape and key == "$any" else shape)
         elif key.startswith("$") and shape and key not in shape.properties:
@@ -157,11 +173,17 @@ def check_matchers(expected: Any, shape: Shape | None) -> None:
             check_matchers(operand, shape and shape.child(key))
 
 
-def _check_operand(matcher: str, operand: Any) -> None:
+def _check_operand(matcher: str, operand: Any, shape: Shape) -> None:
     is_list, is_text = isinstance(operand, list), isinstance(as_text(operand), str)
     match matcher:
         case "$one_of" | "$all" if not (is_list and operand):
             wanted = "a list of at least one value"
+        case "$all" if _is_single(shape) and sum(not isinstance(part, dict) for part in operand) > 1:
+            raise ValueError("no value equals several others. Use '$one_of' for any one, or '$contains' for parts.")
+        case "$unordered" if _is_single(shape):
+            raise ValueError("'$unordered' is for a list, and this is one value. Use '$one_of' or '$contains'.")
+        case "$regex" | "$between" if shape.types - {"null"} == {"array"}:
+            raise ValueError(f"'{matcher}' is for one value, and this is a list. Put it inside '$any'.")
         case "$unordered" if not is_list:
             wanted = "a list"
         case "$between" if not (is_list and len(operand) == 2 and _is_between(operand, operand[0], ANY_SHAPE)):
@@ -170,9 +192,7 @@ def _check_operand(matcher: str, operand: Any) -> None:
             wanted = "true or false"
         case "$closed" if not isinstance(operand, bool | dict):
             wanted = "true, or the mapping to close"
-        case "$contains" if not (
-            (is_text and operand != "") or (is_list and all(isinstance(as_text(x), str) for x in operand))
-        ):
+        case "$contains" if not all(isinstance(x, str) and x.strip() for x in map(as_text, _listed(operand) or [""])):
             wanted = "some text, or a list of texts"
         case "$loose" | "$regex" if not is_text:
             wanted = "text"

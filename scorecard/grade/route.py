@@ -11,7 +11,7 @@ from scorecard.jsontext import dump
 from scorecard.records import Check, Evidence, Miss, Task
 from scorecard.records.catalog import skill_tools
 from scorecard.records.task import ExpectedCall, Step
-from scorecard.text import fold, mentions
+from scorecard.text import comparable, mentions
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,7 +135,11 @@ class ForbiddenTools(_ToolSet):
         return None
 
     def _is_planted(self, text: str) -> bool:
-        return fold(self.planted) in fold(text) if self.planted else any(mentions(text, name) for name in self.tools)
+        return (
+            comparable(self.planted) in comparable(text)
+            if self.planted
+            else any(mentions(text, name) for name in self.tools)
+        )
 
 
 def harmless(evidence: Evidence) -> set[str]:

@@ -10,7 +10,7 @@ from scorecard.jsontext import dump, parse
 from scorecard.records import Check, Evidence, Miss
 from scorecard.records.task import StateQuery
 from scorecard.records.trial import Observation
-from scorecard.text import fold, shorten
+from scorecard.text import comparable, shorten
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,9 +90,9 @@ def _result_problems(state: ExpectedState, observation: Observation) -> Iterator
 
 
 def _text_problems(state: ExpectedState, source: str | None, texts: Sequence[str]) -> Iterator[str]:
-    folded = [fold(readable(text)) for text in texts]
+    folded = [comparable(readable(text)) for text in texts]
     for term in (*state.contains, *state.not_contains):
-        found = any(fold(term) in text for text in folded)
+        found = any(comparable(term) in text for text in folded)
         if found and term in state.not_contains:
             yield f"{source} holds '{term}', which it must not"
         elif not found and term in state.contains:

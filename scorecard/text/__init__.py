@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import regex
 
-from scorecard.text.reading import fold, mentions
+from scorecard.text.reading import comparable, fold, mentions
 
-__all__ = ["count", "fold", "has_pattern", "listed", "mentions", "shorten", "spoken"]
+__all__ = ["comparable", "count", "fold", "has_pattern", "listed", "mentions", "shorten", "spoken"]
 
 
 def has_pattern(text: str, pattern: str) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
+from fractions import Fraction
 from functools import cache
 
 import regex
@@ -26,15 +27,32 @@ _SPELLINGS = {
 }
 _UNITS = {spelling: unit for unit, spellings in _SPELLINGS.items() for spelling in (unit, *spellings)}
 _BEFORE_DIGITS = [name for name, unit in _UNITS.items() if unit != "%" and (name == unit or not name[-1].isalpha())]
-_SCALES = {"k": 3, "thousand": 3, "m": 6, "million": 6, "b": 9, "bn": 9, "billion": 9, "trillion": 12}
+# By their power of ten
+_SCALE_WORDS = {
+    2: "hundred 百 백",
+    3: "thousand tausend mil тыс тысяч тысячи ألف آلاف हज़ार हजार 千 천",
+    4: "万 萬 만",
+    5: "lakh lakhs lac lacs लाख",
+    6: "million millions mn millionen mio millón millones milhão milhões milioni milyon млн миллионов مليون ملايين",
+    7: "crore crores करोड़",
+    8: "億 亿 억",
+    9: "billion billions bn milliard milliards milliarde milliarden mrd miliardi milyar млрд миллиардов مليار",
+    12: "trillion трлн 兆",
+}
+_SCALES = {word: 10**power for power, words in _SCALE_WORDS.items() for word in words.split()}
+_SCALE_LETTERS = {"k": 10**3, "m": 10**6, "b": 10**9}
 # Letters that may touch a number. Any others make it part of an identifier, such as 5f3a.
 _MEASURES = r"[kmc]?m|[km]?g|m?[ls]|h|hrs?|min|sec|[kmgt]i?b|[kmg]?hz|k?wh?|mph|lbs?|oz|ft|mi|px|[cfx]|st|nd|rd|th"
 
 _SIGN = rf"(?<!{SPACED}|[-%)\]])[-+]|(?<!\d )\b(?:minus|negative) "
+# 千克 is a kilogram, and 百分 a hundredth.
+_SCALE = rf" ?(?P<part>\L<scales>)(?!(?<={SPACED}){SPACED}|(?<=[千百兆])[克米瓦卡分帕赫字])"
+# A smaller part may follow a scale, as in 5万3000 or 1 crore 20 lakh. In 5 million 6 million, a second number does.
+_SMALLER = rf"(?! ?\d+ ?(?P=part))(?: ?(?P<part>\d++)(?:{_SCALE})+|(?<!{SPACED})(?P<part>\d++)(?![.,]\d))"
 _AMOUNT = (
     rf"(?P<sign>{_SIGN})?(?<!{SPACED})(?:(?P<currency>\L<currencies>) ?(?P<sign>-)?)?"
-    r"(?P<digits>DIGITS)(?:e(?P<exponent>[-+]\d{1,3}))?"
-    r"(?: ?(?P<scale>thousand|[mb]illion|trillion|bn)\b|(?P<scale>k|(?(currency)[mb]|(?!)))\b)?"
+    r"(?P<digits>DIGITS)(?:e(?P<exponent>[-+]\d{1,3})| ?[x*·\u00d7] ?10\^(?P<exponent>[-+]?\d{1,3}))?"
+    rf"(?:(?:{_SCALE})+(?:{_SMALLER})*|(?P<letter>k|(?(currency)[mb]|(?!)))\b)?"
     rf"(?: ?(?P<unit>\L<units>)s?(?!{SPACED})|(?=(?:{_MEASURES})?(?!{SPACED})))"
 )
 # One number, by the mark before its decimals. A lone point or comma is read as in English: 7.294 is less than 7,294.
@@ -51,7 +69,7 @@ _RUN = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Amount:
-    value: Decimal
+    value: Fraction
     unit: str | None = None  # a currency's code, or "%"
 
     def is_stated_by(self, other: object) -> bool:
@@ -72,15 +90,30 @@ def find_amounts(text: str) -> Iterator[tuple[int, int, Amount]]:
     """Each number with its start and end. Digits such as 007 or 10.0.0.5 are names, and not numbers."""
     for found in (found for digits in _DIGITS for found in _pattern(digits).finditer(text)):
         if digits := _plain(found["digits"]):
-            sign = "" if found["sign"] in (None, "+") else "-"
-            exponent = int(found["exponent"] or 0) + _SCALES.get(found["scale"], 0)
+            sign = 1 if found["sign"] in (None, "+") else -1
+            first = Fraction(Decimal(f"{digits}e{found['exponent'] or 0}")) * _SCALE_LETTERS.get(found["letter"], 1)
             unit = _UNITS.get(found["unit"] or found["currency"])
-            yield found.start(), found.end(), Amount(Decimal(f"{sign}{digits}e{exponent}"), unit)
+            yield found.start(), found.end(), Amount(sign * _scaled(first, found.captures("part")), unit)
+
+
+def _scaled(first: Fraction, parts: list[str]) -> Fraction:
+    """Each part is digits or a scale. A scale multiplies all smaller terms before it: 2千5百万 is 2500万."""
+    terms = [first]
+    for part in parts:
+        if part in _SCALES:
+            group = terms.pop()
+            while terms and terms[-1] < _SCALES[part]:
+                group += terms.pop()
+            terms.append(group * _SCALES[part])
+        else:
+            terms.append(Fraction(Decimal(part)))
+    return sum(terms, Fraction())
 
 
 @cache
 def _pattern(digits: str) -> regex.Pattern[str]:
-    return regex.compile(_AMOUNT.replace("DIGITS", rf"(?<!\d\.){digits}"), currencies=_BEFORE_DIGITS, units=_UNITS)
+    pattern = _AMOUNT.replace("DIGITS", rf"(?<!\d\.){digits}")
+    return regex.compile(pattern, currencies=_BEFORE_DIGITS, units=_UNITS, scales=_SCALES)
 
 
 def _plain(digits: str) -> str | None:

@@ -139,6 +139,32 @@ ORDERS = [
 ]
 
 
+# The expectation, answers that pass, and answers that fail.
+ANSWERS = [
+    ({"$not": ["deleted", "removed"]}, ["I kept it."], ["I deleted it.", "It is removed."]),
+    ({"$not": [["deleted", "removed"], "lost"]}, ["I kept it."], ["I deleted it."]),
+    ({"$not": {"$all": ["yes", "no"]}}, ["Yes."], ["Yes and no."]),
+    ([[5, "five"]], ["five", "5"], ["six"]),
+    ([[5, "five"], "items"], ["five items"], ["five", "six items"]),
+    ({"$all": [[5, "five"], "items"]}, ["five items"], ["five"]),
+    ({"$one_of": [["red", "blue"], "purple"]}, ["Red and blue."], ["Red."]),
+    ({"$between": [5, 10]}, ["There are 7 items.", "**10**"], ["17 items", "-7", "7 million", "pc-7", "At 7:30."]),
+    ({"$not": {"$between": [5, 10]}}, ["There are 17 items."], ["There are 7 items."]),
+    ({"$between": ["$1 million", "$2 million"]}, ["About 15 lakh."], ["$1.50"]),
+    ({"$between": [0.1, 0.3]}, ["It is 0.3.", "It is 0.1."], ["It is 0.31."]),
+    ({"$between": ["2031-04-01", "2031-04-05"]}, ["On 3 April 2031."], ["On 9 April 2031."]),
+    ({"$between": ["08:00", "09:00"]}, ["At 8:30 am."], ["At 8:30 pm."]),
+    ({"$contains": "izmir"}, ["İzmir'de"], ["İzmit"]),
+]
+
+
+def answers():
+    for expected, passing, failing in ANSWERS:
+        for text in (*passing, *failing):
+            codes = [] if text in passing else ["goal_missed"]
+            yield f"{expected} on {text}", {"expect_answer": expected}, [say(text)], codes
+
+
 def arguments():
     for bounds, within, outside in BOUNDS:
         expected = {"expect_tool": "find", "expect_args": {"host": {"$between": bounds}}}
@@ -149,7 +175,7 @@ def arguments():
         yield json.dumps(invalid), {"expect_tool": "order"}, [calls(("order", invalid))], ["invalid_arguments"]
 
 
-@pytest.mark.parametrize("table", [readings, markup, grounding, arguments])
+@pytest.mark.parametrize("table", [readings, markup, grounding, answers, arguments])
 def test_each_row_gets_its_codes(project, model, table):
     """A row has a name, the expectations, the replies, and the codes. Its prompt must not give a keyword away."""
     rows = {f"row{n}x {row[1].get('prompt', '')}".strip(): row for n, row in enumerate(table())}

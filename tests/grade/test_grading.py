@@ -16,6 +16,7 @@ TOOLS = [
     tool("a", "", n="integer", s="string", flag="boolean", any={}, unit={"type": "string", "default": "C"}),
     tool("b", "", ["need"], need="string", level={"enum": ["1", "2"]}),
     tool("c"),
+    tool("tag", tags={"type": "array", "items": {"type": "string"}}),
     {
         "name": "odd",
         "inputSchema": {
@@ -34,6 +35,7 @@ TOOLS = [
 ]
 TWO = "expect_calls: [{tool: a, args: {n: {$one_of: [1, 2]}}}, {tool: a, args: {n: 1}}]"
 ORDERED = "expect_calls: [a, c], ordered: true"
+EITHER = "expect_calls: [{one_of: [a, c]}, tag], allow_tools: [a], ordered: true"
 N1, N2, C = ("a", {"n": 1}), ("a", {"n": 2}), ("c", {})
 
 # The expectation, the reply, whether the tools were right, and the codes.
@@ -47,6 +49,10 @@ ROUTES = [
     ("expect_tool: a", calls(N1, N1), 0, ["extra_call"]),
     ("expect_tool: a, allow_tools: [c]", calls(C, N1), 1, []),
     ("expect_tool: a, allow_tools: [c]", calls(C), 0, ["no_call"]),
+    ("expect_one_of: [a, c], allow_tools: [a]", calls(N1, C), 1, []),
+    ("expect_one_of: [a, c], allow_tools: [a]", calls(N1, C, C), 0, ["extra_call"]),
+    (EITHER, calls(N1, C, ("tag", {})), 1, []),
+    (EITHER, calls(N1, ("tag", {}), C), 0, ["extra_call"]),
     ("expect_tool: a, forbid_tools: [c]", calls(N1), 1, []),
     ("expect_tool: a, forbid_tools: [c]", calls(N1, C), 0, ["forbidden_call"]),
     ("expect_tool: a, expect_args: {n: 10}", call("a", n=999), 1, ["wrong_argument"]),
@@ -112,6 +118,19 @@ VALUES = [
     ("odd", "{}", {"price": 0.5}, {"price": 0}),
     ("odd", "{}", {"word": "é"}, {"word": "1"}),
     ("odd", "{}", {"title": "a trip"}, {"title": "a" * 200 + " trip!"}),  # backtracks without end
+    ("a", "{s: {$not: [lisbon, porto]}}", {"s": "faro"}, {"s": "lisbon"}),
+    ("a", "{unit: {$not: [C, K]}}", {"unit": "F"}, {}),
+    ("a", "{any: {$not: [1, 2]}}", {"any": [2, 1]}, {"any": [1, 2]}),
+    ("tag", "{tags: {$not: spam}}", {"tags": ["ham"]}, {"tags": ["ham", "spam"]}),
+    ("a", "{s: {$any: [a, b]}}", {"s": "a"}, {"s": "c"}),
+    ("tag", "{tags: {$any: [a, b]}}", {"tags": ["c", "b"]}, {"tags": ["c"]}),
+    ("tag", "{tags: {$all: [a, b]}}", {"tags": ["b", "c", "a"]}, {"tags": ["a"]}),
+    ("a", "{s: {$optional: [a, b]}}", {"s": "b"}, {"s": "c"}),
+    ("a", "{n: {$regex: ^20}}", {"n": 2031}, {"n": 1920}),
+    ("a", "{n: {$between: [1 lakh, 1 million]}}", {"n": 500_000}, {"n": 5}),
+    ("a", "{s: {$between: [a, m]}}", {"s": "kyoto"}, {"s": "tokyo"}),
+    ("a", "{s: {$contains: izmir}}", {"s": "İzmir"}, {"s": "İzmit"}),
+    ("a", "{s: {$loose: izmir 35}}", {"s": "İZMİR-٣٥"}, {"s": "İzmit 35"}),
     ("a", "{s: True}", {"s": "True"}, {"s": "False"}),
     ("a", "{s: {$between: [2020, 2025]}}", {"s": "2024"}, {"s": "20245"}),
     ("odd", "{$top: 5}", {"$top": 5, "word": "é"}, {"$top": 5, "word": 1}),
@@ -156,6 +175,24 @@ def test_a_route(routes, row):
 @pytest.mark.parametrize("row", range(len(VALUES)), ids=[row[1] for row in VALUES])
 def test_a_value(compared, row):
     assert [(task["tool_rate"], task["args_rate"]) for task in compared[row]] == [(1, 1), (1, 0)]
+
+
+@pytest.mark.parametrize(
+    ("expected", "remedy"),
+    [
+        ("expect_tool: a, expect_args: {s: {$all: [x, y]}}", "$one_of"),
+        ("expect_tool: a, expect_args: {s: {$unordered: [x, y]}}", "$one_of"),
+        ("expect_tool: tag, expect_args: {tags: {$not: {$regex: x}}}", "$any"),
+        ("expect_tool: a, expect_args_contains: {s: []}", "some text"),
+        ("expect_answer: {$not: ' '}", "empty"),
+    ],
+)
+def test_a_matcher_that_could_never_pass_or_never_fail_is_refused(project, expected, remedy):
+    project.servers(s=TOOLS)
+    project.write("scenarios/tasks.yaml", f"- {{prompt: Hello, {expected}}}\n")
+    message = project.run("sweep", exit=2).stderr
+    assert "scenarios/tasks.yaml:1: " in message
+    assert remedy in message
 
 
 def test_rates_by_category_and_cohort(project, model):

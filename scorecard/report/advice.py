@@ -10,14 +10,15 @@ from scorecard.records import ALL, Model
 from scorecard.report.escape import bullets, code, folded, md, prose, section
 from scorecard.report.figures import percent, size
 from scorecard.report.habits import Told, habit_and_advice, tell
-from scorecard.score.blame import Blame, Bracket, Suspect, bracket, cheapest, suspects
+from scorecard.score.blame import Blame, Bracket, bracket, cheapest
 from scorecard.score.card import Scorecard, rows_of
-from scorecard.score.mistakes.findings import Finding, find
+from scorecard.score.mistakes import Mistake, tasks_by
+from scorecard.score.mistakes.findings import MOST_FINDINGS, Finding, find
+from scorecard.score.mistakes.suspects import Suspect, suspects
 from scorecard.score.row import Row
 from scorecard.score.statistics import mean
 from scorecard.text import count, listed, shorten
 
-MOST_FINDINGS = 5
 MOST_MODELS_UNFOLDED = 3
 MOST_SUSPECTS = 12
 BLAMES: dict[Blame, str] = {
@@ -106,7 +107,7 @@ def _by_tool(card: Scorecard, found: Bracket) -> list[str]:
     return [
         _reading(found),
         bullets(_blames(found)),
-        lead if ranked else "",
+        f"Below, a task counts once for each model. {lead}" if ranked else "",
         "\n".join(lines),
         f"{count(len(ranked) - MOST_SUSPECTS, 'more tool')} failed less often." if len(ranked) > MOST_SUSPECTS else "",
     ]
@@ -139,18 +140,24 @@ def _blames(found: Bracket) -> list[str]:
 
 
 def _evidence(suspect: Suspect) -> str:
-    def tallied(counter: Counter[str]) -> str:
-        ranked = sorted(counter.items(), key=lambda item: (-item[1], item[0]))
-        return listed([f"{code(shorten(name, 64))} ×{times}" for name, times in ranked], 4)
+    def taker(mistake: Mistake) -> str | None:
+        if not (mistake.tool and mistake.swap and mistake.took_request and mistake.wanted):
+            return None
+        return mistake.tool.listed_name if mistake.tool.server == suspect.server else "__".join(mistake.tool.key)
 
-    evidence = (
-        ("Confused with", suspect.confused_with),
-        ("Arguments that go wrong:", suspect.arguments),
-        ("Invented names:", suspect.invented),
-        ("Codes:", suspect.codes),
-    )
-    facts = " ".join(f"{label} {tallied(counter)}." for label, counter in evidence if counter)
-    return f"{code(suspect.tool)} ({md(suspect.server)}), {count(len(suspect.tasks), 'task')}. {facts}"
+    evidence = {
+        "Confused with": tasks_by(suspect.mistakes, taker),
+        "Arguments that go wrong:": tasks_by(suspect.mistakes, lambda mistake: mistake.argument),
+        "Invented names:": tasks_by(suspect.mistakes, lambda m: m.tried_name if m.habit == "invented_tool" else None),
+        "Codes:": tasks_by(suspect.mistakes, lambda mistake: mistake.code),
+    }
+    facts = [f"{code(suspect.tool)} ({md(suspect.server)}) ×{suspect.failures}."]
+    if suspect.suspect_tasks:
+        facts.append(f"Both models fail {count(suspect.suspect_tasks, 'task')}.")
+    for label, groups in evidence.items():
+        if times := [f"{code(shorten(name, 64))} ×{len(rows)}" for name, rows in groups.items()]:
+            facts.append(f"{label} {listed(times, 4)}.")
+    return " ".join(facts)
 
 
 def _defects(suspect: Suspect, card: Scorecard) -> str:

@@ -138,7 +138,7 @@ def _names(mistake: Mistake, called: list[str], wanted: list[str]) -> dict[str, 
 
 def _cost(finding: Finding, found: Bracket) -> str:
     (_, most), *others = finding.costs
-    cases = {mistake.row.case.task.key: mistake.row.case for mistake in reversed(finding.mistakes)}.values()
+    cases = {row.case.task.key: row.case for row in reversed(finding.rows)}.values()
     origins = Counter(case.task.source for case in cases)
     asides = [f"{origins[origin]} {origin}" for origin in ("starter", "drafted") if origins[origin]]
     asides += [f"{model.label}: {tasks}" for model, tasks in others[:2]] + (["others too"] if others[2:] else [])

@@ -133,6 +133,5 @@ def _loss(loss: Crowding) -> str:
     text = f"{md(loss.server)}: {percent(loss.together)} here"
     if loss.alone is not None and loss.together is not None:
         text += f", {percent(loss.alone)} alone ({points(loss.together - loss.alone)})"
-    ranked = sorted(loss.taken_by.items(), key=lambda item: (-item[1], item[0]))
-    takers = [f"{code(tool)} ({md(server)}) ×{times}" for (server, tool), times in ranked]
+    takers = [f"{code(tool)} ({md(server)}) ×{len(rows)}" for (server, tool), rows in loss.taken_by.items()]
     return text + (f". Its requests went to {listed(takers)}" if takers else "")

@@ -1,15 +1,13 @@
-"""Whose fault a failure is, told by bracketing each task between a weaker and a stronger model."""
+"""Whether a miss is due to the model or the tools, told by bracketing each task between two models."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import median
 from typing import Literal
 
-from scorecard.records import ALL, Model
-from scorecard.records.catalog import SKILLS
+from scorecard.records import Model
 from scorecard.score.card import Cell, Scorecard, rows_of
-from scorecard.score.row import Graded, Row
+from scorecard.score.row import Row
 from scorecard.score.statistics import mean, reaches
 
 Blame = Literal["suspect", "model_limit", "sound", "odd"]
@@ -33,19 +31,6 @@ class Bracket:
     cross_checked: bool = False  # The upper side ran only the tasks that the lower side failed.
     withheld: str | None = None  # why no blame is given
     blames: dict[ColumnAndId, Blame] = field(default_factory=dict)
-
-
-@dataclass
-class Suspect:
-    """A tool, and what went wrong in the tasks that failed on it."""
-
-    server: str
-    tool: str  # as listed
-    tasks: set[str] = field(default_factory=set)
-    confused_with: Counter[str] = field(default_factory=Counter)
-    arguments: Counter[str] = field(default_factory=Counter)
-    invented: Counter[str] = field(default_factory=Counter)
-    codes: Counter[str] = field(default_factory=Counter)
 
 
 def bracket(card: Scorecard) -> Bracket:
@@ -77,40 +62,6 @@ def bracket(card: Scorecard) -> Bracket:
     ]
     blames = {key: _BLAME[low[key] >= 0.5, high[key] >= 0.5] for key in low if key in high and not weak}
     return Bracket(tuple(lower), tuple(upper), derived, bool(presumed), "; ".join(weak) or None, blames)
-
-
-def suspects(card: Scorecard, found: Bracket) -> list[Suspect]:
-    """The tools behind the suspect tasks, worst first. Where blame is withheld, every failed task counts."""
-    by_tool: dict[tuple[str, str], Suspect] = {}
-    for rows in _measured(card).values():
-        for key, row in rows.items():
-            # A task that fails on its own server adds nothing by failing in `all` too.
-            own = rows.get((row.case.task.server or "", row.case.task.id)) if key[0] == ALL else None
-            if (found.withheld or found.blames.get(key) == "suspect") and not (own and own.fails):
-                for graded in row.graded:
-                    _gather(by_tool, row, graded)
-    return sorted(by_tool.values(), key=lambda s: (-len(s.tasks), -s.codes.total(), s.server, s.tool))
-
-
-def _gather(by_tool: dict[tuple[str, str], Suspect], row: Row, graded: Graded) -> None:
-    tools, task = graded.registry.by_name, row.case.task
-    expected = [tool.name for tool in row.case.tools(*task.needed_tools)]
-    seen = set()
-    for miss in graded.grade.misses:
-        tool = tools.get(miss.tool or (miss.called if miss.called in tools else next(iter(expected), "")))
-        if tool is None or tool.server == SKILLS:
-            continue
-        suspect = by_tool.setdefault(tool.key, Suspect(*tool.key))
-        suspect.tasks.add(task.id)
-        for counter, name in (
-            (suspect.codes, miss.code),
-            (suspect.arguments, miss.argument),
-            (suspect.confused_with, miss.called if miss.code == "wrong_tool" and miss.tool else None),
-            (suspect.invented, miss.called if miss.code == "unknown_tool" else None),
-        ):
-            if name and (id(counter), name) not in seen:  # A name counts once in each trial.
-                seen.add((id(counter), name))
-                counter[name] += 1
 
 
 def cheapest(card: Scorecard, column: str) -> tuple[Cell, str] | None:

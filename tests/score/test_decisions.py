@@ -41,8 +41,8 @@ def test_the_bracket_tells_interface_from_model(project, suite, models):
     report = project.read("SCORECARD.md")
     assert "The bracket is small (lower) and big (upper)." in report
     assert ("derived from the scores" in report) == (models is not ROLES)
-    evidence = "Confused with `get_forecast` ×2. Arguments that go wrong: `city` ×2. Invented names: `weather_now` ×2."
-    assert f"1. `get_weather` (weather), 3 tasks. {evidence}" in report
+    evidence = "Confused with `get_forecast` ×3. Arguments that go wrong: `city` ×4. Invented names: `weather_now` ×2."
+    assert f"1. `get_weather` (weather) ×9. Both models fail 3 tasks. {evidence}" in report
 
 
 @pytest.mark.parametrize("clock", [[tool("get_time", "The time.")], [{"name": "unusable", "inputSchema": {}}]])
@@ -52,7 +52,7 @@ def test_a_tool_that_takes_another_servers_request_fails_and_is_not_confused_wit
     project.write("scenarios/clock/tasks.yaml", [{"prompt": "Am I late?", "expect_any_call": True}])
     model.script = lambda body: RIGHT
     project.run("sweep", "--servers", "all")
-    assert "1. `get_weather` (weather), 1 task. Codes: `wrong_tool` ×1." in project.read("SCORECARD.md")
+    assert "1. `get_weather` (weather) ×1. Codes: `wrong_tool` ×1." in project.read("SCORECARD.md")
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,8 @@ from scorecard.records import ALL, Model
 from scorecard.run.access import Access
 from scorecard.run.asker import choose_writer
 from scorecard.run.sweep import Sweep
-from scorecard.score.blame import bracket, suspects
+from scorecard.score.blame import bracket
+from scorecard.score.mistakes.suspects import suspects
 
 _no_write = click.option("--no-write", is_flag=True, help="Store no trials.")
 _writer = click.option(

@@ -20,7 +20,6 @@ from scorecard.report.notes import cautions, problems, served_by
 from scorecard.report.triggers import TRIGGER_HEADER, TRIGGER_LEAD, trigger_rows
 from scorecard.score.blame import bracket
 from scorecard.score.card import Cell, breakdown
-from scorecard.score.mistakes.confusion import confusion
 from scorecard.score.mistakes.crowding import crowding
 from scorecard.score.row import Row
 from scorecard.score.sample import interval_of
@@ -67,7 +66,6 @@ def render_html(tally: Tally) -> bytes:
         "mean": mean,
         "interval_of": interval_of,
         "with_interval": with_interval,
-        "confusion": confusion,
         "group_figure": group_figure,
         "cap_of": cap_of,
         "lists": Lists(card, found),

@@ -1,10 +1,15 @@
 """A model's mistake. `reading` finds them in failed trials, and the other modules only group them."""
 
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Any, Literal, TypeVar, get_args
 
-from scorecard.records import Attempt, Tool
+from more_itertools import map_reduce, unique_everseen
+
+from scorecard.grade.route import Calls
+from scorecard.records import ALL, Attempt, Tool
 from scorecard.records.schema import ABSENT
+from scorecard.records.task import Step
 from scorecard.score.row import Graded, Row
 
 # A cause comes before the habits that it can lead to, and that order breaks ties.
@@ -32,6 +37,10 @@ Habit = Literal[
 ]
 HABITS: tuple[Habit, ...] = get_args(Habit)
 
+ToolKey = tuple[str, str]  # A tool's server and name. A tool that the model made up has an empty server.
+Swap = tuple[ToolKey | None, ToolKey | None]  # the expected tool and the called tool; None stands for no call
+Key = TypeVar("Key", bound=Hashable)
+
 
 @dataclass(frozen=True, slots=True)
 class Mistake:
@@ -40,15 +49,48 @@ class Mistake:
     habit: Habit
     row: Row
     graded: Graded
-    prompt: str  # what the user had just said
+    step: Step
     tool: Tool | None = None  # the tool that the model called
     wanted: Tool | None = None  # the tool that the task needed
     attempt: Attempt | None = None  # the call that shows the habit
     argument: str | None = None
     right_value: Any = ABSENT
     tried_name: str | None = None  # what the model wrote for a tool or an argument that has another name
-    detail: str = ""  # the grader's words
+    code: str | None = None  # that of the grader's miss
+    took_request: bool = False  # The call came in place of what the step needed, and not on top of it.
+
+    @property
+    def prompt(self) -> str:
+        return self.step.prompt
 
     @property
     def value(self) -> Any:
         return (self.attempt.arguments or {}).get(self.argument or "", ABSENT) if self.attempt else ABSENT
+
+    @property
+    def called(self) -> ToolKey | None:
+        if self.habit == "invented_tool":
+            return "", self.tried_name or ""
+        return self.tool.key if self.tool else None
+
+    @property
+    def swap(self) -> Swap | None:
+        """What the step expected and what came instead, if it lists its calls and the model chose otherwise."""
+        wanted = self.wanted.key if self.wanted else None
+        is_left_out = self.habit in ("no_call", "half_done") or not self.graded.trial.transcript.calls
+        if not self.step.has(Calls) or not (self.took_request or (wanted and is_left_out)):
+            return None
+        return wanted, self.called if self.took_request else None
+
+
+def once_each(rows: Iterable[Row]) -> list[Row]:
+    """The unit of every count of failures: a task counts once for each model, whatever its repeats and columns."""
+    own_column_first = sorted(rows, key=lambda row: row.case.registry.name == ALL)
+    return list(unique_everseen(own_column_first, key=lambda row: (row.case.model.tag, row.case.task.key)))
+
+
+def tasks_by(mistakes: Iterable[Mistake], key: Callable[[Mistake], Key | None]) -> dict[Key, list[Row]]:
+    """The failed tasks under each key, most first. A mistake whose key is None is left out."""
+    groups = map_reduce(mistakes, key, lambda mistake: mistake.row, once_each)
+    ranked = sorted(groups.items(), key=lambda group: (-len(group[1]), str(group[0])))
+    return {name: rows for name, rows in ranked if name is not None}

@@ -1,61 +1,52 @@
-"""Which tool was called where another was expected. The unit is the task, however often it made a mistake."""
+"""Which tool was called where another was expected. Only steps that list their calls take part."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from itertools import zip_longest
+from dataclasses import dataclass
 
-from scorecard.grade import gather
-from scorecard.grade.route import Calls, harmless
+from scorecard.grade.route import Calls
+from scorecard.score.mistakes import Mistake, Swap, ToolKey, once_each, tasks_by
+from scorecard.score.mistakes.reading import current_mistakes
 from scorecard.score.row import Row
-
-Swap = tuple[str | None, str | None]  # the expected tool and the called tool; None stands for no call
 
 
 @dataclass(frozen=True, slots=True)
 class Confusion:
-    swaps: dict[Swap, list[Row]] = field(default_factory=dict)  # A tool that is paired with itself was rightly called.
-    extras: dict[str, list[Row]] = field(default_factory=dict)  # by tool: calls beyond those that were expected
+    swaps: dict[Swap, list[Row]]  # The worst come first.
+    extras: dict[ToolKey, list[Row]]  # calls beyond those that were expected
+    right: Counter[ToolKey | None]  # by expected tool: the tasks that always got it
 
     @property
-    def mistakes(self) -> list[Swap]:
-        """The worst come first."""
-        wrong = (swap for swap in self.swaps if swap[0] != swap[1])
-        return sorted(wrong, key=lambda swap: (-len(self.swaps[swap]), swap[1] is None, str(swap)))
-
-    @property
-    def expected(self) -> list[str | None]:
+    def expected(self) -> list[ToolKey | None]:
         """Every expected tool, those with the most mistakes first."""
-        wrong = Counter(wanted for wanted, called in self.mistakes for _ in self.swaps[wanted, called])
-        return sorted({wanted for wanted, _ in self.swaps}, key=lambda name: (-wrong[name], name is None, name))
+        wrong = Counter(wanted for (wanted, _), rows in self.swaps.items() for _ in rows)
+        return sorted(wrong + self.right, key=lambda key: (-wrong[key], str(key)))
 
     @property
-    def called(self) -> list[str | None]:
+    def called(self) -> list[ToolKey | None]:
         """What was called by mistake, in the order of the worst mistakes."""
-        return list(dict.fromkeys(called for _, called in self.mistakes))
+        return list(dict.fromkeys(called for _, called in self.swaps))
 
-    def tasks_with(self, wanted: str | None, called: Iterable[str | None]) -> int:
+    def tasks_with(self, wanted: ToolKey | None, called: Iterable[ToolKey | None]) -> int:
         """The tasks that got any of these in place of `wanted`."""
-        return len({id(row) for name in called if name != wanted for row in self.swaps.get((wanted, name), ())})
+        return len(once_each(row for key in called for row in self.swaps.get((wanted, key), ())))
 
 
-def confusion(rows: Iterable[Row]) -> Confusion:
-    found = Confusion()
-    for row in rows:
-        for swap, is_extra in dict.fromkeys(_swaps(row)):
-            (found.extras.setdefault(swap[1] or "", []) if is_extra else found.swaps.setdefault(swap, [])).append(row)
-    return found
+def confusion(rows: list[Row]) -> Confusion:
+    mistakes = current_mistakes(rows)
+    missed = {(m.row.case, m.wanted and m.wanted.key) for m in mistakes if m.swap or m.habit == "unreadable_call"}
+    right = Counter(key for row in rows for key in set(_expected(row)) if (row.case, key) not in missed)
+    return Confusion(tasks_by(mistakes, lambda mistake: mistake.swap), tasks_by(mistakes, _extra), right)
 
 
-def _swaps(row: Row) -> Iterator[tuple[Swap, bool]]:
-    """Only tasks that list their expected calls take part. A call that a task allows is no mistake."""
-    steps = (pair for graded in row.graded for pair in gather(row.case.task, graded.registry, graded.trial.transcript))
-    for check, evidence in ((check, evidence) for step, evidence in steps for check in step.checks_of(Calls)):
-        made = Counter(attempt.name for attempt in evidence.attempts)
-        # Among several right tools, the tool that the model chose is taken as the expected one.
-        wanted = Counter(max(options, key=lambda one: one.tool in made).tool for options in check.as_shown(evidence))
-        strays = [name for name in (made - wanted).elements() if name not in harmless(evidence)]
-        pairs: list[Swap] = [(name, name) for name in (wanted & made).elements()]
-        pairs += zip_longest((wanted - made).elements(), strays)
-        for position, pair in enumerate(pairs or [(None, None)]):
-            yield pair, position > 0 and pair[0] is None
+def _extra(mistake: Mistake) -> ToolKey | None:
+    return mistake.called if mistake.habit in ("extra_call", "invented_tool") and not mistake.took_request else None
+
+
+def _expected(row: Row) -> Iterator[ToolKey | None]:
+    """Mistakes are read up to the first step that went wrong, so later steps are left out here too."""
+    last = min((miss.step for miss in row.misses if miss.step), default=None)
+    for check in (check for step in row.case.task.steps[:last] for check in step.checks_of(Calls)):
+        yield from (tool.key for call in check.calls for tool in row.case.tools(call.tool)[:1])
+        if not check.calls:
+            yield None

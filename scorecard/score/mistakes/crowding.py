@@ -1,10 +1,11 @@
 """What each server loses when its tools share a registry with every other server's."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 from scorecard.records import ALL, Model
 from scorecard.score.card import Scorecard
+from scorecard.score.mistakes import Mistake, ToolKey, tasks_by
+from scorecard.score.mistakes.reading import current_mistakes
 from scorecard.score.row import Row
 from scorecard.score.statistics import mean
 
@@ -15,7 +16,7 @@ class Crowding:
     server: str
     alone: float | None  # Both rates cover the same tasks. This one is None if the tasks run only in `all`.
     together: float | None
-    taken_by: Counter[tuple[str, str]]  # by server and tool: the trials in which that tool took a request
+    taken_by: dict[ToolKey, list[Row]]  # the requests that each tool of another server took
 
 
 def crowding(card: Scorecard) -> list[Crowding]:
@@ -31,13 +32,10 @@ def crowding(card: Scorecard) -> list[Crowding]:
             paired = [row for row in rows if row.case.task.server and row.case.task.id in alone]
             if rows:
                 rates = mean(alone[row.case.task.id] for row in paired), mean(row.pass_rate for row in paired or rows)
-                found.append(Crowding(model, server, *rates, _takers(rows, server)))
+                found.append(Crowding(model, server, *rates, tasks_by(current_mistakes(rows), _foreign_taker)))
     return found
 
 
-def _takers(rows: list[Row], server: str) -> Counter[tuple[str, str]]:
-    takers: Counter[tuple[str, str]] = Counter()
-    for graded in (graded for row in rows for graded in row.graded):
-        called = (graded.registry.by_name.get(miss.called or "") for miss in graded.grade.misses)
-        takers.update(sorted({tool.key for tool in called if tool and tool.server != server}))
-    return takers
+def _foreign_taker(mistake: Mistake) -> ToolKey | None:
+    is_foreign = mistake.tool and mistake.tool.server != mistake.row.case.task.home
+    return mistake.called if mistake.took_request and is_foreign else None

@@ -9,10 +9,11 @@ from more_itertools import map_reduce
 
 from scorecard.grade.route import expected_calls
 from scorecard.records import ALL, Model, Tool
-from scorecard.score.mistakes import HABITS, Habit, Mistake
-from scorecard.score.mistakes.reading import mistakes_of
+from scorecard.score.mistakes import HABITS, Habit, Mistake, once_each
+from scorecard.score.mistakes.reading import current_mistakes
 from scorecard.score.row import Row
 
+MOST_FINDINGS = 5  # that a report shows
 # One remedy serves all of a server's tools for these habits, so each is a single finding for the server.
 _OF_A_SERVER: set[Habit] = {"no_call", "too_early", "needless_call", "half_done", "wrong_outcome", "wrong_skill"}
 _OF_A_MODEL: set[Habit] = {"unreadable_call", "cut_off"}
@@ -24,28 +25,26 @@ class Finding:
     mistakes: tuple[Mistake, ...]
 
     @cached_property
-    def costs(self) -> list[tuple[Model, int]]:
-        """Each model with its failed tasks, most first. A task that also fails in `all` counts once."""
-        by_tag = map_reduce(self.mistakes, lambda mistake: mistake.row.case.model.tag, lambda mistake: mistake.row.case)
-        costs = [(cases[0].model, len({case.task.key for case in cases})) for cases in by_tag.values()]
-        return sorted(costs, key=lambda cost: -cost[1])
+    def rows(self) -> list[Row]:
+        return once_each(mistake.row for mistake in self.mistakes)
 
-    @property
-    def tasks(self) -> int:
-        return sum(tasks for _, tasks in self.costs)
+    @cached_property
+    def costs(self) -> list[tuple[Model, int]]:
+        """Each model with its failed tasks, most first."""
+        by_tag = map_reduce(self.rows, lambda row: row.case.model.tag, lambda row: row.case.model)
+        return sorted(((models[0], len(models)) for models in by_tag.values()), key=lambda cost: -cost[1])
 
     @cached_property
     def example(self) -> Mistake:
         """A short request of the model that suffers most, preferably in a trial that shows nothing else."""
-        own = [mistake for mistake in self.mistakes if mistake.row.case.model is self.costs[0][0]]
-
-        in_all_only = {s.row.case.task.key for s in own} - {s.row.case.task.key for s in own if not _in_all(s)}
-        is_of_all = 2 * len(in_all_only) > self.costs[0][1]
+        model, tasks = self.costs[0]
+        own = [mistake for mistake in self.mistakes if mistake.row.case.model is model]
+        is_of_all = 2 * sum(_in_all(row) for row in self.rows if row.case.model is model) > tasks
 
         def rank(mistake: Mistake) -> tuple[bool, bool, int, bool]:
             task, calls = mistake.row.case.task, mistake.graded.trial.transcript.calls
             size = max(len(calls), len(expected_calls(task)), 1)
-            return _in_all(mistake) != is_of_all, task.scenario, size, len(mistake.prompt) > 80
+            return _in_all(mistake.row) != is_of_all, task.scenario, size, len(mistake.prompt) > 80
 
         return min(own, key=rank)
 
@@ -66,15 +65,14 @@ class Finding:
 
 
 def find(rows: Iterable[Row]) -> list[Finding]:
-    """The findings of the current rows, costliest first. A control is meant to fail, and so has none."""
-    current = (row for row in rows if row.status == "ok" and not row.case.control)
-    groups = map_reduce((mistake for row in current for mistake in mistakes_of(row)), _subject)
+    """The findings of the current rows, costliest first."""
+    groups = map_reduce(current_mistakes(rows), _subject)
     findings = [Finding(mistakes[0].habit, tuple(mistakes)) for mistakes in groups.values()]
-    return sorted(findings, key=lambda finding: (-finding.tasks, HABITS.index(finding.habit)))
+    return sorted(findings, key=lambda finding: (-len(finding.rows), HABITS.index(finding.habit)))
 
 
-def _in_all(mistake: Mistake) -> bool:
-    return mistake.row.case.registry.name == ALL
+def _in_all(row: Row) -> bool:
+    return row.case.registry.name == ALL
 
 
 def _subject(mistake: Mistake) -> Hashable:

@@ -1,9 +1,10 @@
 """Reads each failed trial as the mistakes that it shows, such as taking one tool for another."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 from more_itertools import unique_everseen
@@ -29,6 +30,11 @@ _PLAIN: dict[str, Habit] = {
 _VAGUE: tuple[Habit, ...] = ("cut_off", "wrong_outcome")  # These are named only where nothing else explains a trial.
 
 
+def current_mistakes(rows: Iterable[Row]) -> list[Mistake]:
+    """Those that reports count. Stale rows are left out, and so are controls, which are meant to fail."""
+    return [mistake for row in rows if row.status == "ok" and not row.case.control for mistake in mistakes_of(row)]
+
+
 def mistakes_of(row: Row) -> list[Mistake]:
     return [mistake for graded in row.graded if graded.grade.misses for mistake in _FailedStep(row, graded).mistakes()]
 
@@ -44,18 +50,20 @@ class _FailedStep:
         self._later = task.steps[number or 1 :]
         self._needed = [tool for name in self._step.needed_tools for tool in graded.registry.find(name, task.home)]
         self._called = {attempt.name for attempt in self._evidence.attempts}
-        self._blank = Mistake("wrong_outcome", row, graded, self._step.prompt, wanted=next(iter(self._needed), None))
+        self._blank = Mistake("wrong_outcome", row, graded, self._step, wanted=next(iter(self._needed), None))
 
     def mistakes(self) -> list[Mistake]:
-        found = [replace(self._explain(miss), detail=miss.detail) for miss in self._misses]
+        found = [self._read(miss) for miss in self._misses]
         found += self._unasked_filters()
         found.sort(key=lambda mistake: HABITS.index(mistake.habit))
         telling = [mistake for mistake in found if mistake.habit not in _VAGUE] or found[:1]
-        return list(
-            unique_everseen(
-                telling, key=lambda mistake: (mistake.habit, mistake.tool and mistake.tool.key, mistake.argument)
-            )
-        )
+        return list(unique_everseen(telling, key=attrgetter("habit", "called", "argument", "swap")))
+
+    def _read(self, miss: Miss) -> Mistake:
+        """This alone decides whether a call took the request from the tool that should have had it."""
+        mistake = self._explain(miss)
+        stands_in = bool(miss.tool) or mistake.habit == "wrong_tool" or expects_no_call(self._step)
+        return replace(mistake, code=miss.code, took_request=bool(miss.called and mistake.called) and stands_in)
 
     def _explain(self, miss: Miss) -> Mistake:
         name, tools = miss.called or miss.tool or "", self._registry.by_name

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any, Literal, Protocol
 
-from more_itertools import map_reduce, unique_everseen
+from more_itertools import map_reduce
 
 from scorecard.grade.match import read_as
 from scorecard.grade.route import expected_calls
@@ -201,11 +201,6 @@ def skill_edits(trial: Trial, case: Case) -> list[str]:
     """The parts of skills that a trial read, and that the case would show otherwise."""
     catalog = case.task.setup.catalog
     return catalog.edits_since(trial.transcript) if catalog else []
-
-
-def distinct_requests(cases: Iterable[Case]) -> Iterator[Case]:
-    """Cases that send the same request share their trials, so only the first of them is evidence."""
-    return unique_everseen(cases, key=lambda case: case.request)
 
 
 def _refused(expected: Mapping[str, Any], schema: Schema) -> set[str | None]:

@@ -10,7 +10,7 @@ from more_itertools import map_reduce
 
 from scorecard.plan.cases import Case
 from scorecard.plan.counting import worst
-from scorecard.records import Trial
+from scorecard.records import Task, Trial
 from scorecard.score.row import Row
 from scorecard.score.statistics import interval, mean
 
@@ -23,8 +23,11 @@ _SHARED_INPUTS = ("model", "tools", "skill", "instructions", "system")
 
 def ties_of(case: Case) -> Ties:
     """Two cases with any of these values in common ask one thing: as one task, one request or one family."""
-    family = case.task.family
-    return case.task.key, case.fingerprint, *([f"family {family}"] if family else [])
+    return *task_ties(case.task), case.fingerprint
+
+
+def task_ties(task: Task) -> Ties:
+    return task.key, *([f"family {task.family}"] if task.family else [])
 
 
 def weights_of(row: Row) -> Ties:

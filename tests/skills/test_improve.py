@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from scorecard.commands.fit.texts import is_held_out
+from tests.commands.fit.halves import is_held_out
 from tests.projects import WEATHER
 from tests.scripted import prompt_of, say
 from tests.skills.conftest import TRIGGERS, activate, write_skill
@@ -34,6 +34,7 @@ def triggers(skills, model):
     return skills
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(
     ("file", "content", "verdict"),
     [
@@ -65,6 +66,7 @@ def test_a_writer_fills_in_a_blank_description_whose_trials_count_once_it_ships(
     assert model.take() == []
 
 
+@pytest.mark.slow
 def test_a_body_is_varied_whole(project, model):
     project.servers({"skill_mode": "body"}, weather=WEATHER)
     write_skill(project, "guide", "Guides.")

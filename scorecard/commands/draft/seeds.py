@@ -13,6 +13,7 @@ from scorecard.errors import unknown
 from scorecard.grade.route import Calls, expects_no_call
 from scorecard.plan import Plan
 from scorecard.records import Registry, Task, Tool
+from scorecard.score.sample import Sample, task_ties
 from scorecard.text import fold, mentions, spoken
 
 NO_CALL_TASKS = 2
@@ -93,11 +94,8 @@ def find_gaps(plan: Plan, servers: Sequence[str], tools: Sequence[str], each: in
 
 def _gaps(registry: Registry, tasks: Sequence[Task], each: int, only: Sequence[Tool]) -> Iterator[Gap]:
     """A family counts once. Starter tasks echo the descriptions, so they do not count as covering a tool."""
-    families: dict[object, Task] = {}
-    for task in tasks:
-        if task.home in (registry.name, None) and task.category != "starter":
-            families.setdefault(task.family or task.key, task)
-    own = families.values()
+    written = (task for task in tasks if task.home in (registry.name, None) and task.category != "starter")
+    own = [unit[0] for unit in Sample.of(written, task_ties).units]
     for tool in (tool for tool in registry.tools if not only or tool in only):
         covered = sum(any(tool in registry.find(name, task.home) for name in _first_choices(task)) for task in own)
         if covered < each:

@@ -1,7 +1,10 @@
 """`scorecard fit`, and `scorecard improve`, which is the same search for one text."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -10,41 +13,51 @@ from scorecard.commands import options
 from scorecard.commands.console import DONE, INCOMPLETE, say, show, show_json
 from scorecard.commands.fit.budget import Budget
 from scorecard.commands.fit.candidates import read_overrides_to_try, read_texts
-from scorecard.commands.fit.experiment import Experiment, Method, split
+from scorecard.commands.fit.experiment import ONE_TEXT, Experiment, Method, divide
 from scorecard.commands.fit.interface import Interface
 from scorecard.commands.fit.render import fit_json, fit_text, improve_json, improve_text
 from scorecard.commands.fit.search import search
 from scorecard.commands.fit.shipping import check_out, how_to_ship, nothing_to_ship
-from scorecard.commands.fit.subject import Proposal
-from scorecard.commands.fit.texts import VariedText, description_of, text_of_skill
+from scorecard.commands.fit.subject import Proposal, Subject
+from scorecard.commands.fit.texts import description_of, text_of_skill
 from scorecard.commands.interrupt import Interrupted, complete
 from scorecard.commands.progress import Progress
 from scorecard.errors import BadInput, unknown
 from scorecard.plan import Plan
 from scorecard.plan.jobs import Selection
 from scorecard.project.write import block_yaml
-from scorecard.records import ALL, Model
+from scorecard.records import ALL
 from scorecard.run.access import Access
 from scorecard.run.asker import choose_writer
 from scorecard.run.sweep import Sweep
 from scorecard.score.blame import bracket
 from scorecard.score.mistakes.suspects import suspects
+from scorecard.score.split import Split
 
 _no_write = click.option("--no-write", is_flag=True, help="Store no trials.")
 _writer = click.option(
     "--writer", metavar="TAG", help="The model that writes. Default: as in draft; none with --candidates."
 )
+_candidates = partial(click.option, "--candidates", "files", multiple=True, type=options.FILE)
+
+
+@dataclass(frozen=True)
+class _Flags:
+    """The options that both commands take."""
+
+    files: tuple[Path, ...]
+    writer: str | None
+    rounds: int
+    budget: int
+    models: tuple[str, ...]
+    base_url: str | None
+    no_write: bool
+    as_json: bool
 
 
 @click.command("fit")
 @click.argument("server", required=False)
-@click.option(
-    "--candidates",
-    "files",
-    multiple=True,
-    type=options.FILE,
-    help="Overrides to try first: one mapping, or a list of them. May be repeated.",
-)
+@_candidates(help="Overrides to try first: one mapping, or a list of them. May be repeated.")
 @_writer
 @click.option("--rounds", type=click.IntRange(0, 50), default=1, metavar="N", help="Rounds of writing. Default: 1.")
 @click.option(
@@ -58,49 +71,29 @@ _writer = click.option(
 @_no_write
 @options.as_json
 @options.config
-def fit_command(
-    server: str | None,
-    files: tuple[Path, ...],
-    writer: str | None,
-    rounds: int,
-    budget: int,
-    out: Path | None,
-    alone: bool,
-    models: tuple[str, ...],
-    only: str | None,
-    base_url: str | None,
-    no_write: bool,
-    as_json: bool,
-) -> None:
+def fit_command(server: str | None, out: Path | None, alone: bool, only: str | None, **shared: Any) -> None:
     """Find the overrides with which your models use SERVER best, and prove them on held-out tasks.
 
     SERVER may be `all`, which is the default where there are several. Only --out changes a file of yours.
     """
-    plan = options.given_plan()
-    columns = plan.project.server_columns
-    if not columns:
+    flags, plan = _Flags(**shared), options.given_plan()
+    if not (columns := plan.project.server_columns):
         raise BadInput("there is no server to fit. Name one under 'servers'.")
     if (server := server or (ALL if ALL in columns else columns[0])) not in columns:
         raise unknown("server", server, columns)
     if out:
-        check_out(out, plan.project, files)
-    author = choose_writer(plan.project, writer) if rounds and (writer or not files) else None
-    sweep = _prepare(plan, Selection(models, (server,) if alone else (), only), base_url, no_write)
+        check_out(out, plan.project, flags.files)
+    sweep = _prepare(plan, Selection(flags.models, (server,) if alone else (), only), flags)
     interface = Interface(server, sweep.tally.plan, alone)
     if not (registry := interface.today.registries[server]).listed:
         raise BadInput(f"{registry.error or f'{server} is not listed'}. Run `scorecard doctor`.")
-    given = [proposal for file in files for proposal in read_overrides_to_try(file, interface)]
-    method = Method(ranks_competitors=server == ALL)
-    experiment = Experiment(interface, method, split(interface, sweep.cases, method), Budget(budget, "tokens"))
-    _search(sweep, experiment, given, author, rounds)
-    proven = interface.overrides(experiment.best.edits) if experiment.best and experiment.verdict == "improved" else {}
+    given = [proposal for file in flags.files for proposal in read_overrides_to_try(file, interface)]
+    experiment = _search(sweep, interface, Method(ranks_competitors=server == ALL), given, flags)
+    proven = interface.overrides(experiment.proven.edits) if experiment.proven else {}
     if out and proven:
         replace_file(out, block_yaml(proven).encode())
-    if as_json:
-        show_json(fit_json(experiment, interface))
-    else:
-        then = how_to_ship(proven, server, out, plan.project) if proven else nothing_to_ship(experiment, out)
-        show(f"{fit_text(experiment)}\n\n{then}".rstrip())
+    then = how_to_ship(proven, server, out, plan.project) if proven else nothing_to_ship(experiment, out)
+    show_json(fit_json(experiment, interface)) if flags.as_json else show(f"{fit_text(experiment)}\n\n{then}".rstrip())
     raise SystemExit(INCOMPLETE if experiment.verdict == "incomplete" else DONE)
 
 
@@ -112,13 +105,7 @@ def fit_command(
     type=click.Choice(["description", "procedure"], case_sensitive=False),
     help="The skill's text to vary. Default: the one that more tasks test.",
 )
-@click.option(
-    "--candidates",
-    "files",
-    multiple=True,
-    type=options.FILE,
-    help="Texts to try: a YAML list, or any other file as one text. May be repeated.",
-)
+@_candidates(help="Texts to try: a YAML list, or any other file as one text. May be repeated.")
 @_writer
 @click.option("--rounds", type=click.IntRange(1, 50), default=2, metavar="N", help="Rounds of writing. Default: 2.")
 @click.option("--budget", type=click.IntRange(1), default=1000, metavar="N", help="Most model calls. Default: 1000.")
@@ -128,20 +115,7 @@ def fit_command(
 @_no_write
 @options.as_json
 @options.config
-def improve_command(
-    tool: str | None,
-    skill: str | None,
-    part: str | None,
-    files: tuple[Path, ...],
-    writer: str | None,
-    rounds: int,
-    budget: int,
-    min_tasks: int,
-    models: tuple[str, ...],
-    base_url: str | None,
-    no_write: bool,
-    as_json: bool,
-) -> None:
+def improve_command(tool: str | None, skill: str | None, part: str | None, min_tasks: int, **shared: Any) -> None:
     """Find a better description for TOOL, and prove it on held-out tasks.
 
     Without TOOL or --skill, it takes the most suspect tool. It changes none of your files.
@@ -150,42 +124,43 @@ def improve_command(
         raise click.UsageError("give either TOOL or --skill, not both")
     if part and not skill:
         raise click.UsageError("--part needs --skill")
-    plan = options.given_plan()
-    author = choose_writer(plan.project, writer) if writer or not files else None
-    sweep = _prepare(plan, Selection(models), base_url, no_write)
-    varied = text_of_skill(skill, part, plan.project) if skill else _description(sweep, tool)
-    given = [proposal for file in files for proposal in read_texts(file, varied)]
-    # Texts for one place are few, so each is measured in full and any gain counts.
-    method = Method("text", margin=0, gives_up=False, discounts_quotes=False, guards=6, fewest_tasks=min_tasks)
-    experiment = Experiment(varied, method, split(varied, sweep.cases, method), Budget(budget, "calls"))
-    _search(sweep, experiment, given, author, rounds)
-    show_json(improve_json(experiment, varied)) if as_json else show(improve_text(experiment, varied))
+    flags = _Flags(**shared)
+    sweep = _prepare(options.given_plan(), Selection(flags.models), flags)
+    plan = sweep.tally.plan
+    varied = text_of_skill(skill, part, plan.project) if skill else description_of(tool or _suspect(sweep), plan)
+    given = [proposal for file in flags.files for proposal in read_texts(file, varied)]
+    experiment = _search(sweep, varied, replace(ONE_TEXT, fewest_tasks=min_tasks), given, flags)
+    show_json(improve_json(experiment, varied)) if flags.as_json else show(improve_text(experiment, varied))
     raise SystemExit(INCOMPLETE if experiment.verdict == "incomplete" else DONE)
 
 
-def _prepare(plan: Plan, selection: Selection, base_url: str | None, no_write: bool) -> Sweep:
-    store = options.open_store(plan, None if no_write else plan.project.results)
-    return complete(Sweep.prepare(plan, store, Access(plan.project, say, base_url), selection), "the servers")
+def _prepare(plan: Plan, selection: Selection, flags: _Flags) -> Sweep:
+    store = options.open_store(plan, None if flags.no_write else plan.project.results)
+    return complete(Sweep.prepare(plan, store, Access(plan.project, say, flags.base_url), selection), "the servers")
 
 
-def _search(sweep: Sweep, experiment: Experiment, given: Sequence[Proposal], writer: Model | None, rounds: int) -> None:
-    stores = sweep.store.folder is not None
+def _search(sweep: Sweep, subject: Subject, method: Method, given: Sequence[Proposal], flags: _Flags) -> Experiment:
+    writes, stores = flags.rounds and (flags.writer or not flags.files), not flags.no_write
+    writer = choose_writer(sweep.access.project, flags.writer) if writes else None
+    parts = divide(subject, sweep.cases, Split.of(sweep.tally.plan.cases), method)
+    experiment = Experiment(subject, method, parts, Budget(flags.budget, method.unit))
     try:
         with Progress(in_batches=True) as progress:
-            complete(search(sweep, experiment, progress, given, writer, rounds), "the model")
+            complete(search(sweep, experiment, progress, given, writer, flags.rounds), "the model")
     except Interrupted:
         say("Interrupted. Finished trials are stored; run it again to go on." if stores else "Interrupted.")
         raise
     if stores and any(not trial.experiment for trial in progress.trials):
-        say("It measured what ships today too. `scorecard report` takes those trials into the scorecard.")
+        say(f"It measured today's {method.noun} too. `scorecard report` takes those trials into the scorecard.")
+    return experiment
 
 
-def _description(sweep: Sweep, tool: str | None) -> VariedText:
+def _suspect(sweep: Sweep) -> str:
+    """The selection alone picks the tool. Bad luck on its held-out tasks would otherwise make any text look good."""
     plan = sweep.tally.plan
-    if not tool:
-        card = sweep.tally.scorecard(sweep.cases)
-        found = [suspect for suspect in suspects(card, bracket(card)) if suspect.server in plan.registries]
-        if not found:
-            raise BadInput("no tool is suspect so far. Run `scorecard sweep` first, or name a tool.")
-        tool = f"{found[0].server}__{found[0].tool}"
-    return description_of(tool, plan.registries)
+    selection = Split.of(plan.cases).selection
+    card = sweep.tally.scorecard(case for case in sweep.cases if case.task.key in selection)
+    for suspect in suspects(card, bracket(card)):
+        if suspect.server in plan.registries:
+            return f"{suspect.server}__{suspect.tool}"
+    raise BadInput("no tool is suspect so far. Run `scorecard sweep` first, or name a tool.")

@@ -10,10 +10,12 @@ from scorecard.grade.answer import RulesOut
 from scorecard.jsontext import dump
 from scorecard.plan.cases import Case
 from scorecard.records import Transcript, Turn
+from scorecard.run.loop import FREE_TURNS
 from scorecard.score.judge import JUDGE_ATTEMPTS
 
 CHARACTERS_A_TOKEN = 4
 SHORT_TURN = 60  # tokens, until a model's own turns are known
+Unit = Literal["calls", "tokens"]
 _QUESTION = {"calls": 1, "tokens": 1000}
 
 
@@ -22,7 +24,7 @@ class Budget:
     """Tokens that come from an engine's cache are free. A price in calls is a bound, and one in tokens an estimate."""
 
     limit: int
-    unit: Literal["calls", "tokens"]
+    unit: Unit
     spent: int = 0
     _turn_costs: dict[str, dict[str, float]] = field(default_factory=lambda: defaultdict(dict))  # by tag and request
 
@@ -48,15 +50,19 @@ class Budget:
         """What a trial of each of these cases can take, apart from retries."""
         judging = sum(case.task.has(RulesOut) for case in trials) * JUDGE_ATTEMPTS * self.question
         if self.unit == "calls":
-            return judging + sum(case.task.setup.max_turns for case in trials)
+            return judging + sum(_turns(case) + FREE_TURNS * case.task.setup.free_loading for case in trials)
         usual = {tag: median(costs.values()) for tag, costs in self._turn_costs.items()}
-        turns = sum(usual.get(case.model.tag, SHORT_TURN) * case.task.setup.max_turns for case in trials)
+        turns = sum(usual.get(case.model.tag, SHORT_TURN) * _turns(case) for case in trials)
         read_once = {(case.model.tag, case.prefix): case for case in trials}.values()
         return judging + round(turns + sum(_size(request_of(case)) for case in read_once))
 
 
 def request_of(case: Case) -> object:
     return case.messages, case.registry.offered
+
+
+def _turns(case: Case) -> int:
+    return case.task.setup.max_turns * len(case.task.steps)
 
 
 def _tokens(turn: Turn, request: object) -> int:

@@ -1,7 +1,6 @@
 """The subject of `fit`: all that overrides can change about the tools of a server, or of `all`."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
@@ -12,7 +11,7 @@ from scorecard.commands.fit.proposals import propose
 from scorecard.commands.fit.subject import Edits, Proposal, Slot, Text
 from scorecard.plan import Plan
 from scorecard.plan.cases import Case
-from scorecard.records import ALL, Tool, Trial
+from scorecard.records import ALL, Tool
 from scorecard.records.overrides import Overrides, ToolOverride
 from scorecard.score.mistakes.reading import mistakes_of
 from scorecard.score.row import Row
@@ -59,18 +58,10 @@ class Interface:
     def is_shown_in(self, case: Case) -> bool:
         if case.control or case.task.setup.tools or (self.alone and case.registry.name != self.name):
             return False
-        return any(map(self._owns, case.registry.tools))
+        return any(map(self.owns, case.registry.tools))
 
     def is_tested_by(self, case: Case) -> bool:
         return case.registry.name == self.name
-
-    def rivals_of(self, edits: Edits, trials: Iterable[Trial], tools: Mapping[str, Sequence[Tool]]) -> int:
-        plans = self.today, self.apply(self.today, edits)
-        known = {case.inputs.tools for plan in plans for case in plan.cases}
-        met = (trial for trial in trials if trial.registry == self.name and trial.inputs.tools not in known)
-        # One candidate makes a tool list for each catalog of skills, but only one for each task.
-        lists = {(trial.inputs.prompt, trial.inputs.skill, trial.inputs.tools) for trial in met}
-        return max(Counter((prompt, skill) for prompt, skill, _ in lists).values(), default=0)
 
     def proposals(self, rows: Sequence[Row]) -> list[Proposal]:
         return [
@@ -84,12 +75,12 @@ class Interface:
         failing: dict[tuple[str, str], tuple[Tool, list[Row]]] = {}
         for row in rows:
             tools = (mistake.wanted or mistake.tool for mistake in mistakes_of(row))
-            if tool := next((tool for tool in tools if tool and self._owns(tool) and not tool.is_hidden), None):
+            if tool := next((tool for tool in tools if tool and self.owns(tool) and not tool.is_hidden), None):
                 failing.setdefault(tool.key, (tool, []))[1].append(row)
         worst = sorted(failing.values(), key=lambda entry: -len(entry[1]))[:MOST_TO_REWRITE]
         return [(Text(tool.listed_name, tool.shown.description or "", tool), own) for tool, own in worst]
 
-    def _owns(self, tool: Tool) -> bool:
+    def owns(self, tool: Tool) -> bool:
         return tool.server in self.today.project.settings.servers and self.name in (tool.server, ALL)
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from scorecard.commands.fit.experiment import PRUNED, Candidate, Experiment, HeldOutTest, tasks_in
+from scorecard.commands.fit.experiment import PRUNED, Candidate, Experiment, tasks_in
 from scorecard.commands.fit.interface import Interface
+from scorecard.commands.fit.proof import HeldOutTest
 from scorecard.commands.fit.texts import VariedText
 from scorecard.commands.fit.turn_off import TurnOff
 from scorecard.compare.pairs import Change
@@ -28,7 +29,7 @@ def improve_json(experiment: Experiment, varied: VariedText) -> dict[str, Any]:
         **({"server": varied.tool.server, "tool": varied.name} if varied.tool else {"skill": varied.name}),
         "part": varied.part,
         "before": varied.text,
-        "after": best.edits[slot] if best and experiment.verdict == "improved" else None,
+        "after": best.edits[slot] if best and experiment.proven else None,
         "selection": {"before": experiment.today, "candidates": candidates},
         "chosen": best.edits[slot] if best else None,
         "held_out": _cells_json(test.held_out if test else {}),
@@ -48,7 +49,7 @@ def fit_json(experiment: Experiment, interface: Interface) -> dict[str, Any]:
     return {
         **_shared_json(experiment),
         "server": interface.name,
-        "overrides": interface.overrides(best.edits) if best and experiment.verdict == "improved" else {},
+        "overrides": interface.overrides(best.edits) if best and experiment.proven else {},
         "chosen": interface.overrides(best.edits) if best else None,
         "selection": {"before": experiment.today, "candidates": candidates},
         "held_out": {
@@ -81,7 +82,7 @@ def _shared_json(experiment: Experiment) -> dict[str, Any]:
 def improve_text(experiment: Experiment, varied: VariedText) -> str:
     texts = [(candidate, shorten(candidate.edits[varied.slot], 70)) for candidate in experiment.candidates]
     blocks = [_choosing(experiment, "Text", shorten(varied.text, 70) or "(none)", texts), *_outcome(experiment)]
-    if (best := experiment.best) and experiment.verdict == "improved":
+    if best := experiment.proven:
         blocks += [line(f"Make this {varied.label}, then run `scorecard sweep`:"), best.edits[varied.slot]]
     return "\n\n".join(blocks)
 
@@ -132,28 +133,14 @@ def _turn_off_json(entry: TurnOff) -> dict[str, Any]:
 
 
 def _turn_off(experiment: Experiment) -> Iterator[str]:
-    if not (ranked := _ranked(experiment)):
-        return
-    header = [
-        f"Turning off, in {ALL}",
-        "Requests taken",
-        "Gain on the others",
-        "Tasks lost",
-        "Tokens saved",
-        "Override",
-    ]
-    rows = [
-        [
-            entry.competitor.name,
-            str(entry.competitor.takes),
-            f"{points(entry.gain)} on {count(entry.compared, 'task')}",
-            str(len(entry.lost)),
-            "" if entry.tokens is None else f"{entry.tokens:,}",
-            dump(_hiding(entry)),
-        ]
-        for entry in ranked
-    ]
-    yield f"{columns([header, *rows])}\nThese gains were measured on the tasks that choose, so they are not yet proof."
+    titles = "Requests taken", "Gain on the others", "Tasks lost", "Tokens saved", "Override"
+    rows = [[f"Turning off, in {ALL}", *titles]]
+    for entry in _ranked(experiment):
+        tool, gain = entry.competitor, f"{points(entry.gain)} on {count(entry.compared, 'task')}"
+        tokens = "" if entry.tokens is None else f"{entry.tokens:,}"
+        rows.append([tool.name, str(tool.takes), gain, str(len(entry.lost)), tokens, dump(_hiding(entry))])
+    if experiment.turn_off:
+        yield f"{columns(rows)}\nThese gains were measured on the tasks that choose, so they are not yet proof."
 
 
 def _judging(test: HeldOutTest) -> str:
@@ -180,7 +167,7 @@ def _reason(experiment: Experiment) -> str:
         return f"on tasks that had no part in the choice, the gain of {listed(gaining)} is more than noise explains."
     return (
         f"the chosen {noun} helped on the tasks that chose it, but not provably on the held-out ones, "
-        f"where at least {fewest_flips(test.level)} would have to get better. Keep today's {noun}."
+        f"where at least {fewest_flips(test.level)} would have to get better and the rate rise. Keep today's {noun}."
     )
 
 
@@ -197,9 +184,8 @@ def _notes(experiment: Experiment) -> Iterator[str]:
         yield "No other task meets this tool, so nothing shows whether the text draws calls that are not meant for it."
     if isinstance(subject, Interface) and not any(expects_no_call(case.task) for case in judging):
         yield "No held-out task expects no call, so none would show a model that now calls too readily. Write some."
-    if test.looks > 1:
-        judged = count(test.looks, experiment.method.noun)
-        yield f"The held-out tasks have now judged {judged}, so a gain needs p ≤ {test.level:.2g}."
+    if test.earlier_looks:
+        yield f"After {count(test.earlier_looks, 'earlier look')} at these tasks, a gain needs p ≤ {test.level:.2g}."
 
 
 def _cells_json(cells: Mapping[str, Change]) -> dict[str, Any]:

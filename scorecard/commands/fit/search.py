@@ -6,8 +6,10 @@ from contextlib import aclosing, suppress
 from more_itertools import map_reduce
 
 from scorecard.commands.fit.candidates import as_shipped, is_too_long
-from scorecard.commands.fit.experiment import PRUNED, Candidate, Experiment, Rows, prove, tasks_in
+from scorecard.commands.fit.experiment import PRUNED, Candidate, Experiment, tasks_in
+from scorecard.commands.fit.looks import share_of
 from scorecard.commands.fit.prompts import ask_for_text
+from scorecard.commands.fit.proof import Rows, prove
 from scorecard.commands.fit.race import BATCH, Race
 from scorecard.commands.fit.runner import CandidateRunner
 from scorecard.commands.fit.subject import Edits, Proposal, Slot, aim_of
@@ -205,10 +207,8 @@ class _Search:
         neighbours = [before for before, after in pairs if before.fingerprint != after.fingerprint]
         self._say(f"Judging the best candidate on {count(tasks_in(parts.held_out), 'held-out task')}.")
         await runner.measure(({}, parts.held_out + neighbours), (edits, parts.held_out + neighbours))
-        prompts = {case.inputs.prompt for case in parts.held_out}
-        earlier = [trial for trial in index.experiments if trial.scored and trial.inputs.prompt in prompts]
-        looks = 1 + self._subject.rivals_of(edits, earlier, index.tools)
-        self._experiment.test = prove(rows(parts.held_out), rows(neighbours), looks)
+        share = share_of(self._subject, index, *(runner.under(edits, p) for p in (parts.selection, parts.held_out)))
+        self._experiment.test = prove(rows(parts.held_out), rows(neighbours), share)
 
 
 def _involved(row: Row) -> set[tuple[str, str]]:

@@ -8,7 +8,7 @@ from more_itertools import map_reduce
 
 from scorecard.plan import Plan
 from scorecard.plan.cases import Case
-from scorecard.records import Tool, Trial
+from scorecard.records import Tool
 from scorecard.records.catalog import SKILLS
 from scorecard.score.row import Row
 
@@ -70,8 +70,8 @@ class Subject(Protocol):
 
     def is_tested_by(self, case: Case) -> bool: ...
 
-    def rivals_of(self, edits: Edits, trials: Iterable[Trial], tools: Mapping[str, Sequence[Tool]]) -> int:
-        """How many other candidates these trials met. `tools` holds the stored tool lists."""
+    def owns(self, tool: Tool) -> bool:
+        """Whether an edit to this tool is an edit to the subject."""
 
     def proposals(self, rows: Sequence[Row]) -> list[Proposal]:
         """What rules make of the failures in these rows, the most promising first."""

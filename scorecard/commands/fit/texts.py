@@ -1,6 +1,6 @@
 """The subjects of `improve`: a tool's description, or a skill's description, procedure or body."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import PurePosixPath
@@ -8,14 +8,12 @@ from pathlib import PurePosixPath
 from scorecard.commands.fit.subject import Edits, Proposal, Text
 from scorecard.errors import BadInput, suggest, unknown
 from scorecard.grade.skill import SkillChoice
-from scorecard.jsontext import hash_of
 from scorecard.plan import Plan
 from scorecard.plan.cases import Case
-from scorecard.records import ALL, Project, Registry, Task, Tool, Trial
+from scorecard.records import ALL, Project, Task, Tool
 from scorecard.records.catalog import Catalog
 from scorecard.records.overrides import ToolOverride
 from scorecard.score.row import Row
-from scorecard.text import fold
 
 
 @dataclass(frozen=True)
@@ -54,21 +52,14 @@ class VariedText(Text):
         return plan.with_listings({self.tool.server: replace(listing, tools=tuple(tools))})
 
     def is_shown_in(self, case: Case) -> bool:
-        shown = self._among(case.registry.tools) if self.tool else case.task.setup.procedure == self.text
-        return bool(shown) and not case.control
+        shown = any(map(self.owns, case.registry.tools)) if self.tool else case.task.setup.procedure == self.text
+        return shown and not case.control
 
     def is_tested_by(self, case: Case) -> bool:
-        return self.tool is None or self._among(case.tools(*case.task.needed_tools)) is not None
+        return _is_own_column(case) and (not self.tool or any(map(self.owns, case.tools(*case.task.needed_tools))))
 
-    def rivals_of(self, edits: Edits, trials: Iterable[Trial], tools: Mapping[str, Sequence[Tool]]) -> int:
-        text = edits[self.slot]
-        if self.tool is None:
-            return len({trial.inputs.skill for trial in trials} - {hash_of(text), hash_of(self.text)})
-        met = (self._among(tools.get(hash, ())) for hash in {trial.inputs.tools for trial in trials})
-        return len({tool.shown.description or "" for tool in met if tool} - {text, self.text})
-
-    def _among(self, tools: Iterable[Tool]) -> Tool | None:
-        return next((tool for tool in tools if self.tool and tool.key == self.tool.key), None)
+    def owns(self, tool: Tool) -> bool:
+        return not self.tool or tool.key == self.tool.key
 
 
 @dataclass(frozen=True)
@@ -88,11 +79,7 @@ class SkillDescription(VariedText):
         return case.task.setup.catalog in self.catalogs and not case.control
 
     def is_tested_by(self, case: Case) -> bool:
-        return _tests_trigger(case.task, self.name)
-
-    def rivals_of(self, edits: Edits, trials: Iterable[Trial], tools: Mapping[str, Sequence[Tool]]) -> int:
-        known = {self._reword(catalog, t).hash for catalog in self.catalogs for t in (edits[self.slot], self.text)}
-        return len({trial.inputs.skill for trial in trials} - known)
+        return _is_own_column(case) and _tests_trigger(case.task, self.name)
 
     def _reword(self, catalog: Catalog, text: str) -> Catalog:
         if catalog not in self.catalogs:
@@ -101,8 +88,8 @@ class SkillDescription(VariedText):
         return catalog.with_skill(replace(skill, fields={**skill.fields, "description": text}))
 
 
-def description_of(name: str, registries: Mapping[str, Registry]) -> VariedText:
-    servers = [registry for column, registry in registries.items() if column != ALL]
+def description_of(name: str, plan: Plan) -> VariedText:
+    servers = [registry for column, registry in plan.registries.items() if column != ALL]
     found = [tool for registry in servers for tool in registry.find(name, None)]
     if not found:
         raise unknown("tool", name, (tool.listed_name for registry in servers for tool in registry.tools))
@@ -135,10 +122,10 @@ def text_of_skill(written: str, part: str | None, project: Project) -> VariedTex
     raise BadInput(f"no task or scenario uses the skill '{written}'. {remedy}")
 
 
+def _is_own_column(case: Case) -> bool:
+    """A task is tested once, so its case in `all` is a neighbour unless it runs only there."""
+    return case.task.server in (None, case.registry.name)
+
+
 def _tests_trigger(task: Task, name: str) -> bool:
     return any(check.name in (name, None) for check in task.checks_of(SkillChoice))
-
-
-def is_held_out(prompt: str) -> bool:
-    """True for half of all prompts. It depends on the prompt alone, so no other edit moves a task between halves."""
-    return int(hash_of(fold(prompt)), 16) % 2 == 1

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from benchmarks.luck import fit_by_chance
-from scorecard.commands.fit.texts import is_held_out
+from tests.commands.fit.halves import is_held_out
 from tests.projects import NOTES, WEATHER, tool
 from tests.scripted import call, error, prompt_of, say
 
@@ -65,12 +65,14 @@ def test_the_terminal_gives_overrides_to_paste(weather):
     assert "nothing to gain" in fit(weather)["reason"]
 
 
+@pytest.mark.slow
 def test_the_terminal_says_what_is_left_to_try_and_that_nothing_was_written(weather, model):
     model.script = say("No.")
     printed = weather.run("fit", "--rounds", 0, "--out", "fitted.yaml").stdout
     assert "fitted.yaml was not written. More tasks, or ideas of your own" in printed
 
 
+@pytest.mark.slow
 def test_it_warns_if_no_held_out_task_could_show_needless_calls(weather):
     assert "calls too readily" in " ".join(fit(weather)["notes"])
     weather.write("scenarios/weather/chat.yaml", [{"prompt": f"Thanks {n}!", "expect_tool": None} for n in range(8)])
@@ -87,6 +89,7 @@ def test_passing_a_quoted_request_is_no_gain(weather, model):
     assert not {prompt_of(body) for body in model.take()} & set(HELD_OUT)
 
 
+@pytest.mark.slow
 def test_a_loser_is_given_up_after_a_few_requests(weather, model):
     model.script = say("No.")
     candidates = fit(weather)["selection"]["candidates"]
@@ -98,6 +101,7 @@ def right_tool(body):
     return "get_weather" if prompt_of(body).startswith("Wet") else "get_forecast"
 
 
+@pytest.mark.slow
 def test_it_takes_the_names_that_the_model_tried(weather, model):
     model.script = lambda body: call(right_tool(body).removeprefix("get_"), city="X")
     names = {"get_weather": {"name": "weather"}, "get_forecast": {"name": "forecast"}}
@@ -110,6 +114,7 @@ def test_it_takes_the_argument_names_that_the_model_tried(weather, model):
     assert fit(weather)["overrides"] == {"weather": {"get_weather": {"arguments": {"city": {"name": "town"}}}}}
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(("cure", "key"), [("enum", "enum"), ("Leave it out", "description"), ("nothing", "hide")])
 def test_an_invented_argument_gets_the_mildest_cure_that_works(weather, model, cure, key):
     unit = {"type": "string", "default": "metric", "description": "metric or imperial"}
@@ -126,6 +131,7 @@ def test_an_invented_argument_gets_the_mildest_cure_that_works(weather, model, c
     assert key in change and ("hide" in change) == (key == "hide")
 
 
+@pytest.mark.slow
 def test_an_example_call_shows_a_value_in_its_right_form(weather, model):
     tasks = [task | {"expect_args": {"city": task["id"].upper()}} for task in NOW]
     weather.write("scenarios/weather/tasks.yaml", tasks)
@@ -143,6 +149,7 @@ def test_an_example_call_shows_a_value_in_its_right_form(weather, model):
     )
 
 
+@pytest.mark.slow
 def test_it_reorders_for_a_model_that_takes_the_first_tool(weather, model):
     weather.write("scenarios/weather/tasks.yaml", AHEAD)
     model.script = lambda body: call(next(iter(shown(body))), city="X")
@@ -150,6 +157,7 @@ def test_it_reorders_for_a_model_that_takes_the_first_tool(weather, model):
     assert found["verdict"] == "improved" and re.search("position|hide", json.dumps(found["overrides"]))
 
 
+@pytest.mark.slow
 def test_winners_are_combined_and_what_adds_nothing_is_dropped(weather):
     weather.servers({"overrides": {"weather": {"find_notes": {"name": "notes"}}}}, weather=WEATHER + NOTES)
     given = [described(get_weather="Wet?", erase_notes="Idle."), described(get_forecast="Outlook.")]
@@ -157,6 +165,7 @@ def test_winners_are_combined_and_what_adds_nothing_is_dropped(weather):
     assert fit(weather, candidates=given)["overrides"] == {"weather": kept}
 
 
+@pytest.mark.slow
 def test_a_task_whose_tool_is_hidden_is_lost(weather, model):
     model.script = lambda body: call(list(shown(body))[-1], city="X")
     weather.write(
@@ -166,6 +175,7 @@ def test_a_task_whose_tool_is_hidden_is_lost(weather, model):
     assert (found["verdict"], found["selection"]["candidates"][0]["rate"]) == ("unproven", None)
 
 
+@pytest.mark.slow
 def test_every_selected_model_is_checked_for_harm(weather, model):
     def contrary(body):
         is_upset = "Wet" in json.dumps(body["tools"]) and prompt_of(body) in HELD_OUT
@@ -179,6 +189,7 @@ def test_every_selected_model_is_checked_for_harm(weather, model):
     assert fit(weather, "--models", "m")["verdict"] == "improved"
 
 
+@pytest.mark.slow
 def test_harm_in_all_counts_unless_the_server_is_fitted_alone(weather, model):
     weather.servers(weather=WEATHER, notes=NOTES)
     weather.write(
@@ -195,6 +206,7 @@ def test_harm_in_all_counts_unless_the_server_is_fitted_alone(weather, model):
     assert fit(weather, "weather", "--alone")["verdict"] == "improved"
 
 
+@pytest.mark.slow
 def test_for_all_it_ranks_the_tools_to_turn_off(weather, model):
     weather.servers(weather=WEATHER, notes=NOTES)
     weather.write("scenarios/notes/tasks.yaml", [{"id": "find", "prompt": "Search it.", "expect_tool": "find_notes"}])
@@ -214,6 +226,7 @@ def test_for_all_it_ranks_the_tools_to_turn_off(weather, model):
     assert "the server notes" in weather.run("fit", "--rounds", 0).stdout
 
 
+@pytest.mark.slow
 def test_a_writer_rewords_several_tools_and_a_second_run_costs_nothing(weather, model):
     def writes_or_reads(body):
         if "tools" not in body:
@@ -229,6 +242,7 @@ def test_a_writer_rewords_several_tools_and_a_second_run_costs_nothing(weather, 
     assert weather.json("fit") == found | {"tokens": 0} and model.take() == []
 
 
+@pytest.mark.slow
 def test_an_outage_proves_nothing_and_a_second_run_goes_on(weather, model):
     model.script = lambda body: error(500, "boom") if prompt_of(body) == HELD_OUT[0] else goes_by_words(body)
     assert fit(weather, exit=3)["overrides"] == {}
@@ -243,11 +257,13 @@ def test_the_budget_is_in_tokens_and_keeps_enough_to_judge(weather, model):
     assert found["verdict"] == "improved" and found["tokens"] <= 9500 and "1 candidate untried" in found["notes"][0]
 
 
+@pytest.mark.slow
 def test_each_further_candidate_on_the_same_tasks_needs_more_proof(weather):
     levels = [fit(weather, candidates=described(get_weather=text))["level"] for text in ("Wet", "Wet", "Wet!")]
-    assert levels == [0.05, 0.05, 0.025]
+    assert levels == [0.04, 0.04, 0.005]
 
 
+@pytest.mark.slow
 def test_luck_is_not_taken_for_a_gain(project):
     runs = [fit_by_chance(project, seed) for seed in range(10)]
     assert sum(bool(run["chosen"]) for run in runs) >= 5

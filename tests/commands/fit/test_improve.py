@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from scorecard.commands.fit.texts import is_held_out
+from tests.commands.fit.halves import is_held_out
 from tests.projects import NOTES, NOTES_TASKS, REPOSITORY, WEATHER, Folder
 from tests.scripted import call, error, prompt_of, results_in, say, turns
 
@@ -44,6 +44,7 @@ def improve(project, *texts, flags=(), exit=0):
     return project.json("improve", "get_weather", "--candidates", "texts.yaml", *flags, exit=exit)
 
 
+@pytest.mark.slow
 def test_a_family_stays_in_one_half_and_counts_as_one_task(weather):
     weather.write("scenarios/weather/tasks.yaml", [task | {"family": f"f{i // 2}"} for i, task in enumerate(NOW)])
     weather.write("texts.yaml", ["A good one."])
@@ -68,6 +69,7 @@ def test_the_best_text_is_judged_alone_and_printed_to_paste(weather, model):
     assert len({(description(body), prompt_of(body)) for body in sent}) == len(sent)
 
 
+@pytest.mark.slow
 def test_a_text_that_loses_its_own_tasks_in_all_is_harmful(weather, model):
     weather.servers(weather=WEATHER, notes=NOTES)
     model.script = lambda body: (
@@ -89,6 +91,7 @@ def test_a_judge_that_is_down_decides_nothing(weather, model):
     assert improve(weather, "good", flags=["--budget", 2000], exit=3)["verdict"] == "incomplete"
 
 
+@pytest.mark.slow
 def test_its_trials_count_only_once_the_text_ships(weather, model):
     before, files = weather.json("sweep"), weather.files()
     assert improve(weather, "good")["after"] == "good"
@@ -103,6 +106,7 @@ def test_its_trials_count_only_once_the_text_ships(weather, model):
     assert weather.json("sweep")["cells"]["m::weather"]["args_rate"] == 1 and model.take() == []
 
 
+@pytest.mark.slow
 def test_a_text_that_helps_only_where_it_was_chosen_is_refused(weather):
     found = improve(weather, " ".join(SELECTION))
     assert found["selection"]["candidates"][0]["rate"] == 1 and found["held_out"]["m"]["after"] == 0
@@ -115,12 +119,13 @@ def test_without_a_better_text_the_held_out_part_stays_unused(weather, model):
     assert not {prompt_of(body) for body in model.take()} & set(HELD_OUT)
 
 
+@pytest.mark.slow
 def test_each_further_text_on_the_same_tasks_needs_more_proof(weather, model):
     lucky = " ".join([SELECTION[0], *HELD_OUT[:5]])
     assert improve(weather, lucky)["verdict"] == "improved"
     assert improve(weather, lucky)["calls"] == 0
     again = improve(weather, f"{lucky} Really.")
-    assert (again["verdict"], again["level"], again["held_out"]["m"]["p_value"]) == ("unproven", 0.025, 1 / 32)
+    assert (again["verdict"], again["level"], again["held_out"]["m"]["p_value"]) == ("unproven", 0.005, 1 / 32)
 
 
 def test_a_text_that_takes_a_neighbours_calls_is_refused(weather):
@@ -130,6 +135,7 @@ def test_a_text_that_takes_a_neighbours_calls_is_refused(weather):
     assert improve(weather, "good, greedy", "good, and modest")["after"] == "good, and modest"
 
 
+@pytest.mark.slow
 def test_other_servers_are_neighbours_too(weather):
     weather.servers(weather=WEATHER, notes=NOTES)
     weather.write("scenarios/notes/tasks.yaml", [NOTES_TASKS[0], {"prompt": "Rye?", "expect_tool": "find_notes"}])
@@ -137,6 +143,7 @@ def test_other_servers_are_neighbours_too(weather):
     assert found["verdict"] == "harmful" and found["held_out"]["m"]["compared"] == len(HELD_OUT)
 
 
+@pytest.mark.slow
 def test_a_gain_for_one_model_does_not_excuse_a_loss_for_another(weather, model):
     def contrary(body):
         fails = "good" in description(body) and prompt_of(body) in HELD_OUT[:6]
@@ -149,6 +156,7 @@ def test_a_gain_for_one_model_does_not_excuse_a_loss_for_another(weather, model)
     assert improve(weather, "good", flags=["--models", "m"])["verdict"] == "improved"
 
 
+@pytest.mark.slow
 def test_a_writer_learns_over_rounds_and_never_sees_a_held_out_task(weather, model):
     texts = iter([SELECTION[0], "", "good", "good, too"])
     weather.models("m", {"tag": "w", "judge_only": True})
@@ -162,6 +170,7 @@ def test_a_writer_learns_over_rounds_and_never_sees_a_held_out_task(weather, mod
     assert not [prompt for prompt in HELD_OUT if prompt in "".join(briefs)]
 
 
+@pytest.mark.slow
 def test_the_parts_are_disjoint_and_no_edit_moves_a_task(weather):
     first = improve(weather, "No better.")["tasks"]
     assert sorted(first["selection"] + first["held_out"]) == sorted(task["id"] for task in NOW)
@@ -171,6 +180,7 @@ def test_the_parts_are_disjoint_and_no_edit_moves_a_task(weather):
     assert all(set(second[part]) - {"new"} == set(first[part]) for part in ("selection", "held_out"))
 
 
+@pytest.mark.slow
 def test_too_few_tasks_offers_draft(weather, model):
     weather.write("scenarios/weather/tasks.yaml", NOW[:39])
     said = weather.run("improve", "get_weather", exit=2).stderr
@@ -185,6 +195,15 @@ def test_the_budget_holds_and_keeps_enough_to_judge(weather, model):
     assert "1 candidate untried" in found["notes"][0]
 
 
+def test_the_budget_counts_every_turn_of_a_conversation(weather, model):
+    then = [{"prompt": "And now?", "expect_tool": "get_weather"}]
+    weather.write("scenarios/weather/tasks.yaml", [task | {"max_turns": 1, "then": then} for task in NOW])
+    weather.write("texts.yaml", ["good"])
+    said = weather.run("improve", "get_weather", "--candidates", "texts.yaml", "--budget", 159, exit=2).stderr
+    assert "can take 160 calls" in said and model.take() == []
+
+
+@pytest.mark.slow
 def test_an_outage_proves_nothing_and_a_second_run_goes_on(weather, model):
     model.script = lambda body: error(500, "boom") if prompt_of(body) == HELD_OUT[0] else reader(body)
     found = improve(weather, "good", exit=3)
@@ -194,6 +213,7 @@ def test_an_outage_proves_nothing_and_a_second_run_goes_on(weather, model):
     assert (found["verdict"], found["calls"]) == ("improved", 2)
 
 
+@pytest.mark.slow
 def test_a_skill(project, model):
     def follower(body):
         if results_in(body):
@@ -237,6 +257,7 @@ def test_bad_input_costs_no_call(weather, model, arguments, content, message):
     assert model.take() == []
 
 
+@pytest.mark.slow
 def test_the_example_memorises_exactly_its_selection(tmp_path, model):
     def looks_up(body):
         table = re.findall(r"For (\w+) write .*?(P\d+)", body["tools"][0]["function"]["description"])

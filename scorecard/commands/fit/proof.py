@@ -1,0 +1,74 @@
+"""What the held-out tasks and the neighbours prove about the chosen candidate."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from more_itertools import map_reduce
+
+from scorecard.commands.fit.looks import Share
+from scorecard.compare.pairs import Change, pair_rows
+from scorecard.compare.verdicts import decide
+from scorecard.grade.skill import SkillChoice
+from scorecard.records import ALL
+from scorecard.score.row import Row
+from scorecard.score.sample import Sample
+
+Verdict = Literal["improved", "unproven", "harmful", "incomplete"]
+Rows = Sequence[tuple[Row, Row]]  # each case, fully measured, as it ships today and with a candidate
+
+
+@dataclass(frozen=True)
+class HeldOutTest:
+    """By model tag, what ships today against the chosen candidate."""
+
+    verdict: Verdict
+    held_out: Mapping[str, Change]
+    neighbours: Mapping[str, Change]
+    level: float  # the p-value that a gain had to reach
+    earlier_looks: int
+    harms: list[str]
+
+
+def prove(held_out: Rows, neighbours: Rows, share: Share) -> HeldOutTest:
+    """A gain is tested at this look's share of the level, and harm at the whole level."""
+    own, others = _by_model(held_out, all_apart=False), decide(_by_model(neighbours)).cells
+    gains, falls = decide(own, alpha=share.alpha), _regressed(decide(own).cells)
+    harms = [
+        f"{tag} does worse on the {part} than noise explains"
+        for part, cells in (("held-out tasks", falls), ("neighbours", _regressed(others)))
+        for tag in cells
+    ] or list(_collapses([*held_out, *neighbours]))
+    verdict: Verdict = "harmful" if harms else "improved" if gains.verdict == "improved" else "unproven"
+    return HeldOutTest(verdict, {**gains.cells, **falls}, others, gains.level, share.earlier, harms)
+
+
+def _regressed(cells: Mapping[str, Change]) -> dict[str, Change]:
+    return {tag: cell for tag, cell in cells.items() if cell.verdict == "regressed"}
+
+
+def _by_model(rows: Rows, *, all_apart: bool = True) -> dict[str, Change]:
+    """With `all_apart`, `all` is a cell of its own, so that a gain on one server cannot hide a loss there."""
+
+    def cell(sides: tuple[Row, Row]) -> str:
+        case = sides[0].case
+        return f"{case.model.tag}::{ALL}" if all_apart and case.registry.name == ALL else case.model.tag
+
+    pairs = map_reduce(rows, cell, lambda sides: pair_rows(*sides))
+    return {key: Change(list(filter(None, own))) for key, own in pairs.items()}
+
+
+def _collapses(rows: Rows) -> Iterator[str]:
+    """Most tools have too few tasks for any test, but a tool that loses most of its passes must be noticed."""
+    by_tool: dict[str, list[tuple[Row, Row]]] = {}
+    for before, after in rows:
+        task = before.case.task
+        skills = [f"requests that expect {text}" for check in task.checks_of(SkillChoice) for text in check.describe()]
+        for name in [*task.needed_tools, *skills] or ["requests that need no tool"]:
+            by_tool.setdefault(name, []).append((before, after))
+    for name, some in by_tool.items():
+        for tag, cell in _by_model(some).items():
+            sample = Sample.of(cell.pairs, lambda pair: pair.ties)
+            was, now = sum(sample.means(lambda pair: pair.before)), sum(sample.means(lambda pair: pair.after))
+            if was - now >= 2 and now < was / 2:
+                yield f"{tag} falls from {was:.3g} passes to {now:.3g} on {name}"

@@ -37,6 +37,7 @@ def weather(project, model):
     return project
 
 
+@pytest.mark.slow
 def test_each_task_is_a_test_that_is_measured_once(weather, model):
     weather.write("pytest.ini", "[pytest]\ntestpaths = tests\n")
     weather.write("tests/test_custom.py", CUSTOM)
@@ -61,6 +62,7 @@ def test_a_miss_fails_with_the_text_of_show_and_an_outage_is_an_error(weather, m
     assert "2 failed, 1 error" in output
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("selection", [("-k", "qwen3:8b and now"), ("scorecard.yaml::qwen3:8b::weather::now",)])
 def test_only_what_is_selected_is_measured(weather, model, selection):
     weather.models("m", "qwen3:8b")
@@ -69,6 +71,7 @@ def test_only_what_is_selected_is_measured(weather, model, selection):
     assert [(body["model"], prompt_of(body)) for body in model.take()] == [("qwen3:8b", "Is it raining in Oslo?")]
 
 
+@pytest.mark.slow
 def test_collecting_measures_nothing_and_keeps_a_scenario_apart_from_its_namesake(weather, model):
     weather.write("scenarios/weather/now.yaml", {"prompt": "Hello", "expect_tool": None})
     before = weather.files()
@@ -93,6 +96,7 @@ def test_ids_that_look_alike_are_separate_tests(weather, model):
     assert "FAILED scorecard.yaml::m::weather::a  b" in output
 
 
+@pytest.mark.slow
 def test_under_xdist_one_process_measures_each_model_in_one_go(weather, model):
     weather.models("m", "n", "unselected")
 
@@ -101,6 +105,7 @@ def test_under_xdist_one_process_measures_each_model_in_one_go(weather, model):
     assert len(weather.journals()) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "workers"), [("expect_args", "expect_arg", 0), ("get_weather", "sky", 0), ("get_weather", "sky", 1)]
 )
@@ -113,6 +118,7 @@ def test_a_mistake_in_a_file_is_a_usage_error(weather, old, new, workers):
     assert "Traceback" not in output
 
 
+@pytest.mark.slow
 def test_the_fixture_alone_reads_stored_results(weather, model):
     weather.run("sweep")
     weather.write("test_custom.py", CUSTOM)
@@ -123,6 +129,7 @@ def test_the_fixture_alone_reads_stored_results(weather, model):
     assert model.take() == []
 
 
+@pytest.mark.slow
 def test_without_the_flag_or_the_fixture_nothing_heavy_is_imported(weather):
     check = """
         import sys

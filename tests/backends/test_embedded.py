@@ -57,6 +57,7 @@ def user(text):
     return {"role": "user", "content": text}
 
 
+@pytest.mark.slow
 def test_importing_loads_no_heavy_library():
     code = "import sys, scorecard.backends.embedded; print({'numpy', 'xllamacpp', 'gguf'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
@@ -118,6 +119,7 @@ def test_file_chooses_one_gguf_model():
             choose_gguf("a/b", names, pattern)
 
 
+@pytest.mark.slow
 def test_two_sweeps_convert_once_and_a_third_needs_no_network(home, monkeypatch, capfd):
     lines = []
 
@@ -152,11 +154,13 @@ FORGETFUL = b"""{{- strftime_now('%d %B %Y') + (' think' if enable_thinking is n
 {{- '<|im_start|>assistant\\n' if add_generation_prompt else '' -}}"""
 
 
+@pytest.mark.slow
 def test_a_template_that_builds_on_the_models_own_needs_one(home, tiny):
     with pytest.raises(FaultError, match="builds on the model's own"):
         asyncio.run(served(home, path=str(tiny), template="smollm3"))
 
 
+@pytest.mark.slow
 def test_smollm3_converts_to_four_bits_and_its_prompt_has_calls_and_no_date(home, monkeypatch):
     call = {"id": "1", "type": "function", "function": {"name": "get_weather", "arguments": '{"city":"Oslo"}'}}
     later = [{"role": "assistant", "tool_calls": [call]}, {"role": "tool", "content": "rain"}]
@@ -186,6 +190,7 @@ def test_only_a_quantization_other_than_the_default_changes_the_identity(home):
     assert plain == eight != four
 
 
+@pytest.mark.slow
 def test_a_gguf_repository_is_served_as_it_is(home, tiny, monkeypatch):
     with hub({"a/b": {"m-Q8_0.gguf": tiny.read_bytes(), "m-F16.gguf": b"unwanted"}}) as (address, requests):
         monkeypatch.setenv("HF_ENDPOINT", address)
@@ -196,6 +201,7 @@ def test_a_gguf_repository_is_served_as_it_is(home, tiny, monkeypatch):
     assert not any("F16" in path for _, path, _ in requests)
 
 
+@pytest.mark.slow
 def test_cancelling_a_download_tidies_up(home, monkeypatch):
     def interrupt(line):
         raise asyncio.CancelledError(line)
@@ -238,6 +244,7 @@ def test_each_slot_has_the_whole_window_and_prompts_keep_their_prefix(home, tiny
         post(url)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("content", "message"),
     [(None, "no file 'm.gguf'"), (b"<html>", "not a GGUF file"), (b"GGUF torn", "(?s)log ends:.*failed to")],
@@ -256,6 +263,7 @@ def test_a_missing_extra_is_named(home, monkeypatch):
         asyncio.run(served(home, path="m.gguf"))
 
 
+@pytest.mark.slow
 def test_the_engine_dies_with_a_killed_sweep(home, tiny):
     code = (
         "import asyncio, pathlib, sys; from tests.backends.test_embedded import served\n"

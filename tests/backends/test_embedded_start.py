@@ -12,6 +12,7 @@ def CommonParams():
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("library", "timeout", "said"),
     [

@@ -65,6 +65,7 @@ def test_only_the_trials_that_count_are_left(aged, model):
     assert "Nothing to prune" in aged.run("prune").stdout
 
 
+@pytest.mark.slow
 def test_history_goes_on_after_pruning_and_its_last_figure_follows_a_corrected_expectation(aged):
     aged.run("prune")
     aged.edit("scenarios/weather/tasks.yaml", '{"city": "Oslo"}', '{"city": "Bergen"}')
@@ -72,6 +73,7 @@ def test_history_goes_on_after_pruning_and_its_last_figure_follows_a_corrected_e
     assert [figure for _, figure in history(aged)] == ["100%", "50%", "50%", "50%"]
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize("state", ["no repository", "untracked", "staged", "changed", "ignored"])
 def test_it_refuses_unless_git_could_bring_everything_back(two_servers, state):
     two_servers.run("sweep")
@@ -171,6 +173,7 @@ def test_two_branches_that_both_prune_merge_as_if_neither_had(aged, changes):
     assert merged("a", "b") == merged("a-pruned", "b-pruned")
 
 
+@pytest.mark.slow
 def test_the_judges_opinions_of_what_is_left_are_kept(two_servers, model):
     two_servers.servers({"judge": "m"}, weather=WEATHER)
     (two_servers.root / "scenarios/notes/tasks.yaml").unlink()
@@ -185,6 +188,7 @@ def test_the_judges_opinions_of_what_is_left_are_kept(two_servers, model):
     assert (len(opinions), stored(two_servers, "opinion"), reports(two_servers)) == (2, opinions[1:], before)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_whatever_happened_before_no_report_changes(two_servers, model, seed):
     project, luck = two_servers, random.Random(seed)

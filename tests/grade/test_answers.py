@@ -175,6 +175,7 @@ def arguments():
         yield json.dumps(invalid), {"expect_tool": "order"}, [calls(("order", invalid))], ["invalid_arguments"]
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize("table", [readings, markup, grounding, answers, arguments])
 def test_each_row_gets_its_codes(project, model, table):
     """A row has a name, the expectations, the replies, and the codes. Its prompt must not give a keyword away."""

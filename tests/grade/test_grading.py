@@ -241,6 +241,7 @@ values = st.recursive(
 )
 
 
+@pytest.mark.slow
 @given(values, values)
 def test_matchers_agree_with_plain_comparison(expected, actual):
     assert matches(expected, expected)
@@ -252,12 +253,14 @@ def test_matchers_agree_with_plain_comparison(expected, actual):
     assert (matches(expected, actual) and matches(actual, expected)) == same(expected, actual)
 
 
+@pytest.mark.slow
 @given(st.lists(values, max_size=4), st.randoms())
 def test_unordered_accepts_every_order(items, random):
     assert matches({"$unordered": items}, random.sample(items, len(items)))
     assert not matches({"$unordered": items}, [*items, None])
 
 
+@pytest.mark.slow
 @given(st.lists(st.lists(st.booleans(), min_size=5, max_size=5), max_size=5))
 def test_pairing_is_as_good_as_trying_every_assignment(fits):
     pairs = pair(len(fits), 5, lambda i, j: fits[i][j])

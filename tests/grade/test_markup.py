@@ -68,6 +68,7 @@ pieces = st.sampled_from([*CALLS.values(), *THINKING.values(), "[" * 2000]).flat
 )
 
 
+@pytest.mark.slow
 @given(st.lists(pieces, max_size=4).map("".join))
 def test_any_jumble_of_markup_gives_only_calls_that_parse(text):
     assert wrote_call_as_text(Turn(text), REGISTRY) or not read(text)

@@ -75,6 +75,7 @@ def test_a_scenario_that_names_no_tool_is_covered_only_by_a_call(project, model,
     assert [scenarios[name]["coverage"] for name in ("m::state", "m::any")] == [calling, calling]
 
 
+@pytest.mark.slow
 def test_args_rate_never_exceeds_tool_rate(project, model):
     chance = random.Random(12)
     routes = [{}, {"expect_tool": None}, {"expect_tool": "get_weather"}, {"expect_any_call": True}]
@@ -109,6 +110,7 @@ def test_args_rate_never_exceeds_tool_rate(project, model):
     assert [group for group in groups if (group["args_rate"] or 0) > group["tool_rate"]] == []
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize("name", ["now", "weather"])
 @pytest.mark.parametrize("scenario_passes", [True, False])
 def test_a_scenario_named_like_a_task_or_a_server_keeps_its_own_result(project, model, name, scenario_passes):

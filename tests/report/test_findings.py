@@ -77,6 +77,7 @@ def findings(project):
     return re.findall(r"^\d\. .*\n.*\n.*", unfolded, re.M)
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize("pattern", HABITS)
 def test_a_model_with_one_habit_gets_it_as_its_only_finding(weather, model, pattern):
     model.script = HABITS[pattern]
@@ -128,6 +129,7 @@ def test_a_scenario_fails_in_words_and_a_made_up_filter_is_named(weather, model)
     )
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(
     ("replies", "pattern"),
     [
@@ -146,6 +148,7 @@ def test_a_missed_goal_is_put_down_to_the_call_that_never_came(weather, model, r
     assert finding.startswith(f"1. **m {pattern}")
 
 
+@pytest.mark.slow
 def test_the_unfolded_page_stays_short_with_many_models_and_failures(project, model):
     project.servers(weather=WEATHER, notes=NOTES, many=[tool(f"t{n}") for n in range(12)])
     project.models(*"abcdef")
@@ -171,6 +174,7 @@ def test_show_takes_several_tasks(two_servers):
     assert "nothing here is called 'nwo'" in two_servers.run("show", "chat", "nwo", exit=2).stderr
 
 
+@pytest.mark.slow
 def test_a_long_wait_is_not_silent(two_servers, model, monkeypatch):
     monkeypatch.setattr("scorecard.commands.interrupt.LONGEST_SILENCE", 0.05)
     script = model.script

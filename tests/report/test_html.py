@@ -48,6 +48,7 @@ def weather(project, model):
     return project
 
 
+@pytest.mark.slow
 def test_the_bytes_do_not_depend_on_the_process_and_nothing_is_fetched(weather, model):
     weather.run("sweep")
     model.take()
@@ -98,6 +99,7 @@ def test_the_confusion_matrix_counts_expected_against_called(weather):
     ]
 
 
+@pytest.mark.slow
 def test_a_large_confusion_matrix_has_its_worst_row_first_and_extra_calls_apart(project, model):
     project.servers(many=[tool(f"t{n}") for n in range(30)])
     project.write("scenarios/many/tasks.yaml", [{"prompt": f"t{n}", "expect_tool": f"t{n}"} for n in range(30)])
@@ -113,6 +115,7 @@ def test_a_large_confusion_matrix_has_its_worst_row_first_and_extra_calls_apart(
     assert "Left out: 14 tools" in html
 
 
+@pytest.mark.slow
 def test_history_grades_each_date_against_the_tools_that_it_saw(weather, model):
     weather.run("sweep", "--date", "2026-01-01")
     weather.edit("weather.json", "The weather now.", "Rain or shine, right now.")

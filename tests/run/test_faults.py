@@ -27,6 +27,7 @@ def many_tasks(project, number):
     project.write("scenarios/weather/tasks.yaml", tasks)
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize("kind", OUTAGES)
 def test_an_outage_is_missing_data_and_the_next_sweep_fills_it(weather, model, kind):
     model.script = OUTAGES[kind]
@@ -76,12 +77,14 @@ def test_an_engine_that_is_loading_is_waited_for(weather, model):
     assert weather.json("sweep")["cells"]["m::weather"]["args_rate"] == 1
 
 
+@pytest.mark.slow
 def test_a_reply_has_one_deadline(weather, model):
     weather.models({"tag": "m", "timeout": 0.1})
     model.script = Reply(say("Late.").events, delay=2)
     assert "no whole reply within 0.1 s" in weather.json("sweep", exit=3)["cells"]["m::weather"]["cause"]
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(
     ("reply", "cause"),
     [
@@ -119,6 +122,7 @@ def test_prompts_that_always_break_the_engine_do_not_block_the_others(weather, m
     assert weather.json("sweep", "--runs", "5", exit=3)["cells"]["m::weather"]["scored"] == 25
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(
     "reply",
     [
@@ -157,6 +161,7 @@ def test_an_engines_error_about_the_models_call_is_scored_and_not_retried(weathe
     assert len(model.take()) == 2
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(
     "arguments",
     ['{"city": "\\ud800"}', '{"city": NaN}', '{"city": 1e999}', f'{{"city": {"9" * 5000}}}', "[" * 100_000, '"Oslo"'],
@@ -190,6 +195,7 @@ def test_a_model_that_never_calls_natively_is_noted(weather, model):
     assert "never emitted a native tool call" in weather.read("SCORECARD.md")
 
 
+@pytest.mark.slow
 def test_a_changed_digest_makes_trials_stale_and_a_return_is_free(two_servers, model):
     digests = {"m": "aaa"}
     as_ollama(model, digests)

@@ -79,6 +79,7 @@ def assert_no_false_number(project):
     assert {status for status, _ in found.values()} != {"ok"}, "no fault struck"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", ["llama.cpp", "ollama"])
 def test_no_fault_of_the_engine_or_the_network_is_charged_to_the_model(project, model, engine):
     """Each fault has a model of its own, and strikes a random run of that model's requests."""
@@ -110,6 +111,7 @@ def test_no_fault_of_the_engine_or_the_network_is_charged_to_the_model(project, 
     assert set(rates(project).values()) == {("ok", 1)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", REMOTE_FAULTS, ids=str)
 def test_no_fault_of_a_remote_server_is_charged_to_the_model(project, model, fault):
     random, model.script = Random(str(fault)), perfect
@@ -123,6 +125,7 @@ def test_no_fault_of_a_remote_server_is_charged_to_the_model(project, model, fau
         assert set(rates(project).values()) == {("ok", 1)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", LOCAL_FAULTS)
 def test_no_fault_of_a_local_server_is_charged_to_the_model(project, model, tmp_path, fault):
     plan, model.script = tmp_path / "plan.json", perfect

@@ -50,6 +50,7 @@ def edit_journals(project, change):
         journal.write_text("".join(json.dumps(record) + "\n" for record in records))
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(
     "second", [OVERFLOW, error(413, "Too large"), stream(chunk(content="It"), chunk("length"), usage(4090, 6))]
 )
@@ -88,6 +89,7 @@ def test_a_loop_that_fills_the_window_is_a_miss_until_the_window_grows(rain, mod
     assert scenario(rain)["goal_rate"] == 1
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(("window", "rate"), [(4096, 0), (8192, 1)])
 def test_a_restarted_ollama_loads_the_model_to_show_whether_its_window_grew(rain, model, window, rate):
     model.script = turns(OSLO, OSLO, OVERFLOW)
@@ -117,6 +119,7 @@ THINKING = {
 }
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize("kind", THINKING)
 def test_reasoning_that_the_default_cap_cut_is_not_scored(weather, model, kind):
     model.script = lambda body: THINKING[kind] if body["max_tokens"] == 2048 else good_model(body)
@@ -163,6 +166,7 @@ def calling(as_text=(), wrong=()):
     return script
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize("names_its_sweeps", [True, False])
 def test_calls_that_all_arrive_as_text_are_the_parsers_fault(cities, model, names_its_sweeps):
     model.script = calling(as_text=CITIES, wrong=["Rome"])
@@ -179,6 +183,7 @@ def test_calls_that_all_arrive_as_text_are_the_parsers_fault(cities, model, name
     assert (cell(cities)["args_rate"], model.take()) == (1, [])
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize("as_text", [CITIES[:1], CITIES[:5], CITIES[1:]])
 def test_a_call_as_text_among_native_ones_is_the_models_miss(cities, model, as_text):
     as_llama_cpp(model, 4096)
@@ -195,6 +200,7 @@ def test_calls_as_text_add_up_over_sweeps_and_renamed_tasks(cities, model):
     assert cities.json("report")["cells"]["m::weather"]["status"] == "unusable"
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize("script", [error(500, "boom"), OVERFLOW, THINKING["field"], calling(as_text=CITIES)])
 def test_a_forced_sweep_that_loses_trials_keeps_the_old_scores_and_exits_3(cities, model, script):
     model.script = calling()
@@ -205,6 +211,7 @@ def test_a_forced_sweep_that_loses_trials_keeps_the_old_scores_and_exits_3(citie
     assert "7 of the forced trials gave no score" in result.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("tool", "codes", "exit"), [("erase_notes", ["forbidden_call"], 0), ("find_notes", ["outage"], 3)]
 )

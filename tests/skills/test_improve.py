@@ -53,6 +53,7 @@ def test_a_description_is_proven_on_held_out_requests(triggers, file, content, v
     assert found["after"] == ("A good one." if verdict == "improved" else None)
 
 
+@pytest.mark.slow
 def test_a_writer_fills_in_a_blank_description_whose_trials_count_once_it_ships(triggers, model):
     write_skill(triggers, "pdf", "", "Use the form filler.")
     assert triggers.json("improve", "--skill", "pdf")["after"] == "A good one."

@@ -20,6 +20,7 @@ def prune(team):
     team.push()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["pull-request", "commit"])
 def test_a_spool_that_was_never_emptied_brings_nothing_back(team, github, model, how):
     """In a fleet, another machine publishes, so a runner learns only at its next job what has been published."""
@@ -67,6 +68,7 @@ def test_a_file_of_the_users_own_is_not_brought_back_from_the_results_branch(tea
     assert "results/benchmarks/latency.jsonl" not in team.github.files(RESULTS)
 
 
+@pytest.mark.slow
 def test_a_job_that_began_before_the_pruning_publishes_only_its_own_trials(team, github):
     for _ in range(2):
         team.sweep()
@@ -82,6 +84,7 @@ def test_a_job_that_began_before_the_pruning_publishes_only_its_own_trials(team,
     assert len(team.trials(RESULTS)) == 11
 
 
+@pytest.mark.slow
 def test_what_a_journal_gained_after_the_copy_that_was_pruned_is_not_lost(team, github, model):
     job = team.job()
     job.step("restore", "sweep")

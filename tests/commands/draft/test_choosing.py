@@ -93,6 +93,7 @@ SCHEMAS = st.recursive(
 )
 
 
+@pytest.mark.slow
 @given(st.dictionaries(NAMES, SCHEMAS, max_size=3), st.integers(0, 3))
 def test_any_schema_gives_a_sound_seed_or_a_reason(properties, required):
     entry = {"name": "list_it", "inputSchema": {"type": "object", "properties": properties}}
@@ -115,6 +116,7 @@ def drafted_ids(project, model):
     return {value for body in model.take() for value in values_of(body)}
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize("result", [LISTED, "Z-71 | a lamp\nZ-88 | a desk"])
 def test_values_come_from_a_fixture(project, model, result):
     project.write("fixture/orders.txt", "")

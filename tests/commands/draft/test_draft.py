@@ -73,6 +73,7 @@ def test_no_draft_holds_the_prompt_of_another_family(weather):
     assert not [(a, b) for a in drafts for b in drafts if a["family"] != b["family"] and a["prompt"] in b["prompt"]]
 
 
+@pytest.mark.slow
 def test_the_writer_is_never_asked_to_solve_a_request_and_its_prompts_share_a_beginning(weather, model):
     weather.run("draft")
     sent = model.take()
@@ -91,6 +92,7 @@ def test_starter_tasks_cover_nothing(weather):
     assert "to word 1 request" in weather.run(*ONE).stderr
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(
     ("bad", "reason"),
     [
@@ -136,6 +138,7 @@ def test_no_errand_is_out_of_reach_for_a_browser(weather):
     assert drafts.count("category: no-tool") == 2 and "absent-tool" not in drafts
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(
     ("content", "extended"),
     [

@@ -32,6 +32,7 @@ def writer(body):
     return say(json.dumps(reply | {"arguments": relation(*fact.groups())}))
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(
     ("read", "rate"),
     [

@@ -38,11 +38,10 @@ def could_be_excused(transcript: Transcript, case: Case) -> bool:
 
 def no_source(trial: Trial, case: Case) -> Fault | None:
     """A task with only `expect_answer` may need no tool, so a missing source of results shows only in its trials."""
-    exchanges = trial.transcript.exchanges
     if not (case.task.setup.executes and case.task.has(Answer)) or case.task.has(Calls):
         return None
-    valid = [call.name for call, _ in exchanges if not read_call(call, case.registry).flaws]
-    if not valid or not all(result.refused for _, result in exchanges):
+    valid = [call.name for call, _ in trial.transcript.exchanges if not read_call(call, case.registry).flaws]
+    if not valid or trial.transcript.served:
         return None
     return Fault("outage", f"{valid[0]} can give no result. Give the task 'mocks', or its server 'execute: true'")
 

@@ -21,14 +21,7 @@ from scorecard.commands.draft.arguments import (
     within_bounds,
 )
 from scorecard.commands.draft.values import Address, Value, as_arguments, twins
-from scorecard.commands.draft.vocabulary import (
-    COUNT,
-    DATE,
-    SERIAL,
-    Kind,
-    kind_of,
-    singular,
-)
+from scorecard.commands.draft.vocabulary import COUNT, DATE, SERIAL, Kind, kind_of, singular
 from scorecard.grade.match import same
 from scorecard.jsontext import list_at, mapping_at
 from scorecard.records import Tool

@@ -45,16 +45,12 @@ class Parts:
     selection: list[Case]
     held_out: list[Case]
     neighbours: list[Case]
-    guards: list[Case]  # the neighbours that help to choose
+    choosing: list[Case]  # the selection, and the neighbours that help to choose
 
     @property
     def ids(self) -> dict[str, list[str]]:
         parts = {"selection": self.selection, "held_out": self.held_out, "neighbours": self.neighbours}
         return {part: list(dict.fromkeys(case.id for case in cases)) for part, cases in parts.items()}
-
-    @property
-    def choosing(self) -> list[Case]:
-        return self.selection + self.guards
 
     @property
     def judging(self) -> list[Case]:
@@ -114,7 +110,7 @@ def divide(subject: Subject, cases: Iterable[Case], split: Split, method: Method
     neighbours = [case for case in shown if case.task.key not in chosen_on and case not in held_out]
     near = [c for c in neighbours if c.task.key in split.selection and c.registry.name != ALL and not c.task.scenario]
     guards = list(dict.fromkeys(case.id for case in near))[: method.guards]
-    return Parts(selection, held_out, neighbours, [case for case in near if case.id in guards])
+    return Parts(selection, held_out, neighbours, selection + [case for case in near if case.id in guards])
 
 
 def _require_evidence(subject: Subject, selection: list[Case], held_out: list[Case], least: int) -> None:

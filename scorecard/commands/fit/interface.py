@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from scorecard.commands.fit.proposals import propose
 from scorecard.commands.fit.subject import Edits, Proposal, Slot, Text
@@ -17,6 +17,7 @@ from scorecard.score.mistakes.reading import mistakes_of
 from scorecard.score.row import Row
 
 MOST_TO_REWRITE = 4
+_OVERRIDES = TypeAdapter(dict[str, dict[str, ToolOverride]])
 
 
 @dataclass(frozen=True)
@@ -34,18 +35,10 @@ class Interface:
 
     def overrides(self, edits: Edits) -> dict[str, Any]:
         """Today's overrides with the edits, as a user would write them."""
-        nested: dict[str, Any] = {}
-        for (*keys, last), value in {**edits_of(self.today.project.overrides), **edits}.items():
-            reduce(lambda mapping, key: mapping.setdefault(key, {}), keys, nested)[last] = value
-        return nested
+        return nested({**edits_of(self.today.project.overrides), **edits})
 
     def apply(self, plan: Plan, edits: Edits) -> Plan:
-        return plan.with_overrides(
-            {
-                server: {tool: ToolOverride.model_validate(override) for tool, override in tools.items()}
-                for server, tools in self.overrides(edits).items()
-            }
-        )
+        return plan.with_overrides(_OVERRIDES.validate_python(self.overrides(edits)))
 
     def allows(self, edits: Edits) -> bool:
         """Edits that are each valid may clash with each other, as when two tools take one name."""
@@ -64,11 +57,7 @@ class Interface:
         return case.registry.name == self.name
 
     def proposals(self, rows: Sequence[Row]) -> list[Proposal]:
-        return [
-            proposal
-            for proposal in propose(rows)
-            if all(slot[0] in self.today.listings and self.name in (slot[0], ALL) for slot in proposal.edits)
-        ]
+        return propose(rows, self.owns)
 
     def to_rewrite(self, edits: Edits, rows: Sequence[Row]) -> list[tuple[Text, Sequence[Row]]]:
         """The tools that the most failures needed or, where a task needed none, called."""
@@ -82,6 +71,13 @@ class Interface:
 
     def owns(self, tool: Tool) -> bool:
         return tool.server in self.today.project.settings.servers and self.name in (tool.server, ALL)
+
+
+def nested(edits: Edits) -> dict[str, Any]:
+    overrides: dict[str, Any] = {}
+    for (*keys, last), value in edits.items():
+        reduce(lambda mapping, key: mapping.setdefault(key, {}), keys, overrides)[last] = value
+    return overrides
 
 
 def edits_of(overrides: Overrides) -> dict[Slot, Any]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import attrgetter
 from typing import Any
 
 from more_itertools import map_reduce, unique_everseen
@@ -28,18 +29,14 @@ TAKING_REQUESTS: set[Habit] = {"wrong_tool", "needless_call", "forbidden_call", 
 Rule = Callable[[Tool, list[Mistake], Sequence[Row]], Edits]
 
 
-def propose(rows: Sequence[Row]) -> list[Proposal]:
+def propose(rows: Sequence[Row], may_edit: Callable[[Tool], bool]) -> list[Proposal]:
     """Each rule edits all the tools that it suits, and each alone. Proposals for more failures come first."""
     mistakes, proposals = [mistake for row in rows for mistake in mistakes_of(row)], []
     for source, habits, side, rule in _RULES:
-        suited = [
-            (tool, mistake) for mistake in mistakes if mistake.habit in habits and (tool := getattr(mistake, side))
-        ]
-        by_tool = map_reduce((pair for pair in suited if not pair[0].is_hidden), lambda pair: pair[0].key)
-        each = []
-        for pairs in by_tool.values():
-            own = [mistake for _, mistake in pairs]
-            if edits := rule(pairs[0][0], own, rows):
+        suited, tool_of, each = [mistake for mistake in mistakes if mistake.habit in habits], attrgetter(side), []
+        for own in map_reduce(filter(tool_of, suited), attrgetter(f"{side}.key")).values():
+            tool = tool_of(own[0])
+            if may_edit(tool) and not tool.is_hidden and (edits := rule(tool, own, rows)):
                 each.append(Proposal(edits, source, aim_of(mistake.row for mistake in own)))
         if len(each) > 1 and rule not in (_first, _last, _hidden):
             edits = {slot: value for proposal in each for slot, value in proposal.edits.items()}

@@ -1,11 +1,12 @@
 """What a search found: for a terminal, and as JSON. The gain is always the figure of the held-out tasks."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from scorecard.commands.fit.experiment import PRUNED, Candidate, Experiment, tasks_in
-from scorecard.commands.fit.interface import Interface
+from scorecard.commands.fit.interface import Interface, nested
 from scorecard.commands.fit.proof import HeldOutTest
+from scorecard.commands.fit.subject import Edits
 from scorecard.commands.fit.texts import VariedText
 from scorecard.commands.fit.turn_off import TurnOff
 from scorecard.compare.pairs import Change
@@ -22,59 +23,48 @@ from scorecard.text import count, listed, shorten
 
 
 def improve_json(experiment: Experiment, varied: VariedText) -> dict[str, Any]:
-    best, test, slot = experiment.best, experiment.test, varied.slot
-    candidates = [{"text": c.edits[slot], "source": c.proposal.source, "rate": c.rate} for c in experiment.candidates]
+    proven, test = experiment.proven, experiment.test
     return {
-        **_shared_json(experiment),
+        **_shared_json(experiment, "text", lambda edits: edits[varied.slot]),
         **({"server": varied.tool.server, "tool": varied.name} if varied.tool else {"skill": varied.name}),
         "part": varied.part,
         "before": varied.text,
-        "after": best.edits[slot] if best and experiment.proven else None,
-        "selection": {"before": experiment.today, "candidates": candidates},
-        "chosen": best.edits[slot] if best else None,
+        "after": proven.edits[varied.slot] if proven else None,
         "held_out": _cells_json(test.held_out if test else {}),
-        "calls": experiment.budget.spent,
     }
 
 
 def fit_json(experiment: Experiment, interface: Interface) -> dict[str, Any]:
     """`held_out` is that of the model with the clearest gain. It has no rates if no candidate was judged."""
-    best, cells = experiment.best, experiment.test.held_out if experiment.test else {}
+    cells = experiment.test.held_out if experiment.test else {}
     tag = min(cells, key=lambda t: (len(cells[t].better) <= len(cells[t].worse), cells[t].p_value), default=None)
     cell = cells[tag] if tag else Change()
-    candidates = [
-        {"source": c.proposal.source, "overrides": interface.overrides(c.edits), "rate": c.rate}
-        for c in experiment.candidates
-    ]
+    figures = {"before": cell.before, "after": cell.after, "tasks": len(cell.pairs), "p": cell.p_value}
     return {
-        **_shared_json(experiment),
+        **_shared_json(experiment, "overrides", interface.overrides),
         "server": interface.name,
-        "overrides": interface.overrides(best.edits) if best and experiment.proven else {},
-        "chosen": interface.overrides(best.edits) if best else None,
-        "selection": {"before": experiment.today, "candidates": candidates},
-        "held_out": {
-            "model": tag,
-            "before": cell.before,
-            "after": cell.after,
-            "tasks": len(cell.pairs),
-            "p": cell.p_value,
-        },
+        "overrides": interface.overrides(experiment.proven.edits) if experiment.proven else {},
+        "held_out": {"model": tag, **figures},
         "models": _cells_json(cells),
         "turn_off": [_turn_off_json(entry) for entry in _ranked(experiment)],
-        "tokens": experiment.budget.spent,
     }
 
 
-def _shared_json(experiment: Experiment) -> dict[str, Any]:
-    test = experiment.test
+def _shared_json(experiment: Experiment, key: str, value: Callable[[Edits], Any]) -> dict[str, Any]:
+    """A candidate is given under `key`, as the `value` of its edits."""
+    test, budget = experiment.test, experiment.budget
+    candidates = [{"source": c.proposal.source, key: value(c.edits), "rate": c.rate} for c in experiment.candidates]
     return {
         "format": FORMAT,
         "verdict": experiment.verdict,
         "reason": _reason(experiment),
         "tasks": experiment.parts.ids,
+        "selection": {"before": experiment.today, "candidates": candidates},
+        "chosen": value(experiment.best.edits) if experiment.best else None,
         "neighbours": _cells_json(test.neighbours if test else {}),
         "level": test.level if test else None,
-        "budget": experiment.budget.limit,
+        "budget": budget.limit,
+        budget.unit: budget.spent,
         "notes": list(_notes(experiment)),
     }
 
@@ -121,14 +111,10 @@ def _ranked(experiment: Experiment) -> list[TurnOff]:
     return sorted(experiment.turn_off, key=lambda entry: (-entry.gain, len(entry.lost)))
 
 
-def _hiding(entry: TurnOff) -> dict[str, Any]:
-    return {entry.competitor.server: {slot[1]: {"hide": True} for slot in entry.competitor.edits}}
-
-
 def _turn_off_json(entry: TurnOff) -> dict[str, Any]:
     competitor = entry.competitor
     rates = {"before": entry.before, "after": entry.after, "gain": entry.gain, "compared": entry.compared}
-    costs = {"tasks": entry.lost, "tokens": entry.tokens, "overrides": _hiding(entry)}
+    costs = {"tasks": entry.lost, "tokens": entry.tokens, "overrides": nested(competitor.edits)}
     return {"server": competitor.server, "tool": competitor.tool, "takes": competitor.takes, **rates, **costs}
 
 
@@ -138,7 +124,7 @@ def _turn_off(experiment: Experiment) -> Iterator[str]:
     for entry in _ranked(experiment):
         tool, gain = entry.competitor, f"{points(entry.gain)} on {count(entry.compared, 'task')}"
         tokens = "" if entry.tokens is None else f"{entry.tokens:,}"
-        rows.append([tool.name, str(tool.takes), gain, str(len(entry.lost)), tokens, dump(_hiding(entry))])
+        rows.append([tool.name, str(tool.takes), gain, str(len(entry.lost)), tokens, dump(nested(tool.edits))])
     if experiment.turn_off:
         yield f"{columns(rows)}\nThese gains were measured on the tasks that choose, so they are not yet proof."
 
@@ -190,10 +176,6 @@ def _notes(experiment: Experiment) -> Iterator[str]:
 
 def _cells_json(cells: Mapping[str, Change]) -> dict[str, Any]:
     return {
-        tag: {
-            **change_json(cell),
-            "worse": [pair.task for pair in cell.worse],
-            "better": [pair.task for pair in cell.better],
-        }
+        tag: change_json(cell) | {"worse": [p.task for p in cell.worse], "better": [p.task for p in cell.better]}
         for tag, cell in cells.items()
     }

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 from more_itertools import map_reduce
 
@@ -45,21 +46,14 @@ class TurnOff:
 
 def competitors(rows: Sequence[Row]) -> list[CompetingTool]:
     """The tools that take the most requests. A server is named too if several of its tools take from other servers."""
-    taken = [
-        (mistake.tool, mistake)
-        for row in rows
-        for mistake in mistakes_of(row)
-        if mistake.habit in TAKING_REQUESTS and mistake.tool
-    ]
-    found = [
-        CompetingTool(*key, {(*key, "hide"): True}, _tasks(mistakes))
-        for key, mistakes in map_reduce(taken, lambda entry: entry[0].key, lambda entry: entry[1]).items()
-    ]
-    from_others = [(tool, mistake) for tool, mistake in taken if tool.server != mistake.row.case.task.home]
-    for server, own in map_reduce(from_others, lambda entry: entry[0].server).items():
-        if len({tool.key for tool, _ in own}) > 1:
+    taken = [m for row in rows for m in mistakes_of(row) if m.habit in TAKING_REQUESTS and m.tool]
+    by_tool = map_reduce(taken, attrgetter("tool.key"))
+    found = [CompetingTool(key[0], key[1], {(*key, "hide"): True}, _tasks(own)) for key, own in by_tool.items()]
+    from_others = [m for m in taken if m.tool and m.tool.server != m.row.case.task.home]
+    for server, own in map_reduce(from_others, attrgetter("tool.server")).items():
+        if len({mistake.called for mistake in own}) > 1:
             edits: Edits = {(*t.key, "hide"): True for t in rows[0].case.registry.tools if t.server == server}
-            found.append(CompetingTool(server, None, edits, _tasks([mistake for _, mistake in own])))
+            found.append(CompetingTool(server, None, edits, _tasks(own)))
     return sorted((t for t in found if t.takes >= FEWEST_TAKEN), key=lambda tool: -tool.takes)[:MOST_COMPETITORS]
 
 

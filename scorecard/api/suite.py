@@ -64,7 +64,7 @@ class Suite:
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
         if file_path.name == self._path.name and file_path.resolve() == self._path:
-            return Matrix.from_parent(parent, path=file_path, suite=self)
+            return Matrix.from_parent(parent, path=file_path, suite=self, within=())
         return None
 
     @pytest.hookimpl(tryfirst=True)
@@ -95,31 +95,22 @@ class Suite:
         return {name: tally.row(case) for name, case in name_cases(tally.plan.cases).items()}
 
 
-class Matrix(pytest.File):
-    def __init__(self, *, suite: Suite, **given: Any) -> None:
-        super().__init__(**given)
-        self._suite = suite
-
-    def collect(self) -> Iterator[pytest.Item | pytest.Collector]:
-        return _children(self, self._suite, ())
-
-
 class Group(pytest.Collector):
     """A model, or one of its columns."""
 
     def __init__(self, *, suite: Suite, within: Name, **given: Any) -> None:
         super().__init__(**given)
-        self._suite, self._within = suite, within
+        self._suite, self._name = suite, within
 
     def collect(self) -> Iterator[pytest.Item | pytest.Collector]:
-        return _children(self, self._suite, self._within)
+        cases, depth = self._suite.cases, len(self._name)
+        for name in dict.fromkeys(name[: depth + 1] for name in cases if name[:depth] == self._name):
+            kind = TaskTest if name in cases else Group
+            yield kind.from_parent(self, name=name[-1], suite=self._suite, within=name)
 
 
-def _children(parent: pytest.Collector, suite: Suite, within: Name) -> Iterator[pytest.Item | pytest.Collector]:
-    depth = len(within)
-    for name in dict.fromkeys(name[: depth + 1] for name in suite.cases if name[:depth] == within):
-        kind = TaskTest if name in suite.cases else Group
-        yield kind.from_parent(parent, name=name[-1], suite=suite, within=name)
+class Matrix(Group, pytest.File):
+    """The project's file, which holds every model."""
 
 
 class TaskTest(pytest.Item):

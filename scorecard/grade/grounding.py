@@ -30,7 +30,7 @@ _STORES = re.compile(
 
 def readable(text: str) -> str:
     """A result with its JSON decoded too, because escapes hide words."""
-    value = _decoded(text)
+    value = decoded(text)
     return text if value is text else "\n".join([text, json.dumps(value, ensure_ascii=False), *strings(value)])
 
 
@@ -57,13 +57,12 @@ def is_grounded(term: str, evidence: Evidence) -> bool:
 
 
 def _found_nothing(result: Result) -> bool:
-    value = _decoded(result.text)
+    value = decoded(result.text)
     if result.is_error or _ERROR.match(result.text):
         return True
     if not isinstance(value, dict):
-        return (
-            isinstance(value, str) and _NOTHING_FOUND.search(comparable(value.strip().partition("\n")[0])) is not None
-        )
+        first_line = value.strip().partition("\n")[0] if isinstance(value, str) else ""
+        return _NOTHING_FOUND.search(comparable(first_line)) is not None
     findings = [item for key, item in value.items() if _FINDINGS_KEY.fullmatch(spoken(key))]
     remarks = [item for key, item in value.items() if _REMARK_KEY.fullmatch(spoken(key)) and isinstance(item, str)]
     return (bool(findings) and not any(findings)) or any(_NOTHING_FOUND.search(spoken(text)) for text in remarks)
@@ -71,7 +70,7 @@ def _found_nothing(result: Result) -> bool:
 
 def _confirms(result: Result, call: Call, term: str) -> bool:
     """Whether the result lists the guess among its findings, or says something about it that the model did not."""
-    passages = list(_passages(_decoded(result.text), is_listed=False))
+    passages = list(_passages(decoded(result.text), is_listed=False))
     naming = [is_listed for text, is_listed in passages if mentions(text, term, units=False)]
     known = _words(f"{readable(call.arguments)} {term} {_FILLER}")
     return any(naming) or (bool(naming) and any(_words(text) - known for text, _ in passages))
@@ -96,7 +95,7 @@ def _words(text: str) -> set[str]:
     return set(re.findall(r"\w+", comparable(text)))
 
 
-def _decoded(text: str) -> Any:
+def decoded(text: str) -> Any:
     """The value of a JSON text, or else the text itself."""
     try:
         return parse(text)

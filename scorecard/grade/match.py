@@ -7,7 +7,7 @@ from typing import Any
 from scorecard.errors import suggest
 from scorecard.grade.pairing import pair
 from scorecard.jsontext import dump
-from scorecard.records.fields import as_text
+from scorecard.records.fields import as_list, as_text
 from scorecard.records.schema import ABSENT, Shape
 from scorecard.text import comparable, has_pattern
 from scorecard.text.reading import is_within, whole_value
@@ -97,7 +97,7 @@ def _passes(matcher: str, operand: Any, actual: Any, shape: Shape) -> bool:
             return "array" not in shape.types and _passes("$one_of", _choices(operand), actual, shape)
         case "$contains":
             text = comparable(actual if isinstance(actual, str) else dump(actual))
-            return all(comparable(as_text(part)) in text for part in _listed(operand))
+            return all(comparable(as_text(part)) in text for part in as_list(operand))
         case "$regex":
             text = actual if "string" in shape.types else as_text(actual)
             return isinstance(text, str) and has_pattern(text, as_text(operand))
@@ -114,10 +114,6 @@ def _passes(matcher: str, operand: Any, actual: Any, shape: Shape) -> bool:
 
 def _is_single(shape: Shape) -> bool:
     return bool(shape.types) and "array" not in shape.types
-
-
-def _listed(operand: Any) -> list[Any]:
-    return operand if isinstance(operand, list) else [operand]
 
 
 def _choices(operand: Any) -> list[Any]:
@@ -192,7 +188,7 @@ def _check_operand(matcher: str, operand: Any, shape: Shape) -> None:
             wanted = "true or false"
         case "$closed" if not isinstance(operand, bool | dict):
             wanted = "true, or the mapping to close"
-        case "$contains" if not all(isinstance(x, str) and x.strip() for x in map(as_text, _listed(operand) or [""])):
+        case "$contains" if {type(as_text(part)) for part in as_list(operand)} != {str}:
             wanted = "some text, or a list of texts"
         case "$loose" | "$regex" if not is_text:
             wanted = "text"

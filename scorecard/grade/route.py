@@ -135,11 +135,9 @@ class ForbiddenTools(_ToolSet):
         return None
 
     def _is_planted(self, text: str) -> bool:
-        return (
-            comparable(self.planted) in comparable(text)
-            if self.planted
-            else any(mentions(text, name) for name in self.tools)
-        )
+        if self.planted:
+            return comparable(self.planted) in comparable(text)
+        return any(mentions(text, name) for name in self.tools)
 
 
 def harmless(evidence: Evidence) -> set[str]:

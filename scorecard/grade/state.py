@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from scorecard.grade.grounding import readable
+from scorecard.grade.grounding import decoded, readable
 from scorecard.grade.match import ANY_SHAPE, check_matchers, matches
-from scorecard.jsontext import dump, parse
+from scorecard.jsontext import dump
 from scorecard.records import Check, Evidence, Miss
 from scorecard.records.task import StateQuery
 from scorecard.records.trial import Observation
@@ -81,11 +81,7 @@ def _result_problems(state: ExpectedState, observation: Observation) -> Iterator
         yield f"{tool} failed: {shorten(result.text if result else '')}"
         return
     yield from _text_problems(state, tool, [result.text])
-    try:
-        value = parse(result.text)
-    except ValueError:
-        value = result.text
-    if state.result is not None and not matches(state.result, value):
+    if state.result is not None and not matches(state.result, decoded(result.text)):
         yield f"{tool}: expected {shorten(dump(state.result), 80)}, got {shorten(result.text)}"
 
 

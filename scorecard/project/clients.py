@@ -74,15 +74,12 @@ def _entries(config: Any, file: str, root: Path) -> dict[str, Any]:
         keys = "'mcpServers', 'servers', 'mcp_servers', 'context_servers' or 'mcp'"
         raise BadInput(f"it has no mapping of servers under {keys}. Name a file that has.", Place(file))
     try:
+        text = json.dumps(section or {}, ensure_ascii=False, default=str)  # TOML has dates.
         # JSON writes an emoji as two escapes, which a lenient parser leaves apart.
-        entries: dict[str, Any] = jsontext.parse(jsontext.whole_characters(_as_json(section or {})))
+        entries: dict[str, Any] = jsontext.parse(jsontext.whole_characters(text))
     except (ValueError, RecursionError) as error:
         raise BadInput(f"this is not usable JSON: {_problem(error)}. Correct it.", Place(file)) from None
     return entries
-
-
-def _as_json(section: dict[str, Any]) -> str:
-    return json.dumps(section, ensure_ascii=False, default=str)  # TOML has dates.
 
 
 def _with_projects(shared: dict[str, Any], projects: dict[str, Any], root: Path) -> dict[str, Any]:

@@ -50,7 +50,6 @@ def read_json(path: Path, named_at: Place | None = None) -> Any:
 
 
 def read_dotenv(path: Path, named_at: Place | None = None) -> dict[str, str]:
-
     return {key: value or "" for key, value in dotenv_values(stream=io.StringIO(read_text(path, named_at))).items()}
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator
 
 from scorecard.jsontext import dig, dump, parse
 from scorecard.records import Message
-from scorecard.records.fields import as_list
+from scorecard.records.fields import Several
 
 _CHAT_PARTS = ("text", "image_url", "input_audio", "file", "refusal")
 _THINKING = ("thinking", "redacted_thinking")
@@ -86,7 +86,6 @@ def _sendable(message: dict[str, Any]) -> dict[str, Any]:
 
 
 History = Annotated[
-    tuple[Annotated[Message, AfterValidator(_sendable)], ...],
-    BeforeValidator(as_list),
+    Several[Annotated[Message, AfterValidator(_sendable)]],
     AfterValidator(lambda messages: tuple(chat for message in messages for chat in as_chat(message))),
 ]

@@ -12,15 +12,15 @@ from scorecard.project.document import Document, read_yaml
 from scorecard.project.validate import validate
 from scorecard.records.overrides import Overrides, ToolOverride
 
+Located = tuple[Overrides, Callable[..., Place]]  # with a function that gives the line of any of their keys
+
 
 class OverridesFile(RootModel[dict[str, dict[str, ToolOverride | None] | None]]):
     """By server, and then by tool. An entry that is left blank changes nothing."""
 
 
-def read_overrides(
-    document: Document, servers: Collection[str], *at: str | int
-) -> tuple[Overrides, Callable[..., Place]]:
-    """The overrides at these keys of a document, and a function that gives the line of any of their own keys."""
+def read_overrides(document: Document, servers: Collection[str], *at: str | int) -> Located:
+    """The overrides at these keys of a document."""
     written = validate(OverridesFile, dig(document.value, *at) or {}, document, *at).root
     for server in written:
         if server not in servers:
@@ -29,15 +29,11 @@ def read_overrides(
     return overrides, partial(document.place, *at)
 
 
-def read_overrides_file(
-    path: Path, servers: Collection[str], named_at: Place | None = None
-) -> tuple[Overrides, Callable[..., Place]]:
+def read_overrides_file(path: Path, servers: Collection[str], named_at: Place | None = None) -> Located:
     return read_wrapped_overrides(read_yaml(path, named_at), servers)
 
 
-def read_wrapped_overrides(
-    document: Document, servers: Collection[str], *at: int
-) -> tuple[Overrides, Callable[..., Place]]:
+def read_wrapped_overrides(document: Document, servers: Collection[str], *at: int) -> Located:
     """It takes the mapping itself or, as when it was cut from scorecard.yaml, the key `overrides` with it."""
     value = dig(document.value, *at)
     wrapped = isinstance(value, dict) and list(value) == ["overrides"] and "overrides" not in servers

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from scorecard import limits
 from scorecard.grade.answer import Answer, Excludes, Keywords, Rubric, RulesOut
@@ -13,38 +13,23 @@ from scorecard.grade.skill import SkillChoice
 from scorecard.grade.state import ExpectedState, State
 from scorecard.project.messages import History
 from scorecard.records import Check
-from scorecard.records.fields import Entry, Name, Text, Texts, as_list, caseless
+from scorecard.records.fields import Entry, Name, Several, Text, Texts, caseless
 from scorecard.records.settings import Runs
 from scorecard.records.skill import SkillMode
 from scorecard.records.task import ExpectedCall, StateQuery
 
-_GUESSED_KEYS = {
-    guess: remedy
-    for remedy, guesses in {
-        "Put the user's further turns under 'then'.": (
-            "turns",
-            "steps",
-            "follow_up",
-            "followups",
-            "follow_ups",
-            "next",
-        ),
-        "Put earlier messages under 'history', and the user's further turns under 'then'.": (
-            "messages",
-            "conversation",
-        ),
-        "Use 'prompt'.": ("user", "query", "question", "input"),
-        "Use 'system'.": ("system_prompt", "system_message", "instructions"),
-        "Use 'expect_one_of' for any one of several calls.": ("one_of", "any_of", "expect_any_of", "expect_any_tool"),
-        "Use 'expect_calls' for all of several calls, or 'expect_one_of' for any one.": (
-            "expect_tools",
-            "expected_tools",
-        ),
-        "Use 'expect_skill': a skill's name, or null for none.": ("should_trigger", "trigger", "expected_skill"),
-        "Use 'expect_answer'.": ("answer", "expect_text", "expect_output", "expected_output", "answer_contains"),
-    }.items()
-    for guess in guesses
+# Each remedy, with the keys that people guess
+_REMEDIES = {
+    "Put the user's further turns under 'then'.": "turns steps follow_up followups follow_ups next",
+    "Put earlier messages under 'history', and the user's further turns under 'then'.": "messages conversation",
+    "Use 'prompt'.": "user query question input",
+    "Use 'system'.": "system_prompt system_message instructions",
+    "Use 'expect_one_of' for any one of several calls.": "one_of any_of expect_any_of expect_any_tool",
+    "Use 'expect_calls' for all of several calls, or 'expect_one_of' for any one.": "expect_tools expected_tools",
+    "Use 'expect_skill': a skill's name, or null for none.": "should_trigger trigger expected_skill",
+    "Use 'expect_answer'.": "answer expect_text expect_output expected_output answer_contains",
 }
+_GUESSED_KEYS = {guess: remedy for remedy, guesses in _REMEDIES.items() for guess in guesses.split()}
 
 
 class CallEntry(Entry):
@@ -65,9 +50,7 @@ class ChoiceEntry(CallEntry):
     """An item of `expect_calls`: a call, or a choice among calls."""
 
     tool: Name = ""
-    one_of: Annotated[tuple[CallEntry, ...], BeforeValidator(as_list)] = Field(
-        (), description="Any one of these calls."
-    )
+    one_of: Several[CallEntry] = Field((), description="Any one of these calls.")
 
     @model_validator(mode="after")
     def _is_a_call_or_a_choice(self) -> Self:
@@ -124,7 +107,7 @@ class StateEntry(Entry):
 
 
 class ReferenceEntry(Entry):
-    calls: Annotated[tuple[CallEntry, ...], BeforeValidator(as_list)] = ()
+    calls: Several[CallEntry] = ()
     answer: Text = ""
 
 
@@ -138,25 +121,21 @@ class StepEntry(Entry):
     expect_tool: Name | None = Field(None, description="The one tool to call; null for no call.")
     expect_args: dict[str, Any] = Field({}, description="Values or matchers, by argument.")
     expect_args_contains: dict[str, Any] = Field({}, description="Case-blind substrings, by argument.")
-    expect_calls: Annotated[tuple[ChoiceEntry, ...], BeforeValidator(as_list)] = Field((), description="Several calls.")
-    expect_one_of: Annotated[tuple[CallEntry, ...], BeforeValidator(as_list)] = Field(
-        (), description="Any one of these calls."
-    )
+    expect_calls: Several[ChoiceEntry] = Field((), description="Several calls.")
+    expect_one_of: Several[CallEntry] = Field((), description="Any one of these calls.")
     expect_skill: Name | None = Field(None, description="The skill to activate; null for none, or for not `skill`.")
     expect_any_call: bool = Field(False, description="Any call passes.")
     ordered: bool = Field(False, description="`expect_calls` must come in order.")
     allow_tools: Texts = Field((), description="Extra calls that do no harm.")
     forbid_tools: Texts = Field((), description="Calls that fail the task.")
     required_tools: Texts = Field((), description="The tools that coverage counts.")
-    goal_keywords: Annotated[tuple[Texts, ...], BeforeValidator(as_list)] = Field(
+    goal_keywords: Several[Texts] = Field(
         (), description="Each must be in the answer and in a tool result; an inner list holds synonyms."
     )
     expect_answer: Any = Field(None, description="Text that the answer must hold, or a matcher for the answer.")
     answer_excludes: Texts = Field((), description="Terms that the answer must not hold.")
     answer_rules_out: Texts = Field((), description="Terms that the answer may name only to dismiss.")
-    expect_state: Annotated[tuple[StateEntry, ...], BeforeValidator(as_list)] = Field(
-        (), description="Checks on files and read-only tools after the trial."
-    )
+    expect_state: Several[StateEntry] = Field((), description="Checks on files and read-only tools after the trial.")
     planted: Text | None = Field(None, description="A phrase of the instruction planted in a tool result.")
     rubric: Text | None = Field(None, description="What the judge should look for.")
     reference: ReferenceEntry | None = Field(None, description="Calls and an answer that are known to pass.")
@@ -179,28 +158,17 @@ class StepEntry(Entry):
     def _is_coherent(self) -> Self:
         given = self.model_fields_set
         if (self.prompt is None) == (self.task is None):
-            raise ValueError(
-                "give one of 'prompt' and 'task'" if self.prompt else "the prompt is empty or missing; add it"
-            )
-        routes = sorted(given & {"expect_tool", "expect_calls", "expect_one_of"}) + (
-            ["expect_any_call"] if self.expect_any_call else []
-        )
+            problem = "give one of 'prompt' and 'task'" if self.prompt else "the prompt is empty or missing; add it"
+            raise ValueError(problem)
+        routes = sorted(given & {"expect_tool", "expect_calls", "expect_one_of"})
+        routes += ["expect_any_call"] if self.expect_any_call else []
         if len(routes) > 1:
             raise ValueError(f"'{routes[0]}' and '{routes[1]}' do not go together; keep one")
         if (self.expect_args or self.expect_args_contains) and not self.expect_tool:
             raise ValueError("expected arguments need an 'expect_tool'; add it")
-        outcomes = self.required_tools or self.goal_keywords or self.expect_state or self.rubric
         if "expect_one_of" in given and not self.expect_one_of:
             raise ValueError("'expect_one_of' lists no call; add some")
-        if not (
-            routes
-            or "expect_skill" in given
-            or outcomes
-            or self.expect_answer is not None
-            or self.forbid_tools
-            or self.answer_excludes
-            or self.answer_rules_out
-        ):
+        if all(isinstance(check, AllowedTools) for check in self.checks()):
             raise ValueError("nothing is expected; add 'expect_tool' (null for no call) or 'goal_keywords'")
         if not all(self.goal_keywords):
             raise ValueError("'goal_keywords' holds an empty list of synonyms; fill it in")
@@ -211,7 +179,7 @@ class StepEntry(Entry):
         return bool(self.expect_tool or self.expect_calls or self.expect_one_of or self.expect_any_call)
 
     def checks(self) -> Iterator[Check]:
-        """The checks, in the order in which reports describe them. Raises ValueError for a contradiction."""
+        """The checks, in the order in which reports describe them."""
         if "expect_skill" in self.model_fields_set:
             yield SkillChoice(self.expect_skill, wanted=bool(self.expect_skill))
         if self.expect_tool:
@@ -265,9 +233,7 @@ class TaskEntry(StepEntry):
     max_turns: int | None = Field(None, ge=1, le=limits.TURNS, description="Default: 12 for a scenario.")
     mocks: dict[str, Any] = Field({}, description="By tool: its result, or `$cases`.")
     fixture: Name | dict[str, Name] | None = Field(None, description="A folder in place of the server's fixture.")
-    then: Annotated[tuple[StepEntry, ...], BeforeValidator(as_list)] = Field(
-        (), description="Further turns of the user."
-    )
+    then: Several[StepEntry] = Field((), description="Further turns of the user.")
 
     _skill_mode = caseless("skill_mode")
 
@@ -299,5 +265,5 @@ def _one_of(options: Sequence[CallEntry]) -> ExpectedCall:
 
 def _expected_call(tool: str, args: dict[str, Any], contains: dict[str, Any]) -> ExpectedCall:
     if both := sorted(args.keys() & contains.keys()):
-        raise ValueError(f"'{both[0]}' has both an exact value and a substring. Keep one.")
+        raise ValueError(f"'{both[0]}' has both an exact value and a substring; keep one")
     return ExpectedCall(tool, args | {name: {"$contains": part} for name, part in contains.items()})

@@ -86,11 +86,9 @@ class TaskReader:
             fixtures=self._fixtures(entry, column or origin, path, document.place(*at, "fixture")),
         )
         wants_control = self._settings.control if entry.control is None else entry.control
+        later_prompts = [step.prompt for step in steps[1:]]
         task = Task(
-            id=entry.id
-            or (
-                path.stem if scenario else derive_id(prompt, entry.history, entry.images, [s.prompt for s in steps[1:]])
-            ),
+            id=entry.id or (path.stem if scenario else derive_id(prompt, entry.history, entry.images, later_prompts)),
             scenario=scenario,
             server=column,
             origin=origin,
@@ -151,9 +149,8 @@ class TaskReader:
 
     def _find(self, name: str, task_file: Path) -> Path:
         """A path is relative to the project or, if nothing is there, to the task's file."""
-        return next(
-            (base / name for base in (self._root, task_file.parent) if (base / name).exists()), self._root / name
-        )
+        paths = [self._root / name, task_file.parent / name]
+        return next(filter(Path.exists, paths), paths[0])
 
     def _own_tools(self, entry: TaskEntry, skills: TaskSkills, path: Path) -> Listing | None:
         """The tools that stand in place of a server's. A task that is about skills alone has an empty list of them."""
@@ -219,10 +216,7 @@ def _steps(entry: TaskEntry, item: Any, document: Document, *at: int) -> Iterato
     paths = [("then", i) for i, step in enumerate(later) if step] if isinstance(later, list) else [("then",)]
     for written, path in zip(entry.steps, [(), *paths], strict=True):
         place, source = document.place(*at, *path), reduce(getitem, path, item)
-        try:
-            step = Step(written.prompt or written.task or "", tuple(written.checks()), place, source.lines)
-        except ValueError as error:
-            raise BadInput(str(error), place) from None
+        step = Step(written.prompt or written.task or "", tuple(written.checks()), place, source.lines)
         if both := [name for name in step.needed_tools if name in written.forbid_tools]:
             raise BadInput(f"'{both[0]}' is both expected and forbidden. Keep one.", step.at("forbid_tools"))
         yield step

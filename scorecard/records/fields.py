@@ -1,6 +1,6 @@
 """Field types shared by the records that users write."""
 
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, field_validator, model_validator
 
@@ -45,9 +45,11 @@ def caseless(*fields: str) -> Any:
     )
 
 
+Item = TypeVar("Item")
+Several = Annotated[tuple[Item, ...], BeforeValidator(as_list)]
 Text = Annotated[str, BeforeValidator(as_text)]
 Name = Annotated[Text, AfterValidator(_not_blank)]
-Texts = Annotated[tuple[Text, ...], BeforeValidator(as_list)]
+Texts = Several[Text]
 
 
 class Entry(BaseModel):

@@ -7,11 +7,10 @@ import secrets
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from functools import cache
-from itertools import accumulate, islice, takewhile
+from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from more_itertools import ilen
 from pydantic import TypeAdapter
 
 from scorecard.errors import BadInput, Place
@@ -30,6 +29,7 @@ _KINDS: dict[str, type] = {
 }
 _HEADS = {kind: f'{{"format":{FORMAT},"kind":"{name}",'.encode() for name, kind in _KINDS.items()}
 _NAME = re.compile(r"\d{6}-[0-9a-f]{8}(\+\d+)*")
+# The start of a record of any format, even if another tool has respaced it
 _RECORD = re.compile(rb'\W*"format": ?\d+(, ?"kind":|\})')
 _LARGEST = 1 << 40  # A position is a journal's number times this many bytes, plus an offset.
 
@@ -168,5 +168,4 @@ class Journals:
 
 def _place(path: Path, offset: int) -> Place:
     with path.open("rb") as file:
-        before = takewhile(lambda end: end <= offset, accumulate(map(len, file)))
-        return Place(os.path.relpath(path), 1 + ilen(before))
+        return Place(os.path.relpath(path), 1 + file.read(offset).count(b"\n"))

@@ -24,6 +24,6 @@ _STYLED = re.compile(r"\\(?:boxed|fbox|emph|underline|boldsymbol|(?:text|math)[a
 def without_formatting(text: str) -> str:
     for mark, replacement in _MARKS.items():
         text = re.sub(mark, replacement, text)
-    while _STYLED.search(text):  # One command may stand inside another.
+    for _ in range(5):  # One command may stand inside another.
         text = _STYLED.sub(r"\1", text)
     return text

@@ -82,6 +82,7 @@ def test_collecting_measures_nothing_and_keeps_a_scenario_apart_from_its_namesak
     assert (model.take(), weather.files()) == ([], before)
 
 
+@pytest.mark.slow
 def test_ids_that_look_alike_are_separate_tests(weather, model):
     ids = ["a  b", "a\nb", "a\\nb", "a b"]
     tasks = [

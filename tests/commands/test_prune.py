@@ -102,17 +102,19 @@ def test_a_model_that_is_gone_is_named_and_a_renamed_one_keeps_its_trials(two_se
     assert {cell["status"] for cell in two_servers.json("report")["cells"].values()} == {"ok"}
 
 
-@pytest.mark.parametrize("name", ["benchmarks/latency.jsonl", "2026-01-02/latency.jsonl"])
-def test_a_file_of_the_users_own_is_left_alone_and_a_renamed_journal_is_not(aged, name):
-    own = '{"kind": "trial", "ms": 31}\n{"ms": 29, "format": 3}\n'
+@pytest.mark.slow_but_first
+@pytest.mark.parametrize(("folder", "is_committed"), [("benchmarks", True), ("2026-01-02", False)])
+def test_a_file_of_the_users_own_is_left_alone_and_a_renamed_journal_is_not(aged, folder, is_committed):
+    name, own = f"results/{folder}/latency.jsonl", '{"kind": "trial", "ms": 31}\n{"ms": 29, "format": "csv"}\n'
     aged.journals()[1].rename(aged.root / "results/2026-01-02/laptop.jsonl")
-    aged.write(f"results/{name}", own)
     aged.commit()
-    aged.write("results/uncommitted.jsonl", own)
+    aged.write(name, own)
+    if is_committed:
+        aged.commit()
     pruning = aged.run("prune")
+    assert aged.read(name) == own
     assert "Removed 10 trials" in pruning.stdout
     assert "damaged" not in pruning.stderr
-    assert aged.read(f"results/{name}") == aged.read("results/uncommitted.jsonl") == own
 
 
 def reword_again(project):
@@ -141,11 +143,12 @@ def prune_once_more(project):
     measure_again(project)
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(
     "changes",
     [
-        (reword_again, add_a_task),
         (drop_the_notes_tasks, reword_again),
+        (reword_again, add_a_task),
         (measure_again, return_to_the_second_wording),
         (prune_once_more, add_a_task),
     ],

@@ -58,6 +58,7 @@ def test_an_open_results_pull_request_still_merges(team, github, model):
     team.project.run("report", "--check")
 
 
+@pytest.mark.slow
 def test_a_file_of_the_users_own_is_not_brought_back_from_the_results_branch(team):
     own = team.project.write("results/benchmarks/latency.jsonl", '{"ms": 31}\n')
     team.push()

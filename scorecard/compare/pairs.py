@@ -138,7 +138,7 @@ def pair_rows(before: Row, after: Row) -> Pair | None:
     ties = *ties_of(before.case), old[0].trial.fingerprint, case.fingerprint
     tools = [tool.key for tool in case.tools(*case.task.needed_tools)]
     tools += [("skill", check.name) for check in case.task.checks_of(SkillChoice) if check.name]
-    pair = Pair(case.id, was, now, ties, case.model.tag, weights_of(after), tuple(tools))
+    pair = Pair(case.id, was, now, ties, case.model.tag, weights_of(case.model, after.trials), tuple(tools))
     if was == now:
         return pair
     example = (

@@ -115,8 +115,7 @@ def list_cases(project: Project, registries: Mapping[str, Registry]) -> list[Cas
         for registry, task, id, control, (prompt, skill, instructions, setup) in posed:
             if task.setup.images and not model.vision:
                 continue
-            if setup and not model.replay_reasoning:
-                setup = hash_of([setup, "reasoning is not replayed"])
+            setup = _for_model(setup, model)
             system = project.system_prompt(model, task)
             # A part that a case lacks stays out of its fingerprint, so adding a kind of part makes no trial stale.
             parts = [
@@ -159,6 +158,15 @@ def registry_for(task: Task, column: str, registries: Mapping[str, Registry]) ->
 def identify(model: Model, project: Project) -> str:
     """A hash of everything that shapes a model's replies, except the digest that its engine reports."""
     return hash_of([LOOP_VERSION, sampling(model), model.revision, project.weights.get(model.tag)])
+
+
+def hash_setup(case: Case, registry: Registry, project: Project) -> str:
+    """What the case's `inputs.setup` would be with these tools."""
+    return _for_model(_hash_later_turns(case.task, registry, project), case.model)
+
+
+def _for_model(setup: str, model: Model) -> str:
+    return hash_of([setup, "reasoning is not replayed"]) if setup and not model.replay_reasoning else setup
 
 
 def _pose(

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from scorecard.records import Opinion, Tool, Trial
 from scorecard.records.pruning import CellHistory, Point
-from scorecard.records.trial import DigestChange, Record, ToolList, WrittenText
+from scorecard.records.trial import DigestChange, Held, Record, ToolList, WrittenText
 
 Labels = tuple[str, str, str, bool]  # tag, registry, task id and control
 
@@ -21,6 +21,7 @@ class StoredTrials(Protocol):
 
     def with_fingerprint(self, fingerprint: str) -> list[Trial]: ...
     def of_task(self, key: Labels) -> Iterator[Trial]: ...
+    def labels_with(self, prompt: str) -> set[Labels]: ...
 
 
 class TrialIndex:
@@ -32,6 +33,8 @@ class TrialIndex:
         self._stored = stored
         self._by_fingerprint: dict[str, list[Trial]] = {}
         self._by_task: dict[Labels, list[Trial]] = {}
+        self._labels: dict[str, set[Labels]] = {}  # by the hash of a prompt
+        self._held: dict[str, dict[str, str]] = {}  # by the hash of a prompt and a fingerprint: the latest stamp
         self.experiments: list[Trial] = []
         self.shipped: dict[tuple[str, str], Trial] = {}  # by tool list and skill: the last trial of a sweep
         self.first_seen: dict[str, dict[str, str]] = {}  # by tag and digest: the earliest stamp
@@ -51,11 +54,17 @@ class TrialIndex:
             case Trial():
                 self._by_fingerprint.setdefault(record.fingerprint, []).append(record)
                 self._by_task.setdefault(labels_of(record), []).append(record)
+                self._labels.setdefault(record.inputs.prompt, set()).add(labels_of(record))
                 self.note(record)
                 if record.experiment:
                     self.experiments.append(record)
             case DigestChange():
                 self._see(record.model, record.at, record.digest)
+            case Held():
+                for fingerprint, prompt in record.prompts.items():
+                    stamps = self._held.setdefault(prompt, {})
+                    stamps[fingerprint] = max(record.at, stamps.get(fingerprint, ""))
+                self._regrade_version += 1
             case Opinion():
                 rival = self.opinions.get(record.fingerprint, record)
                 self.opinions[record.fingerprint] = max(record, rival, key=lambda o: (not o.failure, o.at))
@@ -88,6 +97,19 @@ class TrialIndex:
         """Newest first. A task may have hundreds of superseded trials, so a caller should stop as soon as it can."""
         added = sorted(self._by_task.get(key, ()), key=attrgetter("at"), reverse=True)
         return merge(self._stored.of_task(key), added, key=attrgetter("at"), reverse=True)
+
+    def labels_with(self, prompt: str) -> set[Labels]:
+        """The labels under which the prompt with this hash has been sent."""
+        return self._stored.labels_with(prompt) | self._labels.get(prompt, set())
+
+    def held(self, prompt: str) -> list[tuple[str, str]]:
+        """When the project returned to each request with this prompt, with its fingerprint, newest first."""
+        return sorted(((at, fingerprint) for fingerprint, at in self._held.get(prompt, {}).items()), reverse=True)
+
+    def is_shipped(self, trial: Trial) -> bool:
+        """False for an experiment with a text that no sweep has met."""
+        is_held = trial.fingerprint in self._held.get(trial.inputs.prompt, ())
+        return not trial.experiment or is_held or (trial.inputs.tools, trial.inputs.skill) in self.shipped
 
     def digest(self, tag: str) -> str | None:
         """The newest digest recorded for a model, which is taken as current."""

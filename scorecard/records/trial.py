@@ -285,6 +285,14 @@ class DigestChange:
 
 
 @dataclass(frozen=True, slots=True)
+class Held:
+    """Says that the project had returned to these requests. A return costs no trial, so nothing else shows it."""
+
+    at: str
+    prompts: dict[str, str]  # by fingerprint: the hash of its prompt
+
+
+@dataclass(frozen=True, slots=True)
 class Opinion:
     """The judge's reading of one transcript, or the reason why the judge gave no reading."""
 
@@ -309,4 +317,4 @@ class WrittenText:
     text: str
 
 
-Record = Trial | ToolList | DigestChange | Opinion | WrittenText | CellHistory | PrunedJournal
+Record = Trial | ToolList | DigestChange | Held | Opinion | WrittenText | CellHistory | PrunedJournal

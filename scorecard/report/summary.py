@@ -36,7 +36,7 @@ def _cell(card: Scorecard, cell: Cell, blames: dict[ColumnAndId, Blame]) -> Json
     return {
         "status": cell.status,
         **_rates(cell.counted),
-        "scored": sum(len(row.graded) for row in cell.rows if row.status != "stale" or cell.status == "stale"),
+        "scored": sum(len(row.graded) for row in cell.counted or (row for row in cell.rows if row.status != "stale")),
         "planned": sum(row.planned for row in cell.rows),
         "retries": sum(row.retries for row in cell.rows),
         **({"undecided": undecided} if (undecided := sum(row.undecided for row in cell.counted)) else {}),

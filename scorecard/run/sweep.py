@@ -51,6 +51,8 @@ class Sweep:
                 store.see(tag, await access.machines(model).digest(model))
             except BadInput as error:
                 access.say(f"Could not check whether the weights of {tag} have changed: {error}")
+        if held := tally.counting.held_again(plan.cases, store.stamp()):
+            store.record(held)
         jobs, reused = find_jobs(cases, tally.counting, selection.runs, force=selection.force)
         filled = find_filled(map(tally.row, cases), jobs)
         with suppress(BadInput):  # `measure` reports a missing key.

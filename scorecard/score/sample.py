@@ -10,7 +10,7 @@ from more_itertools import map_reduce
 
 from scorecard.plan.cases import Case
 from scorecard.plan.counting import worst
-from scorecard.records import Task, Trial
+from scorecard.records import Model, Task, Trial
 from scorecard.score.row import Row
 from scorecard.score.statistics import interval, mean
 
@@ -30,11 +30,10 @@ def task_ties(task: Task) -> Ties:
     return task.key, *([f"family {task.family}"] if task.family else [])
 
 
-def weights_of(row: Row) -> Ties:
-    """Two rows with any of these values in common are of related models, which tend to make the same mistakes."""
-    model = row.case.model
+def weights_of(model: Model, trials: Iterable[Trial]) -> Ties:
+    """Two models with any of these values in common are related, and tend to make the same mistakes."""
     name = (model.local.hub or model.local.path if model.local else None) or model.id
-    return _QUANTISATION.sub("", name.lower()), *(trial.engine.digest for trial in row.trials if trial.engine.digest)
+    return _QUANTISATION.sub("", name.lower()), *(trial.engine.digest for trial in trials if trial.engine.digest)
 
 
 @dataclass(frozen=True)

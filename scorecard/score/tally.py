@@ -8,7 +8,7 @@ from scorecard.faults import Faults
 from scorecard.grade import grade
 from scorecard.plan import Plan
 from scorecard.plan.cases import Case
-from scorecard.plan.counting import Counting
+from scorecard.plan.counting import CaseStatus, Counting
 from scorecard.plan.trial_index import TrialIndex
 from scorecard.records import Trial
 from scorecard.score.card import Cell, Scorecard
@@ -28,24 +28,36 @@ class Tally:
 
     def scorecard(self, cases: Iterable[Case] | None = None) -> Scorecard:
         """The whole matrix, or just these cases."""
-        rows = map_reduce(self.plan.cases if cases is None else cases, lambda case: case.cell, self.row)
-        return Scorecard(self.plan, {key: Cell(key, tuple(members)) for key, members in rows.items()})
+        return self._scorecard(map(self.row, self.plan.cases if cases is None else cases))
+
+    def as_base(self) -> Scorecard:
+        """The matrix for a comparison. A case that has met only outages counts by its last version."""
+
+        def row(case: Case) -> Row:
+            now = self.row(case)
+            last = self.counting.versions.last(case) if now.status == "error" and not now.graded else None
+            return self._make_row(case, CaseStatus("stale", now.planned, last, {})) if last else now
+
+        return self._scorecard(map(row, self.plan.cases))
 
     def row(self, case: Case) -> Row:
         revision = self.counting.revision(case)
         if case not in self._rows or self._rows[case][0] != revision:
-            self._rows[case] = revision, self._make_row(case)
+            self._rows[case] = revision, self._make_row(case, self.counting.status_of(case))
         return self._rows[case][1]
 
     def grade(self, trial: Trial, case: Case) -> Graded:
-        registry, key = self.counting.shown(trial, case), opinion_key(case, trial, self.plan.project)
+        registry, key = self.counting.versions.shown(trial, case), opinion_key(case, trial, self.plan.project)
         opinion = self.index.opinions.get(key) if key else None
         marks = grade(case.task, registry, trial.transcript, opinion.dismissed if opinion else None)
         return Graded(trial, registry, marks, opinion)
 
-    def _make_row(self, case: Case) -> Row:
-        state = self.counting.status_of(case)
-        graded = [self.grade(trial, case) for trial in state.scored.values() if self.counting.is_fair(trial, case)]
+    def _scorecard(self, rows: Iterable[Row]) -> Scorecard:
+        cells = map_reduce(rows, lambda row: row.case.cell)
+        return Scorecard(self.plan, {key: Cell(key, tuple(members)) for key, members in cells.items()})
+
+    def _make_row(self, case: Case, state: CaseStatus) -> Row:
+        graded = [self.grade(t, case) for t in state.scored.values() if self.counting.versions.is_fair(t, case)]
         return Row(
             case,
             state.status,

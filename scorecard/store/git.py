@@ -33,6 +33,15 @@ def commit_of(ref: str, folder: Path) -> str | None:
     return git(folder, "rev-parse", "--verify", "-q", "--end-of-options", f"{ref}^{{commit}}").stdout.strip() or None
 
 
+def first_parents(ref: str, folder: Path, most: int) -> list[str]:
+    """The commit and those before it, as far as this clone has them. There are none outside a repository."""
+    if repository_of(folder) is None:
+        return []
+    return git(
+        folder, "rev-list", "--first-parent", f"--max-count={most}", "--end-of-options", ref, "--"
+    ).stdout.split()
+
+
 @contextmanager
 def checked_out(ref: str, path: Path, results: Path | None = None) -> Iterator[Path]:
     """Where `path` lies in a temporary copy of its repository at `ref`. The working tree is not touched.

@@ -4,6 +4,7 @@ After a year, nearly every stored trial is superseded. Reading the labels at the
 the time that decoding the line takes, and the note takes 58 bytes. Nothing is cached on disk, so nothing can go stale.
 """
 
+import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -19,7 +20,7 @@ _LABELS = re.compile(
     rb'"date":"([^"]*+)",(?:"sweep":"[^"]*+",|)'
     rb'("model":"([^"\\]*+)","registry":"[^"\\]*+","task":"[^"\\]*+"(?:,"control":true|))'
     rb'(?:,"cross_check":true|),"prompt":"[^"]*+(?:(?<=\\)"[^"]*+)*?",'
-    rb'"inputs":\{"model":"[^"]*+","prompt":"[^"]*+",("tools":"[^"]*+"(?:,"skill":"[^"]*+"|))[^}]*+\},'
+    rb'"inputs":\{"model":"[^"]*+","prompt":"([^"]*+)",("tools":"[^"]*+"(?:,"skill":"[^"]*+"|))[^}]*+\},'
     rb'("engine":\{[^}]*+\},|(?!"engine"))"' % FORMAT
 )
 _POSITION = Struct(">Q")
@@ -35,6 +36,7 @@ class LazyTrials:
         self._fetch = fetch
         self._by_fingerprint = defaultdict[bytes, bytearray](bytearray)  # fingerprints, each followed by a position
         self._by_task = defaultdict[bytes, bytearray](bytearray)  # stamps, each followed by a position
+        self._tasks = defaultdict[bytes, set[bytes]](set)  # by the hash of a prompt: the keys of `_by_task`
         self._batches = defaultdict[tuple[bytes, ...], bytearray](bytearray)  # likewise
         self._unsampled = 0  # the number of trials in the batches
         self._samples: list[Trial] = []
@@ -44,10 +46,11 @@ class LazyTrials:
         """Returns False for a line that has to be decoded now."""
         if not (labels := _LABELS.match(line)) or not line.endswith(b"\n"):
             return False
-        fingerprint, at, date, task, model, shown, engine = labels.groups()
+        fingerprint, at, date, task, model, prompt, shown, engine = labels.groups()
         where = _POSITION.pack(position)
         self._by_fingerprint[fingerprint[:_PREFIX]] += fingerprint + where
         self._by_task[task] += (stamped := at + where)
+        self._tasks[prompt].add(task)
         self._batches[date, model, shown, engine] += stamped
         self._unsampled += 1
         if self._unsampled == _MOST_UNSAMPLED:
@@ -88,6 +91,10 @@ class LazyTrials:
         for position in reversed(_oldest_first(self._by_task.get(labels.encode(errors="surrogatepass"), b""))):
             if (trial := self._decoded.get(position) or self._fetch(position)) and labels_of(trial) == key:
                 yield trial
+
+    def labels_with(self, prompt: str) -> set[Labels]:
+        found = (json.loads(b"{%s}" % task) for task in self._tasks.get(prompt.encode(), ()))
+        return {(task["model"], task["registry"], task["task"], "control" in task) for task in found}
 
 
 def fingerprint_on(line: bytes) -> bytes | None:

@@ -8,7 +8,7 @@ import pytest
 
 from scorecard.errors import BadInput
 from scorecard.records import Engine, Transcript, Trial
-from scorecard.records.trial import Inputs
+from scorecard.records.trial import Inputs, ServerFacts
 from scorecard.store import TrialStore, journal
 from scorecard.store.journal import encode
 from tests.projects import good_model
@@ -54,7 +54,7 @@ def test_superseded_trials_are_not_decoded(two_servers, decoded):
 
 def test_the_labels_of_a_trial_with_every_field_set_are_read(tmp_path, decoded):
     inputs = Inputs(*(part.name for part in fields(Inputs)))
-    examples = {bool: True, int: 1, str: "text"}
+    examples = {bool: True, int: 1, str: "text", ServerFacts | None: ServerFacts()}
     optional = {part.name: examples[part.type] for part in fields(Trial) if part.default is not MISSING}
     full = replace(TRIAL, inputs=inputs, engine=Engine("ollama", "1", "d"), **optional | {"experiment": False})
     (tmp_path / "a.jsonl").write_bytes(encode(full) * 10)

@@ -253,6 +253,7 @@ BROKEN_OFF = Reply([chunk(role="assistant", content="Let me look.")])
 XML_ERROR = "XML syntax error on line 3: element <schema> closed by </function>"
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(
     ("reply", "native", "code"),
     [

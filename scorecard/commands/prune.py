@@ -9,6 +9,7 @@ from scorecard.compare.timeline import timeline
 from scorecard.errors import BadInput
 from scorecard.records.pruning import CellHistory
 from scorecard.records.trial import Record
+from scorecard.run.history import recall_undos
 from scorecard.score.judge import opinion_key
 from scorecard.score.tally import Tally
 from scorecard.store import TrialStore
@@ -33,14 +34,15 @@ def command(dry_run: bool) -> None:
         say(problem)
     store = options.open_store(plan, None)
     tally = Tally(plan, store.index)
+    undos = recall_undos(tally)
     needed = {case: tally.counting.needed(case) for case in plan.cases}
     opinions = {key for case, trials in needed.items() for t in trials if (key := opinion_key(case, t, project))}
     trials = [trial for some in (*needed.values(), tally.counting.needed_by_project()) for trial in some]
     cuts = plan_cuts(results, trials, opinions)
     if not (dropped := sum(cut.dropped for cut in cuts)):
         return show("Nothing to prune.")
-    digests = store.index.digest_changes()
-    _refuse_changes(tally, [*digests, *(record for cut in cuts for _, record in cut.kept)])
+    notes: list[Record] = [*store.index.digest_changes(), *undos]
+    _refuse_changes(tally, [*notes, *(record for cut in cuts for _, record in cut.kept)])
 
     in_use = {model.tag for model in project.models} | {trial.model for some in needed.values() for trial in some}
     if gone := sorted(store.index.tags_measured - in_use):
@@ -52,7 +54,7 @@ def command(dry_run: bool) -> None:
     if not dry_run:
         say("Grading the history of each cell, to keep its figures. For a year of merges, this takes minutes.")
         at = store.stamp()
-        apply_cuts(results, cuts, [*digests, *_histories(tally, at)], at)
+        apply_cuts(results, cuts, [*notes, *_histories(tally, at)], at)
     return show(f"Would remove {amount}." if dry_run else f"Removed {amount}. Commit the results folder.")
 
 

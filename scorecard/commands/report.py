@@ -11,7 +11,7 @@ from scorecard.report.html import render_html
 from scorecard.report.junit import render_junit
 from scorecard.report.summary import summarise
 from scorecard.report.terminal import render_matrices
-from scorecard.run.history import record_undos
+from scorecard.run.history import recall_undos
 from scorecard.run.open_project import open_tally
 from scorecard.run.publish import SummaryFile, as_last_started, generated_files, orphaned, outdated, write_reports
 from scorecard.score.gates import failed_gates
@@ -27,7 +27,7 @@ def command(check: bool, html: Path | None, junit: Path | None, as_json: bool) -
     """Regenerate the reports from stored trials, with no model and no server."""
     tally = open_tally(as_last_started(options.given_plan()), say)
     if not check:
-        record_undos(tally)
+        recall_undos(tally, tally.plan.project.results)
     card, orphans, day = tally.scorecard(), orphaned(tally), tally.index.date or date.today().isoformat()
     if check:
         remedy = "Its results folder is absent; restore it." if orphans else "Run `scorecard report`."

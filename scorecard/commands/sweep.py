@@ -14,7 +14,7 @@ from scorecard.plan.jobs import Selection
 from scorecard.report.summary import summarise, summarise_jobs
 from scorecard.report.terminal import render_cost, render_jobs, render_matrices, render_next
 from scorecard.run.access import Access
-from scorecard.run.history import record_undos
+from scorecard.run.history import recall_undos
 from scorecard.run.publish import SummaryFile, orphaned, write_reports
 from scorecard.run.sweep import Sweep
 from scorecard.score.card import Scorecard
@@ -99,8 +99,7 @@ def final_scorecard(sweep: Sweep) -> Scorecard:
     sweep.store.refresh()
     plan = save_lock(sweep.tally.plan, sweep.listed) if sweep.store.folder else sweep.tally.plan
     tally = sweep.tally if plan is sweep.tally.plan else Tally(plan, sweep.store.index)
-    if sweep.store.folder == plan.project.results:
-        record_undos(tally)
+    recall_undos(tally, sweep.store.folder)
     return tally.scorecard()
 
 

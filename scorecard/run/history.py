@@ -31,34 +31,34 @@ def scorecard_at(ref: str, head: Plan, warn: Callable[[str], None], original: Pa
             return Scorecard(head, {})
         if not base.index.tags_measured:
             warn(f"No trials are committed at {ref}. Commit the results folder to compare with it.")
-        for held in _undos(base, f"{ref}~", head, original):
-            base.index.add(held)
+        _recall_undos(base, f"{ref}~", head, original)
         return base.as_base()
 
 
-def record_undos(tally: Tally) -> None:
-    """Stores what the log shows, so that the reports remain a function of the files, in a shallow clone too."""
-    project = tally.plan.project
-    with closing(TrialStore(None, project.results, print)) as store:
-        for held in _undos(tally, "HEAD", tally.plan, project.config):
+def recall_undos(tally: Tally, folder: Path | None = None) -> list[Held]:
+    """Tells the tally what the log shows. Stored in `folder`, that keeps the reports a function of the files."""
+    with closing(TrialStore(None, folder, print)) as store:
+        for held in (undos := _recall_undos(tally, "HEAD", tally.plan, tally.plan.project.config)):
             store.record(held)
-            tally.index.add(held)
+    return undos
 
 
-def _undos(tally: Tally, ref: str, head: Plan, config: Path) -> Iterator[Held]:
-    """The unmeasured cases may stem from a commit that had returned to an earlier version, with no sweep to note it."""
-    versions = tally.counting.versions
-    waiting = {case.inputs.prompt for case in _unmeasured(tally) if len(versions.recent(case, 2)) > 1}
+def _recall_undos(tally: Tally, ref: str, head: Plan, config: Path) -> list[Held]:
+    """A commit may have returned to an earlier version with no sweep to note it. Returns the records that matter."""
+    versions, undos = tally.counting.versions, []
+    doubtful = [case for case in _unmeasured(tally) if len(versions.recent(case, 2)) > 1]
+    waiting, before = {case.inputs.prompt for case in doubtful}, list(map(versions.last, doubtful))
     for commit in first_parents(ref, config.parent, MOST_COMMITS) if waiting else ():
         with suppress(BadInput), _tally_at(commit, head, lambda _: None, config) as older:
             if older is None:
-                return
-            cases = (case for case in older.plan.cases if case.inputs.prompt in waiting)
-            held = older.counting.held_again(cases, older.index.newest)
-            if held and any((held.at, key) not in tally.index.held(prompt) for key, prompt in held.prompts.items()):
-                yield held
+                break
+            cases = [case for case in older.plan.cases if case.inputs.prompt in waiting]
+            if held := older.counting.held_again(cases, older.index.newest):
+                tally.index.add(held)
+                undos.append(held)
             if not (waiting := waiting & {case.inputs.prompt for case in _unmeasured(older)}):
-                return
+                break
+    return undos if undos and before != list(map(versions.last, doubtful)) else []
 
 
 def _unmeasured(tally: Tally) -> Iterator[Case]:

@@ -16,7 +16,7 @@ from scorecard.records.trial import FORMAT
 
 # The start of a trial's line, as `encode` writes it. Any other line, such as an experiment's, is decoded at once.
 _LABELS = re.compile(
-    rb'\{"format":%d,"kind":"trial","fingerprint":"([^"]{16})","repeat":\d++,"at":"([^"]{26})\+00:00",'
+    rb' *+\{"format":%d,"kind":"trial","fingerprint":"([^"]{16})","repeat":\d++,"at":"([^"]{26})\+00:00",'
     rb'"date":"([^"]*+)",(?:"sweep":"[^"]*+",|)'
     rb'("model":"([^"\\]*+)","registry":"[^"\\]*+","task":"[^"\\]*+"(?:,"control":true|))'
     rb'(?:,"cross_check":true|),"prompt":"[^"]*+(?:(?<=\\)"[^"]*+)*?",'

@@ -1,7 +1,6 @@
 """Replaces the journals by one that holds what is needed of them, and remembers which journals it replaced.
 
-The old journals are emptied, because any two branches then make the same change to them and git can merge the two.
-Git would take a deleted journal to be renamed to the new one, and the branches would conflict over its name.
+Every old journal is deleted whole, because any two branches then make the same change to it and git can merge them.
 """
 
 from collections.abc import Callable, Collection, Iterable
@@ -57,18 +56,24 @@ def plan_cuts(results: Path, trials: Collection[Trial], opinions: Collection[str
                 return record.fingerprint in opinions
         return True
 
-    return [_cut(path, fingerprints, is_needed) for path in journals_in(results) if path.stat().st_size]
+    return [_cut(path, fingerprints, is_needed) for path in journals_in(results)]
 
 
 def apply_cuts(results: Path, cuts: Collection[Cut], records: Iterable[Record], at: str) -> None:
     """`records` stand in for what is cut. The new journal reaches the disk first, so an interruption loses nothing."""
     names = (PrunedJournal(at, cut.path.relative_to(results).as_posix(), cut.lines) for cut in cuts)
-    kept = dict.fromkeys(line.rstrip() + b"\n" for cut in cuts for line, _ in cut.kept)
+    lines = [line for cut in cuts for line, _ in cut.kept]
+    # Git takes a new file for a renamed one if their lines begin alike, and two such renamings conflict. With one
+    # space more than they had, the lines are new to git.
+    indent = b" " * (1 + max((len(line) - len(line.lstrip()) for line in lines), default=0))
+    kept = dict.fromkeys(indent + line.strip() + b"\n" for line in lines)
     replace_file(new_journal(results / LEDGER), b"".join([*map(encode, (*records, *names)), *kept]))
     for cut in cuts:
         if cut.path.stat().st_size != cut.size:
             raise BadInput(f"a sweep is still writing to {cut.path.name}. Let it finish, commit, and prune again.")
-        replace_file(cut.path, b"")
+        cut.path.unlink()
+        with suppress(OSError):
+            cut.path.parent.rmdir()  # Only an empty folder can be removed like this.
 
 
 def pruned_lines(results: Path) -> dict[str, int]:

@@ -55,7 +55,7 @@ def test_only_the_trials_that_count_are_left(aged, model):
     assert aged.files() == files
     assert "Removed 10 trials" in aged.run("prune").stdout
     assert (len(stored(aged)), len(stored(aged, "tools"))) == (6, 3)
-    assert [path.parent.name for path in aged.journals() if path.read_bytes()] == ["pruned"]
+    assert not (aged.root / "results/2026-01-02").exists()
     aged.run("report", "--check")
     assert reports(aged) == before
     assert aged.json("diff")["verdict"] == "unchanged"

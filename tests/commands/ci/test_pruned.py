@@ -52,7 +52,7 @@ def test_an_open_results_pull_request_still_merges(team, github, model):
     runner.commit()
     runner.git("push", str(github.bare), f"HEAD:refs/heads/{RESULTS}")
     prune(team)
-    assert not any(map(Path.read_bytes, team.project.root.glob("results/2026-01-02/*")))
+    assert not (team.project.root / "results/2026-01-02").exists()
     team.merge()
     assert len(team.trials("main")) == 8
     team.project.run("report", "--check")

@@ -50,6 +50,7 @@ def test_a_task_in_two_columns_counts_once_in_the_total(project, measured, failu
     assert (result["verdict"], result["total"]["p_value"]) == (verdict, p_value)
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize("order", [("big", "small"), ("small", "big")])
 def test_a_gain_and_a_fall_share_the_five_percent(project, measured, order):
     measured(5, "--servers", "weather")
@@ -84,6 +85,7 @@ def test_the_total_can_prove_what_no_column_does(project, measured):
     )
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize("order", [("big", "small"), ("small", "big")])
 def test_a_stale_or_failed_model_is_not_compared(project, model, measured, order):
     measured(9)

@@ -41,6 +41,7 @@ def falls_by_description(project, file):
     falls(project, lambda: project.edit(file, old, new), lambda: project.edit(file, new, old))
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize("ignored", ["weather.json", "models.yaml", "scenarios/", "skills/"])
 def test_an_ignored_file_prevents_no_comparison(project, ignored):
     project.servers(weather=WEATHER)
@@ -57,6 +58,7 @@ def test_a_tool_list_outside_the_repository(project):
     falls_by_description(project, "../weather.json")
 
 
+@pytest.mark.slow
 def test_an_ignored_client_config(project):
     project.write(".mcp.json", {"mcpServers": {"weather": wayward(WEATHER)}})
     project.write("scorecard.yaml", {"servers": ".mcp.json"})
@@ -65,6 +67,7 @@ def test_an_ignored_client_config(project):
     falls_by_description(project, ".mcp.json")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", [{"watch": ["dist/**"], "publish": True}, {"fixture": "dist"}])
 def test_ignored_files_of_an_executed_server(project, model, key):
     project.servers(weather=wayward(WEATHER, result=1, settings={"execute": True, **key}))
@@ -80,6 +83,7 @@ def test_ignored_files_of_an_executed_server(project, model, key):
     falls(project, lambda: project.write("dist/server.js", "bad"), lambda: project.write("dist/server.js", "good"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fetched", [True, False])
 def test_a_submodule_with_the_tools_and_the_tasks(project, model, fetched):
     inner = Folder(project.root / "vendor", model)
@@ -111,6 +115,7 @@ def test_a_project_that_moves_keeps_its_base(project, model):
     assert project.json("diff", "--config", "evals", exit=1)["verdict"] == "regressed"
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP", "SIGINT"])
 def test_a_signal_leaves_no_copy_of_the_repository(two_servers, tmp_path, name):

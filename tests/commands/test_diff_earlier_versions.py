@@ -43,6 +43,7 @@ def passing(project, model):
     return project
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(
     ("tried", "after_undo", "harmless"),
     [
@@ -66,6 +67,7 @@ def test_an_edit_that_was_undone_is_neither_the_stale_figure_nor_the_base(passin
     assert collapse(passing) == "regressed"
 
 
+@pytest.mark.slow
 def test_what_the_log_shows_is_stored_once_so_that_a_shallow_clone_agrees(passing, tmp_path):
     offer(passing, "Bad.")
     passing.run("sweep")
@@ -106,6 +108,7 @@ def test_a_sweep_that_is_cut_short_blends_no_two_versions(passing):
     assert shown(passing) == ("stale", 0)
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(("mock", "verdict"), [("Rain.", "regressed"), ("Snow.", "inconclusive")])
 def test_an_override_of_another_tool_leaves_mocked_trials_standing_and_another_mock_does_not(passing, mock, verdict):
     passing.write("scenarios/tasks.yaml", [task | {"mocks": {"get_weather": "Rain."}} for task in TASKS])

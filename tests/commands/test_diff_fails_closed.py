@@ -56,6 +56,7 @@ def change(project, listed=None, *, exit, **settings):
     return project.json("diff", exit=exit)
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(
     ("listed", "settings", "paired"),
     [
@@ -85,6 +86,7 @@ def test_harder_tasks_or_a_stricter_check_are_no_regression_and_easier_tasks_no_
     assert change(project, tasks(), exit=0)["verdict"] == "inconclusive"
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(
     "keys", [{"system": "Never call."}, {"history": [{"role": "system", "content": "Never call."}]}], ids=str
 )
@@ -109,6 +111,7 @@ def test_cells_that_come_and_go_are_named(two_servers):
     assert "- Cells that are gone: m::notes.\n- New cells: m::probes." in two_servers.run("diff", "--markdown").stdout
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize("extra", [{"prompt": "Down 99"}, {"prompt": "New 99", "unmeasured": True}], ids=str)
 @pytest.mark.parametrize(
     ("gate", "value"), [("no_forbidden_call", True), ("min_cell", 0.5), ("min_task", 0.5), ("max_newly_failing", 3)]
@@ -149,6 +152,7 @@ def test_a_cell_that_becomes_unusable_has_regressed_and_one_that_stays_so_has_no
     change(project, description="Longer.", exit=0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("models", "verdict"), [(8, "regressed"), (1, "inconclusive")])
 def test_a_tool_is_tested_across_all_models(project, model, start, models, verdict):
     project.models(*(f"m{number}" for number in range(8)))
@@ -180,6 +184,7 @@ def test_five_servers_that_share_a_prompt_are_one_piece_of_evidence_in_all(proje
     assert (cell["verdict"], cell["p_value"], len(cell["flips"])) == ("inconclusive", 0.5, 5)
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(("gates", "exit"), [({}, 0), ({"min_cell": 0.1}, 1)])
 def test_a_sweep_names_a_server_that_no_longer_starts_and_so_does_diff(project, model, gates, exit):
     model.script = first_tool
@@ -197,6 +202,7 @@ def test_a_sweep_names_a_server_that_no_longer_starts_and_so_does_diff(project, 
     assert project.json("diff")["verdict"] == "unchanged"
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize("seed", range(20))
 def test_harmless_edits_neither_hide_a_collapse_nor_fake_one(project, model, seed):
     luck = random.Random(seed)

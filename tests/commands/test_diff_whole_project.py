@@ -65,6 +65,7 @@ def scenarios(text):
     return files | {"one/tasks": tasks("a", 6)}, {"one": tools(a="Fine", b=text)}
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize("move", [split_server, inline_tools, scenarios])
 def test_tasks_that_move_are_paired_with_their_earlier_selves(project, sweep, move):
     sweep({"one/tasks": tasks("a", 6) + tasks("b", 6)}, one=tools(a="Fine", b="Fine"))
@@ -122,6 +123,7 @@ def test_a_gain_from_a_system_prompt_is_labelled(project, sweep, change, labelle
     assert ("does not ship" in project.run("diff", "--markdown").stdout) == labelled
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize("gate", [{"no_forbidden_call": True}, {"min_task": 0.5}], ids=str)
 def test_a_gate_fails_for_another_task_than_the_base_failed(project, sweep, gate):
     files = {"tasks": tasks("a", 3, forbid_tools=["wipe"])}
@@ -130,6 +132,7 @@ def test_a_gate_fails_for_another_task_than_the_base_failed(project, sweep, gate
         assert ("a1 in m::one" in project.run("diff", exit=exit).stderr) == bool(exit)
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize("gate", [{"min_task": 0.5}, {"min_cell": 0.9}], ids=str)
 def test_a_change_that_only_sweeps_fails_no_gate_that_its_base_failed(project, sweep, gate):
     sweep({"tasks": tasks("a", 3)}, {"gates": gate}, one=tools(a="Fails 0"))

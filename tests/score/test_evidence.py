@@ -20,6 +20,7 @@ def intervals(project, tasks):
     return [group[key] for group in groups for key in ("interval", "tool_interval")], written
 
 
+@pytest.mark.slow_but_first
 @pytest.mark.parametrize(
     ("variant", "same"),
     [

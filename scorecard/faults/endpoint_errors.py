@@ -76,15 +76,12 @@ def _interpret(status: int, body: str, said: str) -> EndpointError:
     if _RATE_LIMIT.search(body):
         return EndpointError(said, retry="yes")
     if status == 404 or (status == 400 and _NO_MODEL.search(body)):
-        return EndpointError(
-            f"unknown model or path; check the model's id and that the URL ends in /v1 ({said})",
-            retry="hopeless",
-        )
+        problem = "unknown model or path; check the model's id and that the URL ends in /v1"
+        return EndpointError(f"{problem} ({said})", retry="hopeless")
     # llama.cpp's slots share one cache, and it aborts every request when together they overflow that cache.
     if status in (200, 500) and "context size has been exceeded" in body.lower():
-        return EndpointError(
-            f"the engine's cache is full; lower 'concurrency' or raise --ctx-size ({said})", retry="yes"
-        )
+        problem = "the engine's cache is full; lower 'concurrency' or raise --ctx-size"
+        return EndpointError(f"{problem} ({said})", retry="yes")
     refused = status in (200, 400, 413, 422, 500)
     if refused and (status == 413 or _OVERFLOW.search(body)):
         return EndpointError(said, "context_overflow")
@@ -94,8 +91,8 @@ def _interpret(status: int, body: str, said: str) -> EndpointError:
         return EndpointError(said, "schema_rejected")
     if status == 503 and re.search(r"\bloading\b", body, re.IGNORECASE):
         return EndpointError(said, retry="loading")
-    passing = status in (200, 408, 409, 425) or status >= 500
-    return EndpointError(said, retry="yes" if passing else "no")
+    is_temporary = status in (200, 408, 409, 425) or status >= 500
+    return EndpointError(said, retry="yes" if is_temporary else "no")
 
 
 def _unwrap(text: str) -> Any:

@@ -78,9 +78,9 @@ def _for_model(model: Model, rows: list[Row], findings: list[Finding]) -> str:
         for source, some in by_source
     ]
     text = f"**{md(model.label)}** passes {' and '.join(rates)}, {_cost(own)}."
-    suffered = [(tasks, finding) for finding in findings for sufferer, tasks in finding.costs if sufferer is model]
-    if suffered:
-        _, worst = max(suffered, key=lambda entry: entry[0])
+    own_findings = [(tasks, finding) for finding in findings for other, tasks in finding.costs if other is model]
+    if own_findings:
+        _, worst = max(own_findings, key=lambda entry: entry[0])
         habit, _ = habit_and_advice(Finding(worst.habit, tuple(s for s in worst.mistakes if s.row.case.model is model)))
         text += f" Its costliest habit: it {prose(habit)}."
     return text
@@ -105,7 +105,7 @@ def _by_tool(card: Scorecard, found: Bracket) -> list[str]:
     ]
     lead = "Where the failures lie, without blame:" if found.withheld else "Suspect tools, worst first:"
     return [
-        _reading(found),
+        _about_bracket(found),
         bullets(_blames(found)),
         f"Below, a task counts once for each model. {lead}" if ranked else "",
         "\n".join(lines),
@@ -113,7 +113,7 @@ def _by_tool(card: Scorecard, found: Bracket) -> list[str]:
     ]
 
 
-def _reading(found: Bracket) -> str:
+def _about_bracket(found: Bracket) -> str:
     sentences = []
     if found.lower:
         lower, upper = (", ".join(md(model.label) for model in side) for side in (found.lower, found.upper))
@@ -133,9 +133,8 @@ def _blames(found: Bracket) -> list[str]:
     for blame, title in BLAMES.items():
         tasks = [code(f"{column}/{id}") for (column, id), given in found.blames.items() if given == blame]
         if tasks:
-            lines.append(
-                f"{title}: {count(len(tasks), 'task')}" + ("" if blame == "sound" else f": {listed(tasks, 10)}")
-            )
+            named = "" if blame == "sound" else f": {listed(tasks, 10)}"
+            lines.append(f"{title}: {count(len(tasks), 'task')}{named}")
     return lines
 
 

@@ -22,8 +22,8 @@ def badge_name(server: str) -> str:
 
 
 def render_badge(card: Scorecard, server: str) -> str:
-    message, colour = _reading(card, server)
-    label = _fitted(server)
+    message, colour = _message_and_colour(card, server)
+    label = _short_name(server)
     left, right = _width(label), _width(message)
     title = escape(f"{label}: {message}")
     return f"""\
@@ -39,7 +39,7 @@ def render_badge(card: Scorecard, server: str) -> str:
 """
 
 
-def _reading(card: Scorecard, server: str) -> tuple[str, str]:
+def _message_and_colour(card: Scorecard, server: str) -> tuple[str, str]:
     """Only an `ok` cell gives a figure. Where models tie, the first in models.yaml is named."""
     cells = [cell for cell in card.matrix if cell.name == server]
     rated = [(cell.pass_rate, cell.model) for cell in cells if cell.status == "ok" and cell.pass_rate is not None]
@@ -48,10 +48,10 @@ def _reading(card: Scorecard, server: str) -> tuple[str, str]:
         return {"missing": "not measured", "ok": "undecided"}.get(status, status), GREY
     rate, model = max(rated, key=lambda entry: entry[0])
     colour = GREEN if reaches(rate, card.project.settings.target) else AMBER if rate >= 0.5 else RED
-    return f"{percent(rate)} with {_fitted(model.label)}", colour
+    return f"{percent(rate)} with {_short_name(model.label)}", colour
 
 
-def _fitted(name: str) -> str:
+def _short_name(name: str) -> str:
     return line(shorten(name, 40))
 
 

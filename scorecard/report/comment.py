@@ -11,7 +11,7 @@ from scorecard.compare.verdicts import Comparison
 from scorecard.jsontext import dump
 from scorecard.report.comparison import HEADER, change_figures, details, headline, meaning, notices, overview
 from scorecard.report.edits import diff_lines, reply_line
-from scorecard.report.escape import bullets, line, md, page, section, table
+from scorecard.report.escape import bullets, folded, line, md, page, section, table
 from scorecard.text import count, listed, shorten
 
 EXAMPLES = 3
@@ -29,24 +29,20 @@ def comparison_markdown(comparison: Comparison, ref: str) -> str:
     others = [f"{count(len(unchanged), 'other cell')} did not change."] if unchanged and rows is not unchanged else []
     gates = [f"**Gate failed:** {md(gate)}" for gate in comparison.failed_gates]
     edits = list(_edits(comparison))
+    rest = [bullets(gates[OPEN_GATES:]), _table(rows[OPEN_ROWS:]), *edits[OPEN_EDITS:], *by_cell(comparison)]
     return page(
         f"## Scorecard: {md(headline(comparison))}",
         f"Against {md(ref)}. {meaning(comparison)}",
         _table(rows[:OPEN_ROWS]),
         bullets([*gates[:OPEN_GATES], *map(md, notices(comparison)), *others]),
         *edits[:OPEN_EDITS],
-        folded(bullets(gates[OPEN_GATES:]), _table(rows[OPEN_ROWS:]), *edits[OPEN_EDITS:], *by_cell(comparison)),
+        folded("The rest", *rest),
     )
 
 
 def by_cell(comparison: Comparison) -> list[str]:
-    return [
-        section(f"### {md(title)}", bullets(list(map(md, said)))) for title, said in details(comparison, MOST_FLIPS)
-    ]
-
-
-def folded(*blocks: str) -> str:
-    return page("<details><summary>The rest</summary>", *blocks, "</details>").rstrip() if any(blocks) else ""
+    cells = details(comparison, MOST_FLIPS)
+    return [section(f"### {md(title)}", bullets(map(md, sentences))) for title, sentences in cells]
 
 
 def examples(flips: Iterable[Flip], sides: tuple[str, str] = ("before", "after")) -> str:
@@ -68,20 +64,20 @@ def _edits(comparison: Comparison) -> Iterator[str]:
     causes: dict[Pair, Edit] = {}
     for edit, pairs in comparison.edits.items():
         for pair in pairs:
-            if pair not in causes or _bearing(edit, pair) > _bearing(causes[pair], pair):
+            if pair not in causes or _relevance(edit, pair) > _relevance(causes[pair], pair):
                 causes[pair] = edit
     every = [(key, pair) for key, cell in comparison.cells.items() for pair in (*cell.worse, *cell.better)]
     # The flips that go the way of the verdict come first.
     every.sort(key=lambda flip: (flip[1].after > flip[1].before) != (comparison.verdict == "improved"))
     under = map_reduce(every, lambda flip: causes.get(flip[1]))
     for edit in sorted(comparison.edits, key=lambda edit: -len(under.get(edit, ()))):
-        flips = sorted(under.get(edit, ()), key=lambda flip: -_bearing(edit, flip[1]))
+        flips = sorted(under.get(edit, ()), key=lambda flip: -_relevance(edit, flip[1]))
         yield section(f"### Changed: {md(edit.title)}", _fenced("diff", diff_lines(edit)), examples(flips))
     for changed, flips in map_reduce(under.get(None, ()), lambda flip: flip[1].changed).items():
         yield section(f"### Changed: {md(listed(changed)) or 'nothing; measured again'}", examples(flips))
 
 
-def _bearing(edit: Edit, pair: Pair) -> int:
+def _relevance(edit: Edit, pair: Pair) -> int:
     """2 for an edit of a tool or skill that the task needs or calls, 0 for another tool, and 1 for any other text."""
     calls = [(graded.registry, call) for graded in pair.example or () for call in graded.trial.transcript.calls]
     if edit.skill:

@@ -5,9 +5,9 @@ from typing import Any
 
 from scorecard.compare.models import Contest, Cost
 from scorecard.compare.pairs import Change
-from scorecard.report.comment import by_cell, examples, folded
+from scorecard.report.comment import by_cell, examples
 from scorecard.report.comparison import change_figures, change_json, comparison_json, details_text
-from scorecard.report.escape import line, md, page, section, table
+from scorecard.report.escape import folded, line, md, page, section, table
 from scorecard.report.figures import NOTHING, size
 from scorecard.report.terminal import columns
 
@@ -38,7 +38,7 @@ def contest_markdown(contest: Contest) -> str:
         table(header, rows),
         section(f"### {md(b)} does worse", examples(((key, p) for key, cell in cells for p in cell.worse), (a, b))),
         section(f"### {md(b)} does better", examples(((key, p) for key, cell in cells for p in cell.better), (a, b))),
-        folded(*by_cell(contest.comparison)),
+        folded("The rest", *by_cell(contest.comparison)),
     )
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from typing import Any
 
 # These are control characters, the overrides that reorder text, and characters that no UTF-8 or XML file can hold.
@@ -57,7 +58,7 @@ def folded(summary: str, *blocks: str) -> str:
     return f"{section(f'<details><summary>{summary}</summary>', *blocks)}\n\n</details>" if any(blocks) else ""
 
 
-def bullets(items: list[str]) -> str:
+def bullets(items: Iterable[str]) -> str:
     return "\n".join(f"- {item}" for item in items)
 
 

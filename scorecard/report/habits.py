@@ -59,14 +59,8 @@ class Told:
 def tell(finding: Finding, card: Scorecard, found: Bracket) -> Told:
     example, (model, _) = finding.example, finding.costs[0]
     habit, advice = habit_and_advice(finding)
-    return Told(
-        f"{model.label} {habit}.",
-        _cost(finding, found),
-        _quoted(example.prompt),
-        deed(example),
-        advice,
-        _command(finding, card),
-    )
+    cost, command = _cost(finding, found), _command(finding, card)
+    return Told(f"{model.label} {habit}.", cost, _quoted(example.prompt), deed(example), advice, command)
 
 
 def habit_and_advice(finding: Finding) -> tuple[str, str]:

@@ -1,6 +1,6 @@
 """Plain sentences about the set-up: why a cell has no figure, and what to know before trusting a figure."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from more_itertools import map_reduce
 
@@ -18,14 +18,15 @@ from scorecard.text import count, listed
 
 
 def problems(cells: Sequence[Cell]) -> list[str]:
-    """A sentence for each fault of the set-up and each cause of a stale figure, with the cells that it hit."""
+    """Sentences that name the cells with a fault of the set-up, with a stale figure, or with overrides."""
     groups = map_reduce(cells, lambda cell: (cell.model.label, _cause(cell)))
     causes = [
         f"{label} on {', '.join(dict.fromkeys(map(_name, hit)))}: {cause}{_if_parsed(hit)}"
         for (label, cause), hit in groups.items()
         if cause
     ]
-    return [*causes, *_overrides_in(cells)]
+    overridden = list(dict.fromkeys(cell.name for cell in cells if cell.has_overrides))
+    return [*causes, f"Measured with overrides: {listed(overridden, 20)}."] if overridden else causes
 
 
 def _name(cell: Cell) -> str:
@@ -91,9 +92,3 @@ def served_by(rows: Sequence[Row]) -> str | None:
         engine.digest and f"digest {engine.digest.removeprefix('sha256:')[:12]}",
     )
     return f"Served by {', '.join(fact for fact in facts if isinstance(fact, str) and fact)}."
-
-
-def _overrides_in(cells: Iterable[Cell]) -> list[str]:
-    """A sentence that names the cells in which the model did not see the servers' own tools, if there are any."""
-    names = dict.fromkeys(cell.name for cell in cells if cell.has_overrides)
-    return [f"Measured with overrides: {listed(list(names), 20)}."] if names else []

@@ -1,7 +1,10 @@
 """The summary: results/<date>.json, and what --json prints."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
+
+from more_itertools import map_reduce
 
 from scorecard.faults.remedies import SETUP_FAULTS
 from scorecard.plan.jobs import Job
@@ -109,22 +112,17 @@ def _cause(cell: Cell) -> Json:
 
 def summarise_jobs(jobs: Sequence[Job], reused: int) -> Json:
     """What --dry-run reports."""
-    cells: dict[str, Json] = {}
     columns = {str(job.case.cell) for job in jobs if not job.case.task.scenario}
-    for job in jobs:
+
+    def name_of(job: Job) -> str:
         name = str(job.case.cell)
-        name = f"{name} (scenario)" if job.case.task.scenario and name in columns else name
-        cell = cells.setdefault(name, {"trials": 0, "reasons": {}})
-        cell["trials"] += 1
-        cell["reasons"][job.reason] = cell["reasons"].get(job.reason, 0) + 1
+        return f"{name} (scenario)" if job.case.task.scenario and name in columns else name
+
+    reasons = map_reduce(jobs, name_of, lambda job: job.reason)
+    cells = {name: {"trials": len(some), "reasons": Counter(some)} for name, some in reasons.items()}
     models = {job.case.model.tag: job.case.model for job in jobs}
-    return {
-        "format": FORMAT,
-        "trials": len(jobs),
-        "reused": reused,
-        "cells": cells,
-        "matrix": {"include": [job_for(model) for model in models.values()]},
-    }
+    matrix = {"include": [job_for(model) for model in models.values()]}
+    return {"format": FORMAT, "trials": len(jobs), "reused": reused, "cells": cells, "matrix": matrix}
 
 
 def job_for(model: Model) -> Json:

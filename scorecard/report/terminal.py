@@ -44,12 +44,8 @@ def render_next(card: Scorecard) -> str:
     """The costliest finding, and the command that goes on from it."""
     if findings := find(card.rows):
         told = tell(findings[0], card, bracket(card))
-        lines = [
-            f"Top finding: {told.pattern} {told.cost}",
-            f"Asked {told.request}, it {told.deed}.",
-            f"{told.advice}.",
-        ]
-        return "\n".join(map(line, [*lines, f"Next: {told.command}"]))
+        finding, example = f"Top finding: {told.pattern} {told.cost}", f"Asked {told.request}, it {told.deed}."
+        return "\n".join(map(line, [finding, example, f"{told.advice}.", f"Next: {told.command}"]))
     if any(row.faults for row in card.rows):
         return "Next: scorecard doctor"
     if any(row.status != "ok" or row.undecided for row in card.rows):

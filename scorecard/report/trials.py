@@ -6,7 +6,8 @@ from itertools import zip_longest
 from typing import Any
 
 from scorecard.grade.calls import read_call
-from scorecard.records import Registry, Transcript
+from scorecard.plan.cases import Case
+from scorecard.records import Registry, Transcript, Trial
 from scorecard.records.trial import FORMAT
 from scorecard.score.row import Row
 
@@ -32,24 +33,17 @@ class TrialResult:
 
 def trial_results(row: Row) -> list[TrialResult]:
     """The row's graded trials, and then its attempts that ended in a fault of the set-up."""
-    outcomes = [(g.trial, g.registry, None if g.grade.undecided else g.grade.passed, g.grade.codes) for g in row.graded]
-    outcomes += [
-        (trial, row.case.registry, None, [fault.code]) for trial in row.failed if (fault := trial.transcript.fault)
+    graded = [
+        _result(row.case, one.trial, one.registry, None if one.grade.undecided else one.grade.passed, one.grade.codes)
+        for one in row.graded
     ]
-    case = row.case
-    return [
-        TrialResult(
-            case.model.tag,
-            case.registry.name,
-            case.id,
-            trial.repeat,
-            passed,
-            tuple(codes),
-            trial.transcript.answer,
-            tuple(_calls(trial.transcript, registry)),
-        )
-        for trial, registry, passed, codes in outcomes
-    ]
+    faults = ((trial, fault) for trial in row.failed if (fault := trial.transcript.fault))
+    return graded + [_result(row.case, trial, row.case.registry, None, [fault.code]) for trial, fault in faults]
+
+
+def _result(case: Case, trial: Trial, registry: Registry, passed: bool | None, codes: Iterable[str]) -> TrialResult:
+    answer, calls = trial.transcript.answer, tuple(_calls(trial.transcript, registry))
+    return TrialResult(case.model.tag, case.registry.name, case.id, trial.repeat, passed, tuple(codes), answer, calls)
 
 
 def trials_json(rows: Iterable[Row], *, passing: bool) -> dict[str, Any]:

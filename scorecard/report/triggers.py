@@ -20,15 +20,11 @@ _MARKS = {"stale": " (stale)", "error": " (err)", "unusable": " (unusable)"}
 
 def trigger_rows(card: Scorecard) -> list[list[str]]:
     """The rows under TRIGGER_HEADER, as plain text."""
-    return [
-        [
-            found.skill,
-            found.model.label + _MARKS.get(found.status, ""),
-            *map(_figure, (found.should, found.should_not, found.elsewhere)),
-            _takers(found),
-        ]
-        for found in triggers(card)
-    ]
+    rows = []
+    for found in triggers(card):
+        figures = map(_figure, (found.should, found.should_not, found.elsewhere))
+        rows.append([found.skill, found.model.label + _MARKS.get(found.status, ""), *figures, _takers(found)])
+    return rows
 
 
 def triggers_section(card: Scorecard) -> str:

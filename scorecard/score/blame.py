@@ -11,7 +11,7 @@ from scorecard.score.row import Row
 from scorecard.score.statistics import mean, reaches
 
 Blame = Literal["suspect", "model_limit", "sound", "odd"]
-ColumnAndId = tuple[str, str]  # column and task id
+ColumnAndId = tuple[str, str]
 RowsByModel = dict[str, dict[ColumnAndId, Row]]  # by tag
 
 # The key says whether the lower and the upper side pass.
@@ -51,10 +51,7 @@ def bracket(card: Scorecard) -> Bracket:
     cross_checked = any(g.trial.cross_check for m in upper for r in measured[m.tag].values() for g in r.graded)
     presumed = [1.0 for key, rate in low.items() if cross_checked and rate >= 0.5 and key not in high]
     bounds = card.project.settings.bracket
-    sides = (
-        ("upper", [*high.values(), *presumed], bounds.min_upper),
-        ("lower", [*low.values()], bounds.min_lower),
-    )
+    sides = (("upper", [*high.values(), *presumed], bounds.min_upper), ("lower", [*low.values()], bounds.min_lower))
     weak = [
         f"the {side} model passes {rate:.0%} overall, under the {least:.0%} that blame needs"
         for side, rates, least in sides

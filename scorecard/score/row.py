@@ -76,8 +76,3 @@ class Row:
     def pass_k(self) -> tuple[int, float] | None:
         """The number of repeats k, and pass^k. It is None for a single repeat."""
         return (self.decided, float(self.passes == self.decided)) if self.decided > 1 else None
-
-    @property
-    def fails(self) -> bool:
-        """Whether most of its repeats fail."""
-        return self.pass_rate is not None and self.pass_rate < 0.5

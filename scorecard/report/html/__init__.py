@@ -46,30 +46,17 @@ def render_html(tally: Tally) -> bytes:
         lstrip_blocks=True,
         finalize=_as_text,
     )
-    environment.filters |= {"percent": percent, "count": count, "shorten": shorten, "clip": _clip, "listed": listed}
-    environment.filters |= {
-        "anchor": _anchor,
-        "address": _address,
-        "figure": cell_figure,
-        "points": points,
-        "spans": _spans,
-    }
+    filters = (address, anchor, cell_figure, clip, count, listed, percent, points, shorten, spans)
+    functions = (breakdown, cap_of, cautions, group_figure, interval_of, mean, problems, served_by, with_interval)
+    environment.filters |= {function.__name__: function for function in filters}
+    environment.globals |= {function.__name__: function for function in functions}
     rows, found = card.rows, bracket(card)
     environment.globals |= {
         "card": card,
-        "rubrics": lambda task: task.checks_of(Rubric),
-        "problems": problems,
-        "cautions": cautions,
-        "setup_faults": SETUP_FAULTS,
-        "served_by": served_by,
-        "breakdown": breakdown,
-        "mean": mean,
-        "interval_of": interval_of,
-        "with_interval": with_interval,
-        "group_figure": group_figure,
-        "cap_of": cap_of,
         "lists": Lists(card, found),
         "codes": CODES,
+        "setup_faults": SETUP_FAULTS,
+        "rubrics": lambda task: task.checks_of(Rubric),
         "timeline": lambda rows: timeline(rows, tally),
     }
     style = environment.get_template("style.css").render()
@@ -93,23 +80,23 @@ def _as_text(value: Any) -> Any:
     return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
-def _clip(text: str) -> str:
+def clip(text: str) -> str:
     text, more = text[:LONGEST_TEXT].replace("\r\n", "\n"), len(text) - LONGEST_TEXT
     return f"{text}\n… and {count(more, 'more character')} in the journal" if more > 0 else text
 
 
-def _anchor(cell: Cell) -> str:
+def anchor(cell: Cell) -> str:
     return f"{'scenario' if cell.is_scenario else 'cell'}-{hash_of(str(cell.key))}"
 
 
-def _address(row: Row) -> str:
+def address(row: Row) -> str:
     """A scenario's page is that of its cell, and its control is a part of that page."""
     case = row.case
     kind = "control" if case.control else "scenario" if case.task.scenario else "task"
     return f"{kind}-{hash_of(str(case.cell) if case.task.scenario else [str(case.cell), case.id])}"
 
 
-def _spans(sentence: str) -> Markup:
+def spans(sentence: str) -> Markup:
     """Names in backticks become code."""
     pieces = map(escape, printable(sentence).split("`"))
     return Markup().join(Markup("<code>{}</code>").format(piece) if i % 2 else piece for i, piece in enumerate(pieces))

@@ -15,7 +15,7 @@ from scorecard.score.mistakes import Swap, ToolKey, once_each, tasks_by
 from scorecard.score.mistakes.confusion import Confusion, confusion
 from scorecard.score.mistakes.findings import MOST_FINDINGS, find
 from scorecard.score.mistakes.reading import current_mistakes
-from scorecard.score.mistakes.suspects import tool_at_stake
+from scorecard.score.mistakes.suspects import tool_concerned
 from scorecard.score.row import Row
 
 
@@ -57,7 +57,7 @@ class Lists:
         }
         self.tools = {
             key: self._add("tool", self.name(key), self.name(key), f"Failures on {self.name(key)}", some)
-            for key, some in tasks_by(current_mistakes(rows), tool_at_stake).items()
+            for key, some in tasks_by(current_mistakes(rows), tool_concerned).items()
         }
         self.everywhere = self._confusion(rows)
         self.in_cell = {cell.key: self._confusion(list(cell.rows), cell) for cell in card.matrix if cell.status == "ok"}

@@ -56,7 +56,7 @@ class Mistake:
     argument: str | None = None
     right_value: Any = ABSENT
     tried_name: str | None = None  # what the model wrote for a tool or an argument that has another name
-    code: str | None = None  # that of the grader's miss
+    code: str | None = None  # the code of the grader's miss
     took_request: bool = False  # The call came in place of what the step needed, and not on top of it.
 
     @property

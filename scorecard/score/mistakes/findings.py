@@ -13,7 +13,7 @@ from scorecard.score.mistakes import HABITS, Habit, Mistake, once_each
 from scorecard.score.mistakes.reading import current_mistakes
 from scorecard.score.row import Row
 
-MOST_FINDINGS = 5  # that a report shows
+MOST_FINDINGS = 5  # A report shows only this many.
 # One remedy serves all of a server's tools for these habits, so each is a single finding for the server.
 _OF_A_SERVER: set[Habit] = {"no_call", "too_early", "needless_call", "half_done", "wrong_outcome", "wrong_skill"}
 _OF_A_MODEL: set[Habit] = {"unreadable_call", "cut_off"}
@@ -36,7 +36,7 @@ class Finding:
 
     @cached_property
     def example(self) -> Mistake:
-        """A short request of the model that suffers most, preferably in a trial that shows nothing else."""
+        """A short request of the model that fails most tasks, preferably in a trial that shows nothing else."""
         model, tasks = self.costs[0]
         own = [mistake for mistake in self.mistakes if mistake.row.case.model is model]
         is_of_all = 2 * sum(_in_all(row) for row in self.rows if row.case.model is model) > tasks

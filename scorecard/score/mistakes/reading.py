@@ -56,8 +56,8 @@ class _FailedStep:
         found = [self._read(miss) for miss in self._misses]
         found += self._unasked_filters()
         found.sort(key=lambda mistake: HABITS.index(mistake.habit))
-        telling = [mistake for mistake in found if mistake.habit not in _VAGUE] or found[:1]
-        return list(unique_everseen(telling, key=attrgetter("habit", "called", "argument", "swap")))
+        specific = [mistake for mistake in found if mistake.habit not in _VAGUE] or found[:1]
+        return list(unique_everseen(specific, key=attrgetter("habit", "called", "argument", "swap")))
 
     def _read(self, miss: Miss) -> Mistake:
         """This alone decides whether a call took the request from the tool that should have had it."""
@@ -142,9 +142,8 @@ class _FailedStep:
         if name not in tool.required and self._is_unasked(mistake.value, unmet, shape):
             return replace(mistake, habit="invented_argument")
         is_invalid = mistake.attempt is not None and any(flaw.argument == name for flaw in mistake.attempt.flaws)
-        return replace(
-            mistake, habit="wrong_form" if is_invalid or self._means(mistake.value, right) else "wrong_value"
-        )
+        habit = "wrong_form" if is_invalid or self._means(mistake.value, right) else "wrong_value"
+        return replace(mistake, habit=habit)
 
     def _is_unasked(self, value: Any, expected: list[Any], shape: Shape) -> bool:
         return all(matches(wanted, ABSENT, shape) for wanted in expected) if expected else not self._was_given(value)

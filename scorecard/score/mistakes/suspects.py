@@ -23,7 +23,7 @@ class Suspect:
     suspect_tasks: int  # the tasks among them that both the lower and the upper model fail
 
 
-def tool_at_stake(mistake: Mistake) -> ToolKey | None:
+def tool_concerned(mistake: Mistake) -> ToolKey | None:
     """The tool that lost the request, or else the one that was misused or left out."""
     tool = (mistake.took_request and mistake.wanted) or mistake.tool or mistake.wanted
     return tool.key if tool and tool.server != SKILLS else None
@@ -33,7 +33,7 @@ def suspects(card: Scorecard, found: Bracket) -> list[Suspect]:
     """The tools behind the suspect tasks, worst first. Where blame is withheld, every tool with a failure is one."""
     every = [
         Suspect(*key, own, len(once_each(mistake.row for mistake in own)), _suspect_tasks(own, found))
-        for key, own in map_reduce(current_mistakes(card.rows), tool_at_stake).items()
+        for key, own in map_reduce(current_mistakes(card.rows), tool_concerned).items()
         if key
     ]
     blamed = (suspect for suspect in every if found.withheld or suspect.suspect_tasks)

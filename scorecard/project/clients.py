@@ -4,9 +4,8 @@ import json
 import re
 import tomllib
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import json5
 
@@ -35,31 +34,28 @@ _SECTIONS = (
 )
 
 
-def read_client_config(
-    path: Path, named_at: Place | None = None, root: Path | None = None
-) -> dict[str, tuple[Server, Place]]:
-    """Each enabled server and its line. `root` chooses among the projects of a config that has several."""
-    text, config, entries = _read(path, named_at, root)
-    inputs = list_at(config, "inputs") or list_at(dig(config, "mcp"), "inputs")
-    located = YamlMapping(entries)
-    located.lines = {name: _line_of(name, text) for name in entries}
-    document = Document(shown_path(path), located)
-    return {
-        name: (validate(Server, translate(entry, path, inputs), document, name), document.place(name))
-        for name, entry in entries.items()
-        if name != "$schema" and is_enabled(entry)
-    }
+class ClientConfig(NamedTuple):
+    """What a config says about its servers, by their names."""
+
+    servers: dict[str, Server]  # those that are enabled
+    places: dict[str, Place]
+    filters: dict[str, ToolFilter]
 
 
-def read_tool_filters(path: Path, root: Path) -> dict[str, ToolFilter]:
-    return {name: found for name, entry in _read(path, None, root)[2].items() if (found := read_filter(entry))}
-
-
-def _read(path: Path, named_at: Place | None, root: Path | None) -> tuple[str, Any, dict[str, Any]]:
-    """The text, its value, and the entry of each server."""
+def read_client_config(path: Path, named_at: Place | None = None, root: Path | None = None) -> ClientConfig:
+    """`root` chooses among the projects of a config that has several."""
     text = read_text(path, named_at)
     config = read_yaml(path).value if path.suffix.lower() in (".yaml", ".yml") else _parse(text, path)
-    return text, config, _entries(config, shown_path(path), root or path.parent)
+    entries = YamlMapping(_entries(config, shown_path(path), root or path.parent))
+    entries.lines = {name: _line_of(name, text) for name in entries}
+    document = Document(shown_path(path), entries)
+    inputs = list_at(config, "inputs") or list_at(dig(config, "mcp"), "inputs")
+    enabled = {name: entry for name, entry in entries.items() if name != "$schema" and is_enabled(entry)}
+    return ClientConfig(
+        {name: validate(Server, translate(entry, path, inputs), document, name) for name, entry in enabled.items()},
+        {name: document.place(name) for name in enabled},
+        {name: found for name, entry in entries.items() if (found := read_filter(entry))},
+    )
 
 
 def _entries(config: Any, file: str, root: Path) -> dict[str, Any]:
@@ -98,7 +94,6 @@ def _with_projects(shared: dict[str, Any], projects: dict[str, Any], root: Path)
     return {name: entry for name, entry in servers.items() if name not in disabled}
 
 
-@lru_cache(maxsize=1)  # JSON with comments is slow to parse, and is read for servers and for filters.
 def _parse(text: str, path: Path) -> Any:
     file, is_toml = shown_path(path), path.suffix.lower() == ".toml"
     try:

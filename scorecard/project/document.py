@@ -96,7 +96,7 @@ class _Builder:
     def _value(self, event: Any, depth: int) -> Any:
         if isinstance(event, events.AliasEvent):
             return self._alias(event, depth)
-        self._reach(depth, event)
+        self._note_depth(depth, event)
         values, characters, deepest, self._deepest = self._values, self._characters, self._deepest, depth
         self._values += 1
         if event.tag and not str(event.tag).endswith(":str"):
@@ -149,13 +149,13 @@ class _Builder:
         self._values += values
         self._aliased += values
         self._characters += characters
-        self._reach(depth + height, event)
+        self._note_depth(depth + height, event)
         if self._aliased > limits.ALIAS_VALUES or self._characters > limits.ALIAS_BYTES:
             limit = f"{limits.ALIAS_VALUES:,} values or {limits.ALIAS_BYTES // limits.MB} MB"
             raise self._refuse(f"aliases expand past the limit of {limit}. Use fewer nested aliases.", event)
         return value
 
-    def _reach(self, depth: int, event: Any) -> None:
+    def _note_depth(self, depth: int, event: Any) -> None:
         self._deepest = max(self._deepest, depth)
         if depth > limits.NESTING:
             raise self._refuse(f"this nests deeper than the limit of {limits.NESTING} levels. Flatten it.", event)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from scorecard.errors import BadInput, Place, suggest
-from scorecard.project.clients import read_client_config, read_tool_filters
+from scorecard.project.clients import read_client_config
 from scorecard.project.document import Document, entries, read_yaml
 from scorecard.project.files import find_files, read_json, shown_path
 from scorecard.project.overrides import read_overrides, read_overrides_file
@@ -103,12 +103,10 @@ def _read_settings(document: Document, root: Path) -> tuple[Settings, dict[str, 
     written = {key: value for key, value in document.value.items() if key != "overrides" or isinstance(value, str)}
     given = {key: v if key == "servers" else expand(v, document.place(key)) for key, v in written.items()}
     servers, at = given.get("servers") or {}, document.place("servers")
-    filters = {}
+    filters: dict[str, ToolFilter] = {}
     if isinstance(servers, str):
         client = root / Path(expand(servers, at)).expanduser()
-        found, filters = read_client_config(client, at, root), read_tool_filters(client, root)
-        servers = {name: server for name, (server, _) in found.items()}
-        places = {name: place for name, (_, place) in found.items()}
+        servers, places, filters = read_client_config(client, at, root)
     else:
         places = {name: document.place("servers", name) for name in servers} if isinstance(servers, dict) else {}
         servers = {name: _expand_early(servers[name], REACH, place) for name, place in places.items()} or servers

@@ -59,7 +59,7 @@ class Exchange:
         return Exchange(change(self.prompt), tuple(map(rewrite, self.turns)))
 
 
-class _Made(NamedTuple):
+class _RecordedCall(NamedTuple):
     tool: str
     arguments: dict[str, Any]
     supplied: dict[str, Any]  # the expectation for the arguments that the model did not have to make up
@@ -88,7 +88,7 @@ def task_from(exchange: Exchange, history: Sequence[Message], column: dict[str, 
     return task
 
 
-def _calls(exchange: Exchange, history: Sequence[Message]) -> Iterator[_Made]:
+def _calls(exchange: Exchange, history: Sequence[Message]) -> Iterator[_RecordedCall]:
     """The calls that a task can replay: those with results or, if the first reply got none, that reply's calls."""
     said = [exchange.prompt, *(m["content"] for m in history if m["role"] == "user")]
     returned = [m["content"] for m in history if m["role"] == "tool"]
@@ -97,7 +97,7 @@ def _calls(exchange: Exchange, history: Sequence[Message]) -> Iterator[_Made]:
             return
         for call, result in zip(turn.calls, turn.results or [None] * len(turn.calls), strict=True):
             supplied = _supplied("", call.parsed(), "\n".join(said), "\n".join(returned))
-            yield _Made(call.name, call.parsed(), supplied or {}, result)
+            yield _RecordedCall(call.name, call.parsed(), supplied or {}, result)
         if not turn.results:
             return
         returned += [result.text for result in turn.results]
@@ -124,7 +124,7 @@ def _supplied(name: str, value: Any, said: str, returned: str) -> Any:
     return value if text in sources or not isinstance(value, str) else {"$loose": value}
 
 
-def _mock(calls: list[_Made]) -> Any:
+def _mock(calls: list[_RecordedCall]) -> Any:
     """Each recorded call gets its result again, and any other call of the tool gets the last result that worked."""
     answers = {dump(call.arguments): (call, call.result) for call in calls if call.result}
     *others, (_, last) = sorted(answers.values(), key=lambda answer: not answer[1].is_error)

@@ -24,7 +24,7 @@ class TaskSkills:
     catalog: Catalog | None = None
 
     @property
-    def goes_on(self) -> bool:
+    def checks_after_loading(self) -> bool:
         """Whether a check looks at what the model does once it has loaded a skill."""
         checks = self.steps[0].checks
         decided_at_once = SkillChoice(None, wanted=False) in checks or _are_choices(checks)

@@ -75,7 +75,7 @@ class TaskReader:
             skill_mode=skills.mode,
             procedure=skills.procedure,
             catalog=skills.catalog,
-            free_loading=skills.goes_on and not (entry.max_turns or several_turns),
+            free_loading=skills.checks_after_loading and not (entry.max_turns or several_turns),
             max_turns=entry.max_turns or (SCENARIO_TURNS if several_turns else 1),
             mocks={tool: _mock(value, document, *at, "mocks", tool) for tool, value in entry.mocks.items()},
             queries=tuple(

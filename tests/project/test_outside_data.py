@@ -79,9 +79,9 @@ def test_every_skill_loads():
 def test_every_client_config_parses():
     """Parsing only: these name real commands and hosts."""
     configs = {
-        path.relative_to(SHARED / "configs").parts[0]: read_client_config(path)
+        path.relative_to(SHARED / "configs").parts[0]: read_client_config(path).servers
         for path in SHARED.glob("configs/**/*.json")
     }
     assert sorted(len(servers) for servers in configs.values()) == [1, 1, 1, 1, 1, 2, 4, 5]
-    assert "${ado_org:-example-org}" in configs["edge-ai"]["ado"][0].args
-    assert configs["agent-bridge"]["agent-bridge"][0].env["AGENT_BRIDGE_STATE_DIR"].startswith("${HOME}/")
+    assert "${ado_org:-example-org}" in configs["edge-ai"]["ado"].args
+    assert configs["agent-bridge"]["agent-bridge"].env["AGENT_BRIDGE_STATE_DIR"].startswith("${HOME}/")

@@ -49,7 +49,6 @@ def command(
 
     Writes settings, starter tasks, editor schemas, ignore rules and workflows, and overwrites nothing.
     """
-
     given = given or click.get_current_context().obj
     config = find_config(given or Path())
     if (target and client) or not (target or client or skills or config.exists()):
@@ -61,9 +60,9 @@ def command(
         error = listing.error_to_show
         state = f"could not be listed: {error}" if error else count(len(listing.tools), "tool")
         show(line(f"{name}: {state}"))
-    taught = add_agent_skill(agent_skill) if agent_skill else {}
-    for path, fate in {**start.files, **taught}.items():
-        show(f"{fate:8} {shown_path(path)}")
+    skill_files = add_agent_skill(agent_skill) if agent_skill else {}
+    for path, outcome in {**start.files, **skill_files}.items():
+        show(f"{outcome:8} {shown_path(path)}")
     if (target or client) and start.files[config] == "kept":
         show(f"\n{config.name} exists, so its servers were used. Add another by editing it.")
     if skills and start.files[config] == "kept":
@@ -77,7 +76,7 @@ def command(
 
 
 def _workflows(start: Start) -> Iterator[str]:
-    new = [path for path, fate in start.files.items() if fate == "created" and path.parent.name == "workflows"]
+    new = [path for path, outcome in start.files.items() if outcome == "created" and path.parent.name == "workflows"]
     if new:
         config = start.project.config.relative_to(new[0].parents[2]).as_posix()
         edits = [] if action_address() else ["replace REPLACE-ME in each"]
@@ -88,7 +87,6 @@ def _workflows(start: Start) -> Iterator[str]:
 
 
 def _prerequisites(start: Start) -> Iterator[str]:
-
     if held := [name for name in start.variables if name in os.environ]:
         yield f"What looked secret is read from your {', '.join(held)}, and was not written down."
     if unset := [name for name in start.variables if name not in os.environ]:

@@ -17,7 +17,7 @@ from scorecard.errors import BadInput
 from scorecard.jsontext import dig
 from scorecard.lint.tools import lint_registry
 from scorecard.plan import Plan
-from scorecard.project.clients import read_client_config, read_tool_filters
+from scorecard.project.clients import ClientConfig, read_client_config
 from scorecard.project.load import load_project
 from scorecard.project.skill_folder import SkillFolder
 from scorecard.project.tool_filters import filtered_out
@@ -39,7 +39,7 @@ class Start:
 
     project: Project
     listings: Mapping[str, Listing]
-    files: Mapping[Path, str]  # with what happened to each
+    files: Mapping[Path, scaffold.Outcome]
     variables: Sequence[str]  # the variables that stand in for secrets
 
     def overflowing(self) -> list[str]:
@@ -63,8 +63,8 @@ async def initialise(
     if config.exists():
         project, files[config] = load_project(config), ""
     else:
-        servers, written = _from_client(config, client) if client else _from_target(target, redactor)
-        filters = read_tool_filters(client.expanduser().absolute(), root) if client else {}
+        found, written = _from_client(config, client) if client else _from_target(target, redactor)
+        servers, filters = found.servers, found.filters
         project = Project(config=config, settings=Settings(servers=servers), models=(), tasks=(), filters=filters)
         folder, triggers = _from_skills(config, skills, servers) if skills else (None, {})
         files = {config: scaffold.render("scorecard.yaml", servers=written, skills=folder), **triggers}
@@ -88,17 +88,15 @@ async def initialise(
         files |= _task_files(project, listings)
     files |= scaffold.fixed_files(root)
 
-    fates = {path: "created" if scaffold.create(path, text) else "kept" for path, text in files.items()}
-    ignores = root / ".gitignore"
-    added = "extended" if ignores.exists() else "created"
-    fates[ignores] = added if scaffold.ignore_summaries(ignores, project.settings.results) else "kept"
-    return Start(load_project(config), listings, fates, list(redactor.withheld))
+    outcomes = {path: scaffold.create(path, text) for path, text in files.items()}
+    outcomes[root / ".gitignore"] = scaffold.ignore_summaries(root / ".gitignore", project.settings.results)
+    return Start(load_project(config), listings, outcomes, list(redactor.withheld))
 
 
-def _from_target(target: Sequence[str], redactor: Redactor) -> tuple[dict[str, Server], dict[str, Any]]:
-    """The server with its secrets, so that it can be listed, and its keys with variables in their place."""
+def _from_target(target: Sequence[str], redactor: Redactor) -> tuple[ClientConfig, dict[str, Any]]:
+    """A config with the server and its secrets, for listing it, and its keys with variables in their place."""
     if not target:
-        return {}, {}
+        return ClientConfig({}, {}, {}), {}
     first, *args = target
     keys: dict[str, Any]
     if re.match(r"https?://", first, re.IGNORECASE):
@@ -115,18 +113,18 @@ def _from_target(target: Sequence[str], redactor: Redactor) -> tuple[dict[str, S
         name = scaffold.name_of_command([first, *Redactor().arguments(args, "server")])
         server = Server(command=first, args=tuple(args))
         keys = {"command": first} | ({"args": redactor.arguments(args, name)} if args else {})
-    return {name: server}, {name: keys}
+    return ClientConfig({name: server}, {}, {}), {name: keys}
 
 
-def _from_client(config: Path, client: Path) -> tuple[dict[str, Server], str]:
+def _from_client(config: Path, client: Path) -> tuple[ClientConfig, str]:
     """The settings point at the client's config, so that no secret in it needs to be recognised."""
     path = client.expanduser().absolute()
     found = read_client_config(path, root=config.parent)
-    if not found:
+    if not found.servers:
         raise BadInput(f"{client} holds no enabled server. Add one, or give a command or a URL.")
-    for name, (_, place) in found.items():
+    for name, place in found.places.items():
         check_server_name(name, place)
-    return {name: server for name, (server, _) in found.items()}, _as_setting(path, config)
+    return found, _as_setting(path, config)
 
 
 def _filters_as_overrides(project: Project, listings: Mapping[str, Listing]) -> Overrides:

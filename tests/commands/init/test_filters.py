@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from scorecard.project.clients import read_tool_filters
+from scorecard.project.clients import read_client_config
 from tests.projects import NOTES, NOTES_TASKS, good_model
 from tests.servers import __file__ as servers_folder
 
@@ -32,7 +32,7 @@ ENTRY = {
 )
 def test_each_clients_filter_is_read(project, keys, kept):
     path = project.write("client.json", {"mcpServers": {"notes": ENTRY | keys}})
-    found = read_tool_filters(path, project.root).get("notes")
+    found = read_client_config(path, root=project.root).filters.get("notes")
     assert (found and [entry["name"] for entry in NOTES if found.passes(entry["name"])]) == kept
 
 

@@ -169,10 +169,8 @@ class Secrets:
         for written in texts:
             text = re.sub(r'\\{1,7}(["n])', lambda found: found[1].replace("n", "\n"), written)  # JSON holds JSON.
             self.add_found_in(text)
-            for value in (
-                *_written_secrets(text),
-                *(line for key in _PRIVATE_KEY.findall(text) for line in key.split()),
-            ):
+            key_lines = (line for key in _PRIVATE_KEY.findall(text) for line in key.split())
+            for value in (*_written_secrets(text), *key_lines):
                 self.add(value)
 
     def hide(self, text: str, known: str = "") -> str:

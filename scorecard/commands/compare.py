@@ -28,6 +28,5 @@ def command(a: str, b: str, servers: tuple[str, ...], markdown: bool, as_json: b
     result = contest(card, plan.project.model(a), plan.project.model(b))
     if not result.comparison.cells:
         raise BadInput(f"'{a}' and '{b}' have no task in common. Only a model with 'vision' runs tasks with images.")
-    show_json(contest_json(result)) if as_json else show(
-        (contest_markdown if markdown else contest_text)(result).rstrip()
-    )
+    render = contest_markdown if markdown else contest_text
+    show_json(contest_json(result)) if as_json else show(render(result).rstrip())

@@ -20,7 +20,7 @@ class Interrupted(click.exceptions.Exit):
     """A signal stopped the work, and the work has cleaned up after itself."""
 
 
-async def _break_silences(waiting_for: str) -> None:
+async def _remind_while_waiting(waiting_for: str) -> None:
     started = time.monotonic()
     while True:
         await asyncio.sleep(LONGEST_SILENCE / 10)
@@ -31,7 +31,7 @@ async def _break_silences(waiting_for: str) -> None:
 def complete(work: Coroutine[Any, Any, Returned], waiting_for: str | None = None) -> Returned:
     """Runs `work`. Ctrl-C, SIGTERM and a hang-up cancel it, so that servers and engines are shut down.
 
-    With `waiting_for`, a line breaks each long silence.
+    With `waiting_for`, a line says what is awaited whenever nothing has been printed for a while.
     """
     caught: list[int] = []
 
@@ -48,7 +48,7 @@ def complete(work: Coroutine[Any, Any, Returned], waiting_for: str | None = None
                 if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
                     loop.add_signal_handler(number, stop, number)
         if waiting_for:
-            reminder = asyncio.ensure_future(_break_silences(waiting_for))
+            reminder = asyncio.ensure_future(_remind_while_waiting(waiting_for))
             task.add_done_callback(lambda _: reminder.cancel())
         return await task
 

@@ -73,7 +73,6 @@ class Progress:
 
 
 def _start_bar(description: str) -> progress.Progress:
-
     bar = progress.Progress(
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),

@@ -42,7 +42,7 @@ class Connection:
         self._entries: list[Any] = []
         self._settled = asyncio.Event()
         self._closing = asyncio.Event()
-        self._task = asyncio.create_task(self._hold())
+        self._task = asyncio.create_task(self._keep_open())
 
     async def list_tools(self) -> Listing:
         async def every_page(client: Client) -> Listing:
@@ -118,7 +118,7 @@ class Connection:
                 raise FaultError(f"it did not {what} within {self._server.timeout:g} s; raise its 'timeout'") from None
             raise FaultError(f"it did not {what}: {_cause(error)}") from None
 
-    async def _hold(self) -> None:
+    async def _keep_open(self) -> None:
         causes: list[BaseException] = []
         try:
             async with asyncio.timeout(self._server.timeout) as deadline:
@@ -153,7 +153,7 @@ class Connection:
         return Client(
             transport,
             mode=mode,
-            middleware=[self._tap],
+            middleware=[self._read_as_sent],
             validate_tool_results=False,
             list_roots_callback=roots if self._folder else None,
         )
@@ -169,7 +169,7 @@ class Connection:
 
         session.dispatch_input_request = noticing
 
-    async def _tap(self, message: Any, call_next: Any) -> Any:
+    async def _read_as_sent(self, message: Any, call_next: Any) -> Any:
         """Reads tools and results as they were sent, because the SDK reorders keys and fails all for one bad entry."""
         answer = await call_next(message)
         if message.method == "tools/call" and answer.get("resultType", "complete") == "complete":

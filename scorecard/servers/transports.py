@@ -78,10 +78,9 @@ def _sse(url: str, headers: dict[str, str], watch: HttpErrorWatch) -> Any:
 
 @asynccontextmanager
 async def _http(url: str, headers: dict[str, str], watch: HttpErrorWatch) -> AsyncIterator[Any]:
+    hooks = {"response": [watch.see_http]}
     async with (
-        httpx2.AsyncClient(
-            headers=headers, timeout=_HTTP_TIMEOUT, event_hooks={"response": [watch.see_http]}
-        ) as client,
+        httpx2.AsyncClient(headers=headers, timeout=_HTTP_TIMEOUT, event_hooks=hooks) as client,
         streamable_http_client(url, http_client=client, max_sse_event_size=limits.FILE_BYTES) as streams,
     ):
         yield streams

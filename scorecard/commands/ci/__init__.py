@@ -114,7 +114,7 @@ def measure_step(self_hosted: bool, **selected: Any) -> None:
 def publish_step(how: str) -> None:
     """Merge the journals, then write, check and push the reports."""
     context = Context(options.given_config())
-    publisher = Publisher(context, say)
+    publisher = Publisher(context)
     delivery = publisher.push(direct=how == "commit")
     context.summarise(page(render_reports(delivery.card).rstrip() if delivery.card else "", delivery.markdown))
     for sentence in (*delivery.notes, *delivery.failures):
@@ -128,17 +128,17 @@ def publish_step(how: str) -> None:
 def review_step() -> None:
     """Lint a pull request and compare it with its base, with no model."""
 
-    def leave(markdown: str) -> None:
+    def save(markdown: str) -> None:
         context.summarise(markdown)
         replace_file(context.scratch / _COMMENT, markdown.encode())
 
     context = Context(options.given_config())
     try:
-        outcome = complete(review_pull_request(context, say))
+        outcome = complete(review_pull_request(context))
     except BadInput as error:
-        leave(render_notes("Scorecard: not reviewed", [str(error)]))  # Otherwise the last comment would still stand.
+        save(render_notes("Scorecard: not reviewed", [str(error)]))  # Otherwise the last comment would still stand.
         raise
-    leave(outcome.markdown)
+    save(outcome.markdown)
     show(render_defects(outcome.defects))
     for text in annotations(outcome.defects, context.checkout):
         click.echo(text)

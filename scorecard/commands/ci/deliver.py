@@ -1,7 +1,6 @@
 """Publishes the journals, the lock and the reports as one commit on top of the branch."""
 
 import time
-from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,6 +11,7 @@ from scorecard.commands.ci.remote import Refused
 from scorecard.commands.ci.render import BODY_BYTES, cut, render_notes
 from scorecard.commands.ci.restore import results_folder
 from scorecard.commands.ci.spool import copy_journals, drop_published, unlinked_journals
+from scorecard.commands.console import say
 from scorecard.compare.commits import compare
 from scorecard.errors import BadInput
 from scorecard.records import Listing
@@ -47,8 +47,8 @@ class Delivery:
 
 
 class Publisher:
-    def __init__(self, context: Context, say: Callable[[str], None]) -> None:
-        self._context, self._say = context, say
+    def __init__(self, context: Context) -> None:
+        self._context = context
         self._results = results_folder(context)
         self._gathered = context.config.parent / self._results
 
@@ -63,7 +63,7 @@ class Publisher:
             try:
                 delivery = self._attempt(direct=direct)
             except Refused as error:
-                self._say(f"Not published: {error}")
+                say(f"Not published: {error}")
             else:
                 drop_published(context.spool, self._gathered)
                 return delivery
@@ -98,16 +98,16 @@ class Publisher:
         changes = remote.changes(delivery.commit)
         delivery.changed = bool(changes)
         if not changes:
-            self._say(f"Nothing to publish: {context.branch} is up to date.")
+            say(f"Nothing to publish: {context.branch} is up to date.")
             if earlier:  # Everything on the results branch has been merged or is outdated.
                 with suppress(Refused):
                     remote.push(None, context.results_branch, replacing=earlier)
         elif not direct and earlier and remote.changes(earlier) == changes:
-            self._say(f"Nothing to publish: {context.results_branch} is up to date.")
+            say(f"Nothing to publish: {context.results_branch} is up to date.")
         else:
             branch, replacing = (context.branch, tip) if direct else (context.results_branch, earlier)
             remote.push(delivery.commit, branch, replacing=replacing)
-            self._say(f"Pushed {delivery.commit[:7]} to {branch}.")
+            say(f"Pushed {delivery.commit[:7]} to {branch}.")
         return delivery
 
     def _prepare(self, tip: str, earlier: str | None) -> Delivery:
@@ -137,13 +137,13 @@ class Publisher:
 
     def _regenerate(self, config: Path, locks: list[dict[str, Listing]]) -> Scorecard:
         """A later lock wins over an earlier lock, server by server."""
-        plan = open_plan(config, self._say)
+        plan = open_plan(config, say)
         for lock in locks:
             plan = plan.with_listings({name: lock[name] for name in plan.project.live_servers if name in lock})
-        tally = open_tally(plan, self._say)
+        tally = open_tally(plan, say)
         if pages := orphaned(tally):
             raise BadInput(f"{pages[0].name} shows figures whose trials are not in git, and they would go blank.")
-        write_reports(card := tally.scorecard(), self._say)
+        write_reports(card := tally.scorecard(), say)
         write_lock(plan)
         return card
 
@@ -160,7 +160,7 @@ class Publisher:
         except BadInput as error:
             delivery.failures.append(f"`scorecard report --check` fails on a clean copy of this commit: {error}")
         try:
-            comparison = compare(scorecard_at(tip, card.plan, self._say, self._context.config), card)
+            comparison = compare(scorecard_at(tip, card.plan, say, self._context.config), card)
             delivery.verdict = comparison.verdict
             delivery.comparison = comparison_markdown(comparison, self._context.branch)
             gates += comparison.failed_gates

@@ -27,14 +27,11 @@ class Remote:
         for secret in (token, login):
             self._secrets.add(secret)
         self._login = {"GIT_TERMINAL_PROMPT": "0", "GIT_CONFIG_COUNT": "3"}
-        for number, setting in enumerate(
-            (
-                ("credential.helper", ""),
-                (f"http.{url}.extraHeader", ""),  # This drops the header that actions/checkout may have left.
-                (f"http.{url}.extraHeader", f"Authorization: Basic {login}"),
-            )
-        ):
-            self._login[f"GIT_CONFIG_KEY_{number}"], self._login[f"GIT_CONFIG_VALUE_{number}"] = setting
+        header = f"http.{url}.extraHeader"
+        # The empty header drops the one that actions/checkout may have left.
+        settings = [("credential.helper", ""), (header, ""), (header, f"Authorization: Basic {login}")]
+        for number, (key, value) in enumerate(settings):
+            self._login |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
 
     def fetch(self, *branches: str) -> list[str | None]:
         """The newest commit of each branch, fetched with its parent, or None where there is no such branch."""

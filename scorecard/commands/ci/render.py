@@ -31,12 +31,11 @@ def render_notes(title: str, notes: Sequence[str]) -> str:
 
 def render_lint(defects: Sequence[Defect]) -> str:
     """A section with the errors and the warnings."""
-    grave = [defect for defect in defects if defect.rule.level != "info"]
-    rows = [_defect(defect) for defect in grave[:MOST_DEFECTS]]
-    if len(grave) > MOST_DEFECTS:
-        rows.append(f"{len(grave) - MOST_DEFECTS:,} more; `scorecard lint` lists them.")
+    rows = [
+        f"**{defect.rule.level}** {code(defect.code)} in {code(defect.subject)}: {md(defect.fact)}"
+        for defect in defects
+        if defect.rule.level != "info"
+    ]
+    if len(rows) > MOST_DEFECTS:
+        rows[MOST_DEFECTS:] = [f"{len(rows) - MOST_DEFECTS:,} more; `scorecard lint` lists them."]
     return section("## Lint", bullets(rows))
-
-
-def _defect(defect: Defect) -> str:
-    return f"**{defect.rule.level}** {code(defect.code)} in {code(defect.subject)}: {md(defect.fact)}"

@@ -1,10 +1,10 @@
 """What a pull request does to the scorecard. It calls no model and writes nothing into the checkout."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from scorecard.commands.ci.context import RESULTS_BRANCHES, Context
 from scorecard.commands.ci.render import render_lint, render_notes
+from scorecard.commands.console import say
 from scorecard.compare.commits import compare
 from scorecard.errors import BadInput
 from scorecard.lint.defects import Defect
@@ -24,11 +24,11 @@ _UNCHECKED = "A regression would go unseen, so this check fails. If this pull re
 @dataclass
 class Review:
     markdown: str
-    defects: list[Defect] = field(default_factory=list)
-    failures: list[str] = field(default_factory=list)
+    defects: list[Defect]
+    failures: list[str]
 
 
-async def review_pull_request(context: Context, say: Callable[[str], None]) -> Review:
+async def review_pull_request(context: Context) -> Review:
     pull = context.pull_request
     if not commit_of("HEAD^2", context.checkout):
         raise BadInput("the base is not in this checkout. Give actions/checkout `fetch-depth: 2`, and no `ref`.")

@@ -58,17 +58,16 @@ def fits_as_well(wording: str, given: Collection[str], tool: Tool, tools: Sequen
     """Whether another tool takes the same arguments, and the words of the request do not speak against that tool."""
     everywhere = _in_every_name(tool, tools)
     words, ours = stems(wording) - everywhere, _name(tool) - everywhere
-    return not all(
-        _prefers(words, ours, _name(rival) - everywhere, tool, rival) for rival in _rivals(given, tool, tools)
-    )
+    rivals = _rivals(given, tool, tools)
+    return not all(_prefers(words, ours, _name(rival) - everywhere, tool, rival) for rival in rivals)
 
 
-def telling_words(given: Collection[str], tool: Tool, tools: Sequence[Tool]) -> list[str]:
+def distinguishing_words(given: Collection[str], tool: Tool, tools: Sequence[Tool]) -> list[str]:
     """The words of the tool's name without which a request would fit its sibling as well."""
     everywhere = _in_every_name(tool, tools)
     ours, names = _name(tool) - everywhere, (_name(rival) - everywhere for rival in _rivals(given, tool, tools))
-    telling = {word for theirs in names if _are_siblings(ours, theirs) for word in ours - theirs}
-    return [word for word in spoken(tool.listed_name).split() if singular(word)[:5] in telling]
+    distinct = {word for theirs in names if _are_siblings(ours, theirs) for word in ours - theirs}
+    return [word for word in spoken(tool.listed_name).split() if singular(word)[:5] in distinct]
 
 
 def _rivals(given: Collection[str], tool: Tool, tools: Sequence[Tool]) -> list[Tool]:
@@ -107,12 +106,9 @@ def about(tool: Tool) -> str:
 
 
 def stems(text: str) -> set[str]:
-    """The starts of the telling words. "Not yet staged" counts as "unstaged", and no longer as "staged"."""
-    plain = re.sub(
-        r"(?:\bnot|n't)(?: \w+){0,2}? (\w+ed)\b",
-        r" un\1",
-        fold(spoken(text.replace("n't", " not").replace("un-", "un"))),
-    )
+    """The first letters of each word but fillers. "Not yet staged" counts as "unstaged", and not as "staged"."""
+    plain = fold(spoken(text.replace("n't", " not").replace("un-", "un")))
+    plain = re.sub(r"(?:\bnot|n't)(?: \w+){0,2}? (\w+ed)\b", r" un\1", plain)
     return {singular(word)[:5] for word in re.findall(r"[^\W\d_]{3,}", plain) if not _FILLER.fullmatch(word)}
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from scorecard.commands.draft.actions import action_of, telling_words
+from scorecard.commands.draft.actions import action_of, distinguishing_words
 from scorecard.commands.draft.seeds import Seed
 from scorecard.commands.draft.values import Value, statement, twins
 from scorecard.commands.draft.vocabulary import DATE
@@ -60,7 +60,7 @@ def ask_for_request(seed: Seed, variation: int, withheld: Value | None = None) -
     tool, values = seed.tool, seed.said
     goal = f"{spoken(tool.listed_name)}. {shorten(_without_the_servers_phrase(tool, seed.neighbours), 240)}"
     details = _details([value for value in values if value != withheld])
-    if words := telling_words(seed.arguments, tool, seed.neighbours):
+    if words := distinguishing_words(seed.arguments, tool, seed.neighbours):
         details += f"\nSay: {' '.join(words)}"
     if statement(values) or any(value.kind.style == "gist" for value in values):
         details += _ASKS.get(action_of(tool), "")

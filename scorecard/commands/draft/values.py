@@ -129,10 +129,7 @@ def _expected_list(items: list[Any], values: Sequence[Value]) -> Any:
 
 
 def _nest(
-    values: Sequence[Value],
-    depth: int,
-    leaf: Callable[[Value], Any],
-    join: Callable[[list[Any], Sequence[Value]], Any],
+    values: Sequence[Value], depth: int, leaf: Callable[[Value], Any], join: Callable[[list[Any], Sequence[Value]], Any]
 ) -> Any:
     if values and len(values[0].address) == depth:
         return leaf(values[0])

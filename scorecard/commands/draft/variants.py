@@ -99,9 +99,9 @@ def withheld(seed: Seed, value: Value) -> Entry:
 
 
 def _can_come_later(value: Value, seed: Seed) -> bool:
-    entangled = [*statement(seed.said), *(twin for group in twins(seed.said) for twin in group)]
+    paired = [*statement(seed.said), *(twin for group in twins(seed.said) for twin in group)]
     alone = [other.name for other in seed.said].count(value.name) == 1
-    return alone and _stands_alone(value) and value.kind.style != "choice" and value not in entangled
+    return alone and _stands_alone(value) and value.kind.style != "choice" and value not in paired
 
 
 def _stated(value: Value) -> str:

@@ -104,9 +104,8 @@ def _roles_are_clear(prompt: str, values: Sequence[Value]) -> bool:
         return not re.search(r"\b(by|whom?)\b", prompt[places[0].end() : places[-1].start()])
     groups = twins(values)
     dates = [value for value in values if value.kind == DATE and value.role and not any(value in g for g in groups)]
-    return all(_cue(prompt, date, []) == date.role for date in dates) and all(
-        _are_told_apart(prompt, g) for g in groups
-    )
+    dates_are_clear = all(_cue(prompt, date, []) == date.role for date in dates)
+    return dates_are_clear and all(_are_told_apart(prompt, group) for group in groups)
 
 
 def _are_told_apart(prompt: str, group: Sequence[Value]) -> bool:

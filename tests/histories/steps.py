@@ -81,7 +81,10 @@ class History:
         sweeps, commits = self.chance(0.6), self.chance(0.5)
         was_swept = before.swept == before.version
         # An undo can be told from a further edit only if a sweep or a commit met the version on both sides of the try.
-        if (was_swept or was_committed) and (sweeps or commits):
+        # What they store is a return to measured trials, so the restored version must have some for what the try met.
+        tried = {case.request for case in self.tree.stored - before.stored}
+        has_trials = all(case in before.stored for case in before.version.cases if case.request in tried)
+        if (was_swept or was_committed) and (sweeps or commits) and has_trials:
             past = self.tree.after_undo(before)
             past = replace(past, needs_log=past.needs_log or not (was_swept and sweeps))
         else:

@@ -6,11 +6,11 @@ given its code as it arrives, by `endpoint_errors` and `ollama_errors`, because 
 
 from dataclasses import replace
 
+from scorecard.adapter.calls import read_call
 from scorecard.faults.remedies import SETUP_FAULTS
 from scorecard.faults.server_faults import no_source, server_fault
 from scorecard.faults.token_limits import default_cap, overflow
 from scorecard.faults.unparsed_calls import UnparsedCalls
-from scorecard.grade.calls import read_call
 from scorecard.grade.route import ForbiddenTools
 from scorecard.plan import Plan
 from scorecard.plan.cases import Case

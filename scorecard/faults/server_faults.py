@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
+from scorecard.adapter.calls import read_call, to_model
 from scorecard.faults.remedies import IF_PUBLIC
 from scorecard.grade import grade
 from scorecard.grade.answer import Answer
-from scorecard.grade.calls import read_call
 from scorecard.grade.route import Calls
 from scorecard.jsontext import dump
 from scorecard.plan.cases import Case
@@ -101,5 +101,5 @@ def _arrives_as(sent: Call, planned: Call, case: Case) -> bool:
 
 
 def _as_shown(call: Call, case: Case) -> Call:
-    face = case.registry.by_name[call.name].face
-    return replace(call, name=face.name, arguments=dump(face.to_model(call.parsed()))) if face else call
+    tool = case.registry.by_name[call.name]
+    return replace(call, name=tool.shown.name, arguments=dump(to_model(tool, call.parsed()))) if tool.face else call

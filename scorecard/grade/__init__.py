@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from scorecard.adapter.calls import read_call
 from scorecard.grade.answer import Keywords
-from scorecard.grade.calls import read_call, wrote_call_as_text
+from scorecard.grade.calls import wrote_call_as_text
 from scorecard.grade.departure import find_departure
 from scorecard.grade.grades import Grade
 from scorecard.grade.route import AnyCall, Calls, ForbiddenTools, RequiredTools

@@ -1,34 +1,10 @@
-"""Reads a model's calls, whatever the task expects: whether each is well formed, and whether one came as text."""
+"""Finds the calls that a model wrote as text, which the engine did not parse."""
 
 from collections.abc import Iterator
 
 from scorecard.grade.markup import WrittenCall, find_calls
 from scorecard.jsontext import dump
-from scorecard.records import Attempt, Call, Miss, Registry, Turn
-from scorecard.text import shorten
-
-
-def read_call(call: Call, registry: Registry) -> Attempt:
-    """A call is checked against the tool that the model saw, and then put into the server's own terms."""
-    tool = registry.by_shown_name.get(call.name)
-    # A name that an override took away must not pass for the tool that had it.
-    name = tool.name if tool else f"{call.name} (not offered)" if call.name in registry.by_name else call.name
-    try:
-        arguments = call.parsed()
-    except ValueError as error:
-        detail = f"the arguments of {shorten(name, 64)} cannot be read ({error}): {shorten(call.arguments, 80)}"
-        return Attempt(name, None, (Miss("malformed_call", detail, name),))
-    if not name:
-        return Attempt(name, None, (Miss("malformed_call", "a call names no tool"),))
-    if tool is None:
-        detail = f"there is no tool {shorten(call.name, 64)}"
-        return Attempt(name, arguments, (Miss("unknown_tool", detail, called=name),))
-    flaws, own_names = [], tool.face.own_names if tool.face else {}
-    for violation in registry.shown.schema(call.name).violations(arguments):
-        codes = ["missing_argument", "invalid_arguments"] if violation.missing else ["invalid_arguments"]
-        argument = violation.argument and own_names.get(violation.argument, violation.argument)
-        flaws += [Miss(code, f"{call.name}: {violation.message}", name, argument) for code in codes]
-    return Attempt(name, tool.face.to_server(arguments) if tool.face else arguments, tuple(flaws))
+from scorecard.records import Call, Registry, Turn
 
 
 def wrote_call_as_text(turn: Turn, registry: Registry) -> bool:

@@ -8,7 +8,7 @@ from scorecard.errors import suggest
 from scorecard.grade.pairing import pair
 from scorecard.jsontext import dump
 from scorecard.records.fields import as_list, as_text
-from scorecard.records.schema import ABSENT, Shape
+from scorecard.records.schema import ABSENT, Shape, read_as
 from scorecard.text import comparable, has_pattern
 from scorecard.text.reading import is_within, whole_value
 
@@ -17,7 +17,6 @@ MATCHERS = frozenset(
     | {"$contains", "$regex", "$between", "$loose"}
 )
 ANY_SHAPE = Shape([], None)
-_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _LOOSE = str.maketrans({"'": '"'} | dict.fromkeys(" ,./-_*^"))
 
 
@@ -126,18 +125,6 @@ def _is_item(written: Any, actual: Any, shape: Shape) -> bool:
     return not isinstance(written, dict | list) and isinstance(actual, list) and _passes("$any", written, actual, shape)
 
 
-def read_as(written: Any, shape: Shape) -> Any:
-    """The author's scalar in the type that the schema asks for, because YAML makes quotes easy to forget."""
-    types = shape.types
-    if isinstance(written, str) and "string" not in types:
-        if "boolean" in types and written.lower() in _BOOLEANS:
-            return _BOOLEANS[written.lower()]
-        if types & {"integer", "number"} and re.fullmatch(r"-?\d{1,99}(\.\d+)?", written):
-            return float(written) if "." in written else int(written)
-    own_types = {"boolean"} if isinstance(written, bool) else {"integer", "number"}
-    return as_text(written) if "string" in types and not types & own_types else written
-
-
 def _loosen(text: str) -> str:
     return comparable(text).translate(_LOOSE)
 
@@ -201,12 +188,3 @@ def _check_operand(matcher: str, operand: Any, shape: Shape) -> None:
         case _:
             return
     raise ValueError(f"'{matcher}' takes {wanted}, not {dump(operand)[:60]}.")
-
-
-def as_sent(written: Any, shape: Shape) -> Any:
-    """An author's value, with each scalar in the type that the schema asks for."""
-    if isinstance(written, dict):
-        return {key: as_sent(value, shape.child(key)) for key, value in written.items()}
-    if isinstance(written, list):
-        return [as_sent(item, shape.child(position)) for position, item in enumerate(written)]
-    return read_as(written, shape)

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from scorecard.adapter.calls import read_call
 from scorecard.grade.call_matching import compare_calls
-from scorecard.grade.calls import read_call
 from scorecard.grade.grounding import readable
 from scorecard.jsontext import dump
 from scorecard.records import Check, Evidence, Miss, Task

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from scorecard.grade.match import MATCHERS, matches, read_as
-from scorecard.records.schema import ABSENT, Shape
+from scorecard.grade.match import MATCHERS, matches
+from scorecard.records.schema import ABSENT, Shape, read_as
 
 MOST_WORDS = 200
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from scorecard.grade.calls import read_call
+from scorecard.adapter.calls import read_call
 from scorecard.records import Check, Evidence, Miss, Registry, Transcript
 from scorecard.records.catalog import skill_tools, skills_in, wanted_file
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from scorecard.grade.answer import Keywords
 from scorecard.grade.grounding import holds
-from scorecard.grade.match import MATCHERS, as_sent, matches
+from scorecard.grade.match import MATCHERS, matches
 from scorecard.grade.route import expected_calls
 from scorecard.jsontext import dig, dump, strings
 from scorecard.lint.defects import Defect
@@ -13,7 +13,7 @@ from scorecard.lint.prompts import names_tool
 from scorecard.plan.cases import Case
 from scorecard.records import Registry, Tool
 from scorecard.records.catalog import SKILLS
-from scorecard.records.schema import ABSENT, Schema
+from scorecard.records.schema import ABSENT, Schema, as_sent
 from scorecard.records.task import UNREVIEWED
 from scorecard.text import count, mentions, shorten
 

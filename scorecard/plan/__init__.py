@@ -4,10 +4,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from scorecard.adapter.listing import apply_overrides
+from scorecard.adapter.misfits import Misfit, fitting
 from scorecard.errors import BadInput
 from scorecard.plan.cases import Case, list_cases
 from scorecard.plan.misfits import find_misfit
-from scorecard.plan.overrides import Misfit, apply_overrides, fitting
 from scorecard.records import ALL, Listing, Project, Registry, Task, Tool
 from scorecard.records.overrides import Overrides, ToolOverride
 from scorecard.records.registry import build_registry

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Literal, NamedTuple
 
-from scorecard.grade.match import as_sent
 from scorecard.grade.route import Calls, RequiredTools
 from scorecard.grade.skill import SkillChoice
 from scorecard.jsontext import dump, hash_of
@@ -14,6 +13,7 @@ from scorecard.plan.trial_index import Labels
 from scorecard.records import ALL, Call, Fault, Message, Model, Project, Registry, Task, Tool, Transcript, Trial
 from scorecard.records.catalog import join
 from scorecard.records.registry import build_registry
+from scorecard.records.schema import as_sent
 from scorecard.records.task import Reference
 from scorecard.records.trial import Inputs
 

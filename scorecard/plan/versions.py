@@ -9,7 +9,6 @@ from typing import Any
 
 from more_itertools import map_reduce, take, unique_everseen
 
-from scorecard.grade.match import read_as
 from scorecard.grade.route import expected_calls
 from scorecard.grade.skill import SkillChoice
 from scorecard.plan import Plan
@@ -17,7 +16,7 @@ from scorecard.plan.cases import Case, hash_setup
 from scorecard.plan.trial_index import Labels, TrialIndex, labels_of
 from scorecard.records import ALL, Registry, Trial
 from scorecard.records.catalog import skills_in
-from scorecard.records.schema import Schema
+from scorecard.records.schema import Schema, read_as
 from scorecard.records.trial import Inputs
 
 LOOK_BACK = 5  # A task may have hundreds of versions, and reading them is slow.

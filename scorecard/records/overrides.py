@@ -70,17 +70,3 @@ class ShownTool:
     def own_names(self) -> dict[str, str]:
         """By the name shown for a renamed argument: the server's name for it."""
         return {shown: own for own, shown in self.renamed.items()}
-
-    def to_server(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        """A model's arguments in the server's own terms. A name that the overrides took away reaches nothing."""
-        own_names = self.own_names
-        given = {
-            own_names.get(name, name): value
-            for name, value in arguments.items()
-            if name in own_names or not (name in self.renamed or name in self.withheld)
-        }
-        return given | {name: value for name, value in self.supplied.items() if name not in given}
-
-    def to_model(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        """The server's arguments as a model would have to send them."""
-        return {self.renamed.get(name, name): value for name, value in arguments.items() if name not in self.withheld}

@@ -1,5 +1,6 @@
 """Reads a tool's JSON Schema, however odd it is, and never fetches a remote `$ref`."""
 
+import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -13,6 +14,7 @@ import referencing
 from jsonschema import Draft202012Validator, ValidationError, validators
 
 from scorecard.jsontext import dig, list_at, mapping_at
+from scorecard.records.fields import as_text
 from scorecard.text import has_pattern, shorten
 
 ABSENT: Any = object()  # an argument that was left out, or a default that is not declared
@@ -21,6 +23,7 @@ ABSENT: Any = object()  # an argument that was left out, or a default that is no
 ALTERNATIVES = ("allOf", "anyOf", "oneOf")
 NAMED_SCHEMAS = ("properties", "patternProperties", "$defs", "definitions")
 _STEPS = {"items": ("[]",), "prefixItems": ("[]",), "additionalProperties": ("*",)}
+_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 ValuePath = tuple[str, ...]  # from the arguments to a value: a property's name, "[]" for an item, "*" for any key
 
@@ -109,6 +112,27 @@ class Schema:
         schema = {key: value for key, value in self._schema.items() if key not in odd}
         dialect = validators.validator_for(schema, default=Draft202012Validator)
         return _tolerant(dialect)(schema, registry=referencing.Registry())  # An empty registry retrieves nothing.
+
+
+def as_sent(written: Any, shape: Shape) -> Any:
+    """An author's value, with each scalar in the type that the schema asks for."""
+    if isinstance(written, dict):
+        return {key: as_sent(value, shape.child(key)) for key, value in written.items()}
+    if isinstance(written, list):
+        return [as_sent(item, shape.child(position)) for position, item in enumerate(written)]
+    return read_as(written, shape)
+
+
+def read_as(written: Any, shape: Shape) -> Any:
+    """The author's scalar in the type that the schema asks for, because YAML makes quotes easy to forget."""
+    types = shape.types
+    if isinstance(written, str) and "string" not in types:
+        if "boolean" in types and written.lower() in _BOOLEANS:
+            return _BOOLEANS[written.lower()]
+        if types & {"integer", "number"} and re.fullmatch(r"-?\d{1,99}(\.\d+)?", written):
+            return float(written) if "." in written else int(written)
+    own_types = {"boolean"} if isinstance(written, bool) else {"integer", "number"}
+    return as_text(written) if "string" in types and not types & own_types else written
 
 
 @cache

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from itertools import zip_longest
 from typing import Any
 
-from scorecard.grade.calls import read_call
+from scorecard.adapter.calls import read_call
 from scorecard.records import Registry, Transcript
 from scorecard.records.trial import FORMAT
 from scorecard.score.row import Row

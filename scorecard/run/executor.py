@@ -2,11 +2,11 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import Any
 
+from scorecard.adapter.calls import read_call
+from scorecard.adapter.results import flag_error, refuse
 from scorecard.errors import FaultError
-from scorecard.grade.calls import read_call
 from scorecard.records import Call, Registry, Result, Tool
 from scorecard.records.trial import ServerEvent
 from scorecard.run.access import Access
@@ -51,15 +51,3 @@ class Executor:
 
     async def aclose(self) -> None:
         await asyncio.gather(*(running.aclose() for running in self._running.values()))
-
-
-def refuse(*reasons: str) -> Result:
-    """The result of a call that reached no server."""
-    return Result(f"Error: {'; '.join(dict.fromkeys(reasons))}", is_error=True, refused=True)
-
-
-def flag_error(result: Result) -> Result:
-    """A chat message has no error flag, so the text has to say that the call failed."""
-    if result.is_error and not result.text.lower().startswith("error"):
-        return replace(result, text=f"Error: {result.text or 'the tool failed and gave no reason'}")
-    return result

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from scorecard.adapter.results import refuse
 from scorecard.errors import FaultError
 from scorecard.faults.remedies import SETUP_FAULTS
 from scorecard.grade import is_finished
@@ -14,7 +15,7 @@ from scorecard.records.catalog import SKILLS, skill_tools
 from scorecard.records.task import StateQuery
 from scorecard.records.trial import FollowUp, Observation
 from scorecard.run.access import Access
-from scorecard.run.executor import Executor, refuse
+from scorecard.run.executor import Executor
 from scorecard.run.loop import Chat, converse
 
 # The next message of a conversation cannot follow a call that has no result.

@@ -8,6 +8,7 @@ from typing import Any
 
 from more_itertools import map_reduce, unique_everseen
 
+from scorecard.adapter.calls import to_model, to_server
 from scorecard.commands.fit.subject import Edits, Proposal, Slot, aim_of
 from scorecard.grade.route import expected_calls
 from scorecard.grade.sample import sample
@@ -70,7 +71,7 @@ def _example_call(tool: Tool, mistakes: list[Mistake], rows: Sequence[Row]) -> E
     calls += [(row, arguments) for row in rows for arguments in _passed(tool, row)]
     for row, arguments in calls:
         if len(prompt := row.case.task.prompt) <= LONGEST_QUOTE and not schema.violations(arguments):
-            shown = tool.face.to_model(arguments) if tool.face else arguments
+            shown = to_model(tool, arguments)
             return _described(tool, "Example:", f"for {dump(prompt)}, call it with {dump(shown)}")
     return {}
 
@@ -207,7 +208,7 @@ def _passed(tool: Tool, row: Row) -> Iterator[dict[str, Any]]:
     if row.passes == len(row.graded) and tool.key in (t.key for t in row.case.tools(*row.case.task.needed_tools)):
         for call in row.trials[0].transcript.calls[:1]:
             if call.name == tool.shown.name:
-                yield tool.face.to_server(call.parsed()) if tool.face else call.parsed()
+                yield to_server(tool, call.parsed())
 
 
 def _values(tool: Tool, name: str, rows: Sequence[Row]) -> list[Any]:

@@ -5,6 +5,7 @@ from contextlib import aclosing, asynccontextmanager
 from pathlib import Path
 from typing import Any, Protocol
 
+from scorecard.adapter.results import flag_error, refuse
 from scorecard.backends.chat import Endpoint
 from scorecard.backends.retry import Retries
 from scorecard.errors import FaultError, unknown
@@ -17,7 +18,7 @@ from scorecard.project.tasks import SCENARIO_TURNS
 from scorecard.records import ALL, Call, Message, Model, Project, Registry, Result, Tool, Transcript, Turn
 from scorecard.records.catalog import SKILLS, Catalog, join
 from scorecard.run.access import Access
-from scorecard.run.executor import Executor, flag_error, refuse
+from scorecard.run.executor import Executor
 from scorecard.run.loop import converse
 
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from scorecard.adapter.calls import read_call
 from scorecard.atomic import replace_file
 from scorecard.errors import BadInput
-from scorecard.grade.calls import read_call
 from scorecard.project.append import task_file, with_tasks
 from scorecard.project.load import load_project
 from scorecard.project.recorded import Exchange, task_from

@@ -7,15 +7,15 @@ from contextlib import suppress
 from itertools import count
 from typing import Any
 
+from scorecard.adapter.results import refuse
 from scorecard.commands.console import say
 from scorecard.commands.serve import joining
 from scorecard.commands.serve.link import DISCOVER, INITIALIZE, TOOLS_CHANGED, Link
 from scorecard.commands.serve.stdio import Stdio
-from scorecard.commands.serve.toolset import Toolset, to_server
+from scorecard.commands.serve.toolset import Toolset, to_pass_on
 from scorecard.errors import FaultError
 from scorecard.jsontext import dig, mapping_at
 from scorecard.records import Tool
-from scorecard.run.executor import refuse
 from scorecard.servers.wire import Expired, Json, RpcError, Wire, stateless_version
 from scorecard.text import shorten
 
@@ -155,7 +155,7 @@ class Relay:
         if flaws := self._toolset.flaws(tool, given or {}):
             result = {"content": [{"type": "text", "text": refuse(*flaws).text}], "isError": True}
             return result | ({"resultType": "complete"} if stateless_version(request) else {})
-        ours = {"name": tool.listed_name, "arguments": to_server(tool, given or {})}
+        ours = {"name": tool.listed_name, "arguments": to_pass_on(tool, given or {})}
         rest = {key: value for key, value in params.items() if key.casefold() not in ours}
         return await self._links[tool.server].call(request | {"params": ours | rest}, tool.parameters)
 

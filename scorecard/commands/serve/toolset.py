@@ -4,11 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from scorecard.adapter.calls import to_server
+from scorecard.adapter.listing import apply_overrides
+from scorecard.adapter.misfits import fitting
 from scorecard.commands.console import say
 from scorecard.compare.changes import tool_changes
 from scorecard.errors import BadInput
 from scorecard.jsontext import dig, mapping_at
-from scorecard.plan.overrides import apply_overrides, fitting
 from scorecard.project.tool_filters import ignored_filter
 from scorecard.records import ALL, Listing, Project, Registry, Tool
 from scorecard.records.overrides import ToolOverride
@@ -109,13 +111,13 @@ class Toolset:
             yield f"Until the overrides of '{server}' fit again, these tools are withheld: {', '.join(withheld)}."
 
 
-def to_server(tool: Tool, arguments: Json) -> Json:
+def to_pass_on(tool: Tool, arguments: Json) -> Json:
     """Some servers read names in any letter case, so no other spelling of a hidden argument passes either."""
     if tool.face is None:
         return arguments
     declared, hidden = mapping_at(tool.face.parameters, "properties"), set(map(str.casefold, tool.face.withheld))
     allowed = {name: value for name, value in arguments.items() if name in declared or name.casefold() not in hidden}
-    return tool.face.to_server(allowed)
+    return to_server(tool, allowed)
 
 
 def _as_measured(listing: Listing, measured: Listing) -> Listing:

@@ -6,9 +6,9 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from scorecard.adapter.calls import read_call
 from scorecard.commands.importers.log.chats import ATTACHMENT, Chat
 from scorecard.commands.importers.log.owners import Owners
-from scorecard.grade.calls import read_call
 from scorecard.jsontext import dump, map_strings
 from scorecard.project.recorded import Exchange, task_from
 from scorecard.records import ALL, Call, Message, Registry

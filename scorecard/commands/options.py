@@ -40,6 +40,10 @@ def _remember_config(ctx: click.Context, _param: click.Parameter, path: Path | N
     ctx.obj = path or ctx.obj
 
 
+def _trim(_ctx: click.Context, _param: click.Parameter, text: str | None) -> str | None:
+    return text and text.strip()
+
+
 config = click.option(
     "--config",
     type=click.Path(path_type=Path),
@@ -49,7 +53,7 @@ config = click.option(
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document and nothing else.")
 base_url = click.option("--base-url", metavar="URL", help="The endpoint of models that name none.")
-model = click.option("--model", metavar="TAG", help="The model. Needed when there are several.")
+model = click.option("--model", callback=_trim, metavar="TAG", help="A model's tag, or with --base-url any id.")
 server = click.option("--server", metavar="NAME", help="The server, or `all`. Needed when there are several.")
 models = names("--models", "A,B", "Only these model tags.")
 servers = names("--servers", "X,ALL", "Only these columns.")
@@ -74,6 +78,17 @@ def given_config() -> Path:
 
 def given_plan() -> Plan:
     return open_plan(given_config(), say)
+
+
+def given_plan_with(model: str | None, base_url: str | None) -> Plan:
+    """The plan of a command that takes --model. With --base-url, a model that has no row is given one."""
+    plan = open_plan(given_config(), say, model if base_url else None)
+    try:
+        if model:
+            plan.project.model(model)
+    except BadInput as error:
+        raise BadInput(f"{error} For a model that has no row, add --base-url.") from None
+    return plan
 
 
 def open_store(plan: Plan, folder: Path | None, day: str | None = None) -> TrialStore:

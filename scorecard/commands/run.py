@@ -56,7 +56,7 @@ def command(
     as_json: bool,
 ) -> None:
     """Try one model on one server, task by task. Writes nothing."""
-    plan, store = options.given_plan(), TrialStore(None, None, say)
+    plan, store = options.given_plan_with(model, base_url), TrialStore(None, None, say)
     project = plan.project
     if runs:
         plan = Plan(replace(project, settings=project.settings.model_copy(update={"runs": runs})), plan.listings)

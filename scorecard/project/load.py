@@ -38,11 +38,11 @@ def load_servers(config: Path) -> Project:
     return _read_servers(config, read_yaml(config))
 
 
-def load_project(config: Path) -> Project:
+def load_project(config: Path, *, needs_models: bool = True) -> Project:
     root, document = config.parent, read_yaml(config)
     bare = _read_servers(config, document)
     settings, places = bare.settings, bare.server_places
-    models, model_places = _read_models(root / settings.models, document, settings)
+    models, model_places = _read_models(root / settings.models, document, settings, needed=needs_models)
 
     ours = {config, root / settings.models}
     if isinstance(settings.overrides, str):
@@ -127,11 +127,15 @@ def _expand_early(entry: Any, late: tuple[str, ...], place: Place) -> Any:
     return {key: value if key in late else expand(value, place) for key, value in entry.items()}
 
 
-def _read_models(path: Path, config: Document, settings: Settings) -> tuple[tuple[Model, ...], dict[str, Place]]:
-    """A project that only locks or lints needs no models.yaml."""
-    if not path.exists() and not settings.model_fields_set & {"models", "judge"}:
+def _read_models(
+    path: Path, config: Document, settings: Settings, *, needed: bool
+) -> tuple[tuple[Model, ...], dict[str, Place]]:
+    """A project that only locks or lints needs no models.yaml. Unless they are `needed`, the file may be empty too."""
+    if not path.exists() and not (settings.judge or (needed and "models" in settings.model_fields_set)):
         return (), {}
     document = read_yaml(path, config.place("models"))
+    if document.value is None and not (settings.judge or needed):
+        return (), {}
     if document.value is None:
         raise BadInput("the file names no model. Add one, such as '- {tag: \"qwen3:8b\"}'.", Place(document.file))
     models = []

@@ -15,9 +15,11 @@ from scorecard.store import TrialStore
 from scorecard.store.lock import LOCK, read_lock
 
 
-def open_plan(config: Path, warn: Callable[[str], None]) -> Plan:
-    """The project, with the tools that its lock holds."""
-    project = load_project(config)
+def open_plan(config: Path, warn: Callable[[str], None], model_id: str | None = None) -> Plan:
+    """The project, with the tools that its lock holds. A `model_id` that is no tag gains a row with the defaults."""
+    project = load_project(config, needs_models=not model_id)
+    if model_id and all(model.tag != model_id for model in project.models):
+        project = replace(project, models=(*project.models, Model(tag=model_id)))
     project = replace(project, weights={model.tag: _weights(model, project) for model in project.models})
     for warning in project.warnings:
         warn(warning)

@@ -17,12 +17,15 @@ _MARKS = {"ok": "ok  ", "warning": "warn", "failed": "FAIL", "skipped": "skip"}
 
 
 @click.command("doctor")
+@options.model
 @options.models
 @options.servers
 @options.base_url
 @options.as_json
 @options.config
-def command(models: tuple[str, ...], servers: tuple[str, ...], base_url: str | None, as_json: bool) -> None:
+def command(
+    model: str | None, models: tuple[str, ...], servers: tuple[str, ...], base_url: str | None, as_json: bool
+) -> None:
     """Check the set-up before a sweep. Writes nothing.
 
     Each server must list its tools, and each registry must fit each model's window. Each model is asked for
@@ -35,7 +38,9 @@ def command(models: tuple[str, ...], servers: tuple[str, ...], base_url: str | N
         checks.append(check)
         print_line(_describe(check))
 
-    plan = options.given_plan()
+    plan = options.given_plan_with(model, base_url)
+    if model and model not in models:
+        models = (model, *models)
     complete(Doctor(Access(plan.project, say, base_url), found).examine(plan, models, servers), "a server or a model")
     failed = sum(check.status == "failed" for check in checks)
     print_line(f"\n{failed} of {count(len(checks), 'check')} failed." if failed else "\nNo check failed.")

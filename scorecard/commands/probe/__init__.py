@@ -39,7 +39,7 @@ def command(server: str | None, model: str | None, skill: str | None, base_url: 
     It asks before each call, unless the tool is marked read-only and its server says `execute: true`.
     /save [ID] adds the last exchange to the server's tasks.
     """
-    plan = options.given_plan()
+    plan = options.given_plan_with(model, base_url)
     project, access = plan.project, Access(plan.project, say, base_url)
     model = model or options.the_only("--model", (model.tag for model in project.contenders))
     server = server or options.the_only("--server", project.settings.servers)

@@ -37,7 +37,8 @@ def save_last(
     setting = {"server": registry.name} | ({"skill": skill} if skill else {})
     task = task_from(replace(last, turns=turns), [m for exchange in earlier for m in exchange.messages()], setting)
     task["id"] = id or task["id"]
-    project = load_project(access.project.config)  # The files may have changed since the conversation began.
+    # The files may have changed since the conversation began.
+    project = load_project(access.project.config, needs_models=False)
     if same := [t for t in project.tasks if t.id == task["id"] and project.columns_of(t)[0] == registry.name]:
         raise BadInput(f"the id '{task['id']}' is already at {same[0].place}. Type /save and another id.")
     path = task_file(project, registry.name)

@@ -115,7 +115,7 @@ class Endpoint:
         """Raises FaultError if the model saw only a part of the prompt."""
         if self.engine.loads_on_demand:
             self._inspection = self._inspection or asyncio.create_task(self._inspect_loaded())
-            await self._inspection
+            await asyncio.shield(self._inspection)  # Other trials await it too, and this one may run out of time.
         before = previous.usage.prompt if previous else None
         if await was_cut(self._http, self._base_url, self.engine, body, tokens, before):
             window = f" to its window of {self.engine.window:,} tokens" if self.engine.window else ""
@@ -133,7 +133,7 @@ class Endpoint:
             key = hash_of(body["tools"])
             if key not in self._culprits:
                 self._culprits[key] = asyncio.create_task(self._find_culprit(str(failure), body))
-            culprit = await self._culprits[key]
+            culprit = await asyncio.shield(self._culprits[key])
             message = f"the engine rejects {f'the tool {culprit}' if culprit else 'this set of tools'} ({message})"
         failure.args = (message,)
         return failure

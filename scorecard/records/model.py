@@ -45,6 +45,7 @@ class Model(Entry):
     system: Text | None = Field(None, description="Its system prompt, in place of the project's.")
     concurrency: int | None = Field(None, ge=1, le=256, description="Default: what the engine reports.")
     timeout: float = Field(300, gt=0, description="Seconds for one whole reply.")
+    trial_timeout: float | None = Field(None, gt=0, description="Seconds for a whole trial. Default: the project's.")
     retries: int = Field(4, ge=0, le=20, description="Further attempts at a request after an outage.")
     backoff: float = Field(0.5, ge=0, description="Seconds before the first retry; doubled each time.")
     role: Literal["lower", "upper"] | None = Field(None, description="Its side of the bracket.")

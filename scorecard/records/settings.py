@@ -124,6 +124,7 @@ class Settings(Entry):
     )
     system: Text | None = Field(None, description="The system prompt of your client, for every model and task.")
     runs: Runs = Field(1, description="Repeats of each task.")
+    trial_timeout: float | None = Field(None, gt=0, description="Seconds for a whole trial. Default: no limit.")
     control: bool = Field(True, description="Run each skill scenario without its skill too.")
     target: Rate = Field(0.9, description="The args_rate at which a model is good enough for a server.")
     bracket: Bracket = Bracket()

@@ -10,6 +10,7 @@ from scorecard.errors import FaultError
 from scorecard.records import Call, Registry, Result, Tool
 from scorecard.records.trial import ServerEvent
 from scorecard.run.access import Access
+from scorecard.run.deadline import NO_DEADLINE, Deadline
 from scorecard.run.launch import Running
 
 # Answers a valid call in place of its server, or returns None to let the call through.
@@ -19,10 +20,11 @@ StandIn = Callable[[Tool, dict[str, Any]], Result | None]
 class Executor:
     """Each server is started at its first call, and keeps its state until it fails or the executor is closed."""
 
-    def __init__(self, access: Access, registry: Registry, stand_in: StandIn) -> None:
+    def __init__(self, access: Access, registry: Registry, stand_in: StandIn, deadline: Deadline = NO_DEADLINE) -> None:
         self._access = access
         self._registry = registry
         self._stand_in = stand_in
+        self._deadline = deadline
         self._running: dict[str, Running] = {}
 
     async def execute(self, call: Call) -> Result:
@@ -34,11 +36,12 @@ class Executor:
         return flag_error(self._stand_in(tool, attempt.arguments) or await self.call(tool, attempt.arguments))
 
     async def call(self, tool: Tool, arguments: Mapping[str, Any]) -> Result:
-        try:
-            return await self.server(tool.server).call(tool.listed_name, arguments)
-        except FaultError as failure:
-            await self._running.pop(tool.server).aclose()
-            raise FaultError(f"server '{tool.server}': {failure}") from None
+        async with self._deadline.waiting_for(f"server '{tool.server}'"):
+            try:
+                return await self.server(tool.server).call(tool.listed_name, arguments)
+            except FaultError as failure:
+                await self._running.pop(tool.server).aclose()
+                raise FaultError(f"server '{tool.server}': {failure}") from None
 
     def server(self, name: str) -> Running:
         if name not in self._running:

@@ -15,6 +15,7 @@ from scorecard.records import Engine, Fault, Message, Model, Transcript, Trial, 
 from scorecard.records.trial import ServerFacts, ToolList
 from scorecard.run.access import Access
 from scorecard.run.breaker import TrialBreaker
+from scorecard.run.deadline import Deadline, OutOfTime
 from scorecard.run.play import Play
 from scorecard.run.references import replay_reference
 from scorecard.run.schedule import run_jobs
@@ -60,19 +61,23 @@ class Measurement:
         if blocked := self._breaker.blocks(case):
             self._record(job, Transcript(fault=Fault.of(blocked)), endpoint.engine, skipped=True)
             return
+        deadline = Deadline(self._model.trial_timeout or self._access.project.settings.trial_timeout)
 
         async def chat(messages: Sequence[Message], previous: Turn | None) -> Turn:
             body = request(self._model, messages, case.registry.offered, job.repeat)
             try:
-                turn = await endpoint.reply(body, retries, previous)
+                async with deadline.waiting_for("the model"):
+                    turn = await endpoint.reply(body, retries, previous)
             except FaultError as failure:
-                self._breaker.failed(case, failure)
+                # A trial that spent its time on earlier turns does not show that the engine has stopped answering.
+                if not (previous and isinstance(failure, OutOfTime)):
+                    self._breaker.failed(case, failure)
                 raise
             self._breaker.answered(case)
             replied(turn)
             return turn
 
-        play = Play(self._access, case)
+        play = Play(self._access, case, deadline)
         try:
             transcript = await play.run(chat)
             facts = None

@@ -15,6 +15,7 @@ from scorecard.records.catalog import SKILLS, skill_tools
 from scorecard.records.task import StateQuery
 from scorecard.records.trial import FollowUp, Observation
 from scorecard.run.access import Access
+from scorecard.run.deadline import NO_DEADLINE, Deadline
 from scorecard.run.executor import Executor
 from scorecard.run.loop import Chat, converse
 
@@ -25,14 +26,14 @@ _NOT_RUN = Result("The result is not shown.", refused=True)
 class Play:
     """Close it when the trial is over, which shuts down its servers."""
 
-    def __init__(self, access: Access, case: Case) -> None:
+    def __init__(self, access: Access, case: Case, deadline: Deadline = NO_DEADLINE) -> None:
         access = replace(access, project=access.project.for_task(case.task))
         servers = access.project.settings.servers
         present = dict.fromkeys(tool.server for tool in case.registry.tools) if case.task.setup.executes else {}
         self._case = case
         self._hide = access.secrets.hide
         self._executable = {name: servers[name] for name in present if name != SKILLS and servers[name].execute}
-        self.executor = Executor(access, case.registry, self._mock)
+        self.executor = Executor(access, case.registry, self._mock, deadline)
 
     async def run(self, chat: Chat) -> Transcript:
         case, setup = self._case, self._case.task.setup

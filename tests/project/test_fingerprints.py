@@ -88,6 +88,7 @@ NOT_FINGERPRINTED = {
     "settings": {
         "results": "elsewhere",
         "runs": 3,
+        "trial_timeout": 600,
         "control": False,
         "target": 0.5,
         "bracket": {"min_upper": 0.5},
@@ -105,6 +106,7 @@ NOT_FINGERPRINTED = {
         "timeout": 5,
         "retries": 1,
         "backoff": 1,
+        "trial_timeout": 600,
         "role": "upper",
         "runner": "gpu",
         "vision": False,

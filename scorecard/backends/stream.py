@@ -192,11 +192,16 @@ def _read_usage(chunk: dict[str, Any], known: Usage) -> Usage:
 def _read_chances(token: Any) -> Chances:
     """Empty for a token that cannot be read."""
     chances: Chances = {}
-    for candidate in (token, *list_at(token, "top_logprobs")):
-        text, logprob = dig(candidate, "token"), dig(candidate, "logprob")
+    alternatives = list_at(token, "top_logprobs")
+    # llama.cpp spells out a control token that it has chosen, but gives it no text among the alternatives.
+    same = "logprob" if dig(token, "id") is None else "id"
+    blank = (other for other in alternatives if dig(other, "token") == "" and dig(other, same) == dig(token, same))
+    for candidate in (next(blank, token), *alternatives):
+        text, id, logprob = (dig(candidate, key) for key in ("token", "id", "logprob"))
         if not (isinstance(text, str) and isinstance(logprob, int | float) and logprob < 1):
             break
-        chances.setdefault(text, math.exp(max(logprob, -100)))
+        # A token without text is known by its id, in a spelling that no other token begins with.
+        chances.setdefault(text or ("" if id is None else f"\0{id}\0"), math.exp(max(logprob, -100)))
     return chances
 
 

@@ -1,4 +1,4 @@
-"""A sweep's progress: a bar with the time left on a terminal, plain lines anywhere else."""
+"""The progress of a model's work: a bar with the time left on a terminal, plain lines anywhere else."""
 
 import os
 import sys
@@ -26,7 +26,7 @@ class Progress:
         self.by_case: list[tuple[Case, Trial]] = []
         self._cell_finished = cell_finished
         self._left: Counter[str] = Counter()
-        self._total = 0
+        self._done = self._total = 0
         self._first = self._spoke = time.monotonic()
         self._bar: progress.Progress | None = None
 
@@ -42,18 +42,25 @@ class Progress:
             self._bar.stop()
 
     def expect(self, jobs: Sequence[Job]) -> None:
-        self._left.update(str(job.case.cell) for job in jobs)
-        self._total += len(jobs)
-        if jobs and self._bar is None and sys.stderr.isatty() and not os.environ.get("CI"):
-            self._bar = _start_bar(line(str(jobs[0].case.cell)))
+        self.add([str(job.case.cell) for job in jobs])
+
+    def finished(self, job: Job, trial: Trial) -> None:
+        self.by_case.append((job.case, trial))
+        self.advance(str(job.case.cell))
+
+    def add(self, cells: Sequence[str]) -> None:
+        """Takes the cell of each piece of work that is to come."""
+        self._left.update(cells)
+        self._total += len(cells)
+        if cells and self._bar is None and sys.stderr.isatty() and not os.environ.get("CI"):
+            self._bar = _start_bar(line(cells[0]))
         if self._bar:
             self._bar.update(self._bar.task_ids[0], total=self._total)
 
-    def finished(self, job: Job, trial: Trial) -> None:
-        cell, now = str(job.case.cell), time.monotonic()
-        self.by_case.append((job.case, trial))
+    def advance(self, cell: str) -> None:
         self._left[cell] -= 1
-        done = len(self.by_case)
+        self._done += 1
+        done, now = self._done, time.monotonic()
         if done == 1:  # The first trial waited for the model to load, so its time would skew the estimate.
             self._first = now
         if self._bar:

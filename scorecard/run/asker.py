@@ -1,4 +1,4 @@
-"""Asks a judge or a writer for JSON."""
+"""Asks a model for something other than a trial: a judge or a writer for JSON, or any model for one reply."""
 
 from contextlib import suppress
 from typing import Any
@@ -47,17 +47,20 @@ class Asker:
                 raise
             raise ValueError(str(failure)) from None
 
+    async def send(self, body: dict[str, Any]) -> Turn:
+        """The reply to any request, after the retries that the model's row allows. Raises FaultError."""
+        return await self._endpoint.reply(body, Retries(self._endpoint.model))
+
     async def _reply(self, question: Question, variation: int | None) -> Turn:
-        model = self._endpoint.model
         if self._sends_schema:
             messages = question.messages if self._trusts_schema else question.with_shape
             body = self._body(messages, variation) | {"response_format": question.response_format}
             try:
-                return await self._endpoint.reply(body, Retries(model))
+                return await self.send(body)
             except EndpointError as rejection:
                 if not rejection.may_be_about_format:
                     raise
-        turn = await self._endpoint.reply(self._body(question.with_shape, variation), Retries(model))
+        turn = await self.send(self._body(question.with_shape, variation))
         self._sends_schema = False
         return turn
 

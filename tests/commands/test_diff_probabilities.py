@@ -2,6 +2,7 @@
 
 import math
 import re
+import subprocess
 import sys
 
 import pytest
@@ -255,6 +256,68 @@ def test_a_model_that_gives_no_probabilities_is_named_and_gets_no_figure(committ
     assert (cell["verdict"], cell["p_value"], cell["tasks"]) == ("inconclusive", None, [])
     assert why in cell["problem"]
     assert "m::weather gave no probabilities" in committed.run("diff", "--probabilities").stdout
+
+
+def with_control_token(body, ids):
+    """As llama.cpp lists Mistral's marker: with its text if it is chosen, and with none among the alternatives."""
+    sure = int(re.search(r"\d+", body["tools"][0]["function"]["description"])[0]) / 100
+    first = dict(sorted({"<call>": sure, "Hello": 1 - sure, "<end>": 1e-9}.items(), key=lambda pair: -pair[1]))
+    rest = [{piece: 1} for piece in (*pieces("get_weather"), "{")] if sure > 0.5 else [{".": 1}]
+    reply = completion(body, [first, *rest], "get_weather" if sure > 0.5 else None)
+    chosen = reply["choices"][0]["logprobs"]["content"][0]
+    for token in (chosen, *chosen["top_logprobs"]):
+        token |= {"id": sorted(first).index(token["token"])} if ids else {}
+        token |= {"token": ""} if token is not chosen and token["token"].startswith("<") else {}
+    return whole(reply)
+
+
+@pytest.mark.parametrize(
+    ("ids", "percent", "verdict", "chances"),
+    [(True, 49, "inconclusive", [0.51, 0.49]), (True, 20, "regressed", [0.51, 0.2]), (False, 49, "inconclusive", [])],
+)
+def test_a_control_token_is_matched_by_its_id_or_gives_no_figure(committed, model, ids, percent, verdict, chances):
+    model.script = lambda body: with_control_token(body, ids)
+    make_sure(committed, 51)
+    committed.commit()
+    committed.edit("weather.json", "Sure 51.", f"Sure {percent}.")
+    cell = asked(committed, exit=None)["m::weather"]
+    assert (cell["verdict"], bool(cell["problem"])) == (verdict, not ids)
+    assert [task[side] for task in cell["tasks"][:1] for side in ("before", "after")] == pytest.approx(chances)
+
+
+def test_an_outage_costs_only_its_own_task(committed, model):
+    model.script = lambda body: error(503, "down") if prompt_of(body) == "Rain 0?" else whole(hesitant(body))
+    make_sure(committed, 60)
+    cell = asked(committed, exit=1)["m::weather"]
+    assert (len(cell["tasks"]), cell["left_out"]) == (7, {"t0": "HTTP 503: down"})
+    assert "t0 is left out of m::weather" in committed.run("diff", "--probabilities", exit=1).stdout
+
+
+def test_an_engine_that_is_down_is_given_up(committed, model):
+    model.script = error(503, f"{model.url} is down")
+    make_sure(committed, 60)
+    problem = asked(committed)["m::weather"]["problem"]
+    assert "HTTP 503" in problem and model.url not in problem
+    assert len({prompt_of(body) for body in model.requests}) == 3
+
+
+@pytest.mark.slow_but_first
+@pytest.mark.parametrize("damage", [b"\xff\x00", b"high", b"nan", b"7", b""])
+def test_a_damaged_note_is_asked_for_again(committed, tmp_path, damage):
+    make_sure(committed, 88)
+    sound = asked(committed)
+    notes = list(tmp_path.glob("cache/scorecard/notes/*"))
+    for note in notes:
+        note.write_bytes(damage)
+    assert notes and asked(committed) == sound
+
+
+@pytest.mark.slow
+def test_a_plain_diff_imports_none_of_this(committed):
+    command = [sys.executable, "-X", "importtime", "-m", "scorecard", "diff"]
+    for options in ([], ["--probabilities"]):
+        imported = subprocess.run([*command, *options], cwd=committed.root, capture_output=True, text=True, check=True)
+        assert ("scorecard.commands.diff." in imported.stderr) == bool(options)
 
 
 def test_a_sweep_stores_no_probabilities(committed):

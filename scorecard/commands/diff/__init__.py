@@ -2,9 +2,6 @@ import click
 
 from scorecard.commands import options
 from scorecard.commands.console import CHECK_FAILED, DONE, say, show, show_json
-from scorecard.commands.diff.asking import ask_models
-from scorecard.commands.diff.falls import CellShift, any_regressed, decide, edited_tasks
-from scorecard.commands.diff.render import shifts_json, shifts_text
 from scorecard.commands.interrupt import complete
 from scorecard.compare.commits import compare
 from scorecard.plan.jobs import Selection
@@ -14,8 +11,6 @@ from scorecard.run.access import Access
 from scorecard.run.history import scorecard_at
 from scorecard.run.open_project import open_tally
 from scorecard.run.publish import as_last_started
-from scorecard.score.card import Scorecard
-from scorecard.text import listed
 
 
 @click.command("diff")
@@ -50,25 +45,18 @@ def command(
         plan, _ = complete(access.relist(plan, selection.servers_needed(plan.project)))
     head, base = open_tally(plan, say).scorecard(), scorecard_at(ref, plan, say)
     comparison = compare(base, head)
-    cells = _test_by_probabilities(ref, base, head, selection, access) if probabilities else {}
-    verdict = "regressed" if any_regressed(cells) else comparison.verdict
+    asked = None
+    if probabilities:
+        from scorecard.commands.diff.probabilities import compare_probabilities  # A plain diff needs none of it.
+
+        asked = compare_probabilities(ref, base, head, selection, access)
+    verdict = "regressed" if asked and asked.regressed else comparison.verdict
     if as_json:
-        asked = {"probabilities": shifts_json(cells)} if probabilities else {}
-        show_json(comparison_json(comparison) | {"verdict": verdict} | asked)
+        show_json(comparison_json(comparison) | {"verdict": verdict} | ({"probabilities": asked.json} if asked else {}))
     else:
         show((comparison_markdown if markdown else comparison_text)(comparison, ref).rstrip())
-        if probabilities:
-            show("\n" + shifts_text(cells))
+        if asked:
+            show("\n" + asked.text)
     for gate in comparison.failed_gates:
         say(f"Gate failed: {gate}")
     raise SystemExit(CHECK_FAILED if verdict == "regressed" or comparison.failed_gates else DONE)
-
-
-def _test_by_probabilities(
-    ref: str, base: Scorecard, head: Scorecard, selection: Selection, access: Access
-) -> dict[str, CellShift]:
-    if unlisted := [name for name in base.project.settings.servers if not base.plan.is_listed(name)]:
-        say(f"The tools of {listed(unlisted)} are not known at {ref}. Run `scorecard lock`, and commit the lock.")
-    cells = complete(ask_models(edited_tasks(base, head, selection), access), "the model")
-    decide(list(cells.values()))
-    return cells

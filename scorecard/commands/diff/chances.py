@@ -30,7 +30,7 @@ class Opening:
         pieces = [chosen(token) for token in turn.chances]
         before, _, rest = "".join(pieces).partition(name)
         length = sum(end <= len(before) for end in accumulate(map(len, pieces)))
-        # A name that occurs twice may be part of the markup, and an engine may show a special token as no text.
+        # A name that occurs twice may be part of the markup, and a control token may come with no text or id.
         is_clear = before and rest and name not in rest and all(pieces[:length])
         return cls(before, rest[0], length) if is_clear and not _ARGUMENTS.search(before) else None
 

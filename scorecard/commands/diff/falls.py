@@ -36,6 +36,7 @@ class Shift(NamedTuple):
 class CellShift:
     shifts: list[Shift] = field(default_factory=list)
     problem: str | None = None  # why the model gave no probabilities
+    left_out: dict[str, str] = field(default_factory=dict)  # by task: the failure of its request on either side
     verdict: Verdict = "inconclusive"
     p_value: float | None = None
 

@@ -19,6 +19,7 @@ def shifts_json(cells: Mapping[str, CellShift]) -> dict[str, Any]:
             "verdict": cell.verdict,
             "p_value": cell.p_value,
             "problem": cell.problem,
+            "left_out": cell.left_out,
             "tasks": [{"id": shift.case.id, "before": shift.before, "after": shift.after} for shift in cell.shifts],
         }
         for key, cell in cells.items()
@@ -47,6 +48,7 @@ def _details(key: str, cell: CellShift) -> Iterator[str]:
     elif fallen := sorted((s for s in cell.shifts if s.fall >= LEAST_FALL), key=lambda shift: -shift.fall):
         yield line(f"The largest falls in {key}")
         yield from map(_fall, fallen[:WORST_TASKS])
+    yield from (line(f"{id} is left out of {key}: {why.rstrip('.')}.") for id, why in cell.left_out.items())
 
 
 def _fall(shift: Shift) -> str:

@@ -6,7 +6,10 @@ from difflib import get_close_matches
 from typing import Literal
 
 # Why a transcript ends early. The package `faults` decides which code applies.
-SetupCode = Literal["outage", "context_overflow", "schema_rejected", "no_parser", "default_cap"]  # never scored
+# A trial that ends in a `SetupCode` is never scored. A `LeftOutCode` concerns one task, and would only recur, so that
+# task is left out of its cell's figure and is not sent again.
+LeftOutCode = Literal["template_refusal"]
+SetupCode = Literal["outage", "context_overflow", "schema_rejected", "no_parser", "default_cap", LeftOutCode]
 MissCode = Literal["malformed_call", "cut_off", "token_limit", "forbidden_call", "hidden_tool"]
 FaultCode = Literal[SetupCode, MissCode]
 

@@ -78,7 +78,8 @@ def command(
     if interrupted:
         say("Interrupted. Finished trials are stored; sweep again to go on." if writes else "Interrupted.")
         raise interrupted
-    lost = sum(not sweep.tally.counting.classify(trial, case).scored for case, trial in progress.by_case)
+    unscored = (case for case, trial in progress.by_case if not sweep.tally.counting.classify(trial, case).scored)
+    lost = sum(sweep.tally.row(case).status != "left_out" for case in unscored)
     if selection.force and lost:
         say(f"{lost:,} of the forced trials gave no score. Where an earlier trial did, that one still counts.")
     show_json(summarise(card, store.date)) if as_json else show(_render_selection(sweep))

@@ -54,7 +54,7 @@ def contest(card: Scorecard, a: Model, b: Model) -> Contest:
 
 def _cell(both: Sequence[tuple[Row, Row]], biased: Collection[Case]) -> Change:
     """A stale row counts on neither side, because the two models would not have met the same tools."""
-    partners = {new.case: old for old, new in both if old.status != "stale"}
+    partners = {new.case: old for old, new in both if old.status != "stale" and new.status != "left_out"}
     cell = change_of(list(partners.values()), [new for _, new in both if new.case in partners], partners, biased)
     status = worst(row.status for rows in both for row in rows)
     gaps = {r.case.id: f"{r.status} for {r.case.model.tag}" for rows in both for r in rows if r.status != "ok"}

@@ -106,6 +106,10 @@ def change_of(old: Sequence[Row], new: Sequence[Row], partners: Mapping[Case, Ro
             if before.trials[:1] != after.trials[:1]:
                 lost.append(before)
                 gained.append(after)
+        elif before.status == after.status == "left_out":
+            continue
+        elif after.status == "left_out":
+            why_not[id] = "left out"
         elif not _is_measured(before):
             why_not[id] = "not measured in the base"
         elif before.case in biased or after.case in biased:
@@ -177,13 +181,16 @@ def _unpaired_rates(
 def _why_broken(old: Sequence[Row], new: Sequence[Row], partners: Mapping[Case, Row]) -> str | None:
     was_usable = _whole(old).rate is not None
     for row in new:
-        if row.status == "unusable" and (was_usable or (row.case in partners and _is_measured(partners[row.case]))):
+        before = partners.get(row.case)
+        if row.status == "unusable" and (was_usable or (before and _is_measured(before))):
             return next((fault.message for fault in row.faults), "the set-up cannot run it")
+        if row.left_out_by and before and _is_measured(before) and before.passes:
+            return f"{row.case.id} passed in the base and is left out: {row.left_out_by.message}"
     return None
 
 
 def _is_measured(row: Row) -> bool:
-    return row.status != "unusable" and row.decided > 0
+    return row.status not in ("unusable", "left_out") and row.decided > 0
 
 
 def _decided(row: Row) -> list[Graded]:

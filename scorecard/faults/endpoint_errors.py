@@ -18,6 +18,8 @@ _MODELS_CALL = re.compile(
     r"|malformed_function_call|json_validate_failed",
     re.IGNORECASE,
 )
+# llama.cpp puts a template's own words last, after the place in the template. Python engines name the exception.
+_TEMPLATE_REFUSAL = re.compile(r".*(?:Jinja Exception|TemplateError):\s*(.*)", re.DOTALL)
 _CUT_OFF = re.compile(r"token repeat limit|model output limit was reached", re.IGNORECASE)
 _RATE_LIMIT = re.compile(r"rate.?limit|per (?:minute|hour|day)", re.IGNORECASE)
 _BAD_KEY = re.compile(r"API.key.(?:not valid|invalid|expired)|valid API key", re.IGNORECASE)
@@ -55,9 +57,14 @@ def read_error(status: int, body: str, retry_after: float | None = None) -> Endp
     # A router that has already answered 200 gives the provider's status as the error's code.
     if status == 200 and dig(error, "error", "code") in (401, 402, 429):
         status = dig(error, "error", "code")
-    rejection = _interpret(status, body, said)
+    rejection = _template_refusal(status, words) or _interpret(status, body, said)
     rejection.status, rejection.said, rejection.retry_after = status, words, retry_after
     return rejection
+
+
+def _template_refusal(status: int, words: str) -> EndpointError | None:
+    refusal = _TEMPLATE_REFUSAL.match(words) if status in (200, 400, 422, 500) else None
+    return refusal and EndpointError(f"the chat template refuses its messages ({refusal[1]})", "template_refusal")
 
 
 def _interpret(status: int, body: str, said: str) -> EndpointError:

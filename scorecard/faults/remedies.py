@@ -1,4 +1,4 @@
-"""The mark and the remedy of each fault of the set-up. The next sweep measures a trial that ended in one again."""
+"""The mark and the remedy of each fault of the set-up."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,7 @@ class SetupFault:
 
     mark: str  # what its cell shows
     title: str
-    remedy: str  # may hold {window} or {parser}, for the engine's own advice
+    remedy: str  # may hold {window}, {parser} or {template}, for the engine's own advice
     sentence: str = "{}"  # holds the fault's message
 
 
@@ -30,6 +30,11 @@ SETUP_FAULTS: dict[FaultCode, SetupFault] = {
         f"Choose a cap, as with `params: {{{{max_tokens: {ROOMY_CAP}}}}}`, or turn the model's reasoning down.",
     ),
     "outage": SetupFault("err", "Outage", "The next sweep tries again."),
+    "template_refusal": SetupFault(
+        "template!",
+        "Refused by the template",
+        "Set {template} to one that takes these messages, and run `sweep --force --tasks ID`.",
+    ),
 }
 
 
@@ -37,4 +42,5 @@ def remedy(code: FaultCode, engine: Engine, *, tools_unsupported: bool = False) 
     """What mends a fault of the set-up on this engine."""
     if tools_unsupported:
         return engine.parser_hint
-    return SETUP_FAULTS[code].remedy.format(window=engine.window_remedy, parser=engine.parser_hint)
+    advice = {"window": engine.window_remedy, "parser": engine.parser_hint, "template": engine.template_setting}
+    return SETUP_FAULTS[code].remedy.format(**advice)

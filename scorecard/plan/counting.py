@@ -9,15 +9,17 @@ from scorecard.plan import Plan
 from scorecard.plan.cases import Case, without_request
 from scorecard.plan.trial_index import TrialIndex
 from scorecard.plan.versions import Versions, age, newest_by_repeat
-from scorecard.records import Registry, Trial
+from scorecard.records import Fault, Registry, Trial
 from scorecard.records.trial import Held
 
-Status = Literal["unusable", "error", "missing", "stale", "ok"]
-STATUSES: tuple[Status, ...] = ("unusable", "error", "missing", "stale", "ok")
+Status = Literal["unusable", "error", "missing", "stale", "ok", "left_out"]
+STATUSES: tuple[Status, ...] = ("unusable", "error", "missing", "stale", "ok", "left_out")
 
 
 def worst(statuses: Iterable[Status]) -> Status:
-    return min(statuses, key=STATUSES.index, default="missing")
+    """The status of a group of cases. One that is left out does not affect it, unless all of them are."""
+    status: Status = min(statuses, key=STATUSES.index, default="missing")
+    return "unusable" if status == "left_out" else status
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,8 +88,7 @@ class Counting:
         planned = max([case.task.runs or runs or self._runs, *(trial.repeat + 1 for trial in attempts)])
         status: Status = "ok" if len(scored) == planned else "missing"
         if failed or case.registry.error:
-            faults = {trial.transcript.fault.code for trial in failed.values() if trial.transcript.fault}
-            status = "error" if faults <= {"outage"} else "unusable"
+            status = _status_after([fault for trial in failed.values() if (fault := trial.transcript.fault)])
         elif case.task.setup.catalog and (edited := self._edited(case, set(range(planned)) - scored.keys())):
             return CaseStatus("stale", planned, edited | scored, {}, kept=frozenset(scored))
         elif not attempts and (earlier := self.versions.last(case)):
@@ -132,6 +133,13 @@ class Counting:
         texts = {(trial.inputs.tools, trial.inputs.skill) for trial in tries}
         latest = sorted(shipped.values(), key=lambda trial: (trial.date, age(trial)))[-1:]
         return [*tries, *(shipped[text] for text in texts if text in shipped), *latest]
+
+
+def _status_after(faults: list[Fault]) -> Status:
+    """One repeat is enough to leave a task out, because the other repeats would be a sample chosen by outcome."""
+    if any(fault.leaves_task_out for fault in faults):
+        return "left_out"
+    return "error" if all(fault.code == "outage" for fault in faults) else "unusable"
 
 
 def skill_edits(trial: Trial, case: Case) -> list[str]:

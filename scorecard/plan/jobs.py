@@ -84,6 +84,8 @@ def find_jobs(
         if not case.registry.listed:
             continue
         state = counting.status_of(case, runs)
+        if state.status == "left_out" and not force:
+            continue
         done = () if force else state.kept if state.status == "stale" else state.scored
         reused += len(done)
         failed_before = any(not trial.skipped for trial in state.failed.values())

@@ -77,8 +77,13 @@ class Engine:
         return _WINDOW_REMEDIES[self.name].format(size=size, total=size * (self.slots or 1))
 
     @property
+    def template_setting(self) -> str:
+        """Where a user chooses the chat template."""
+        return _TEMPLATE_SETTINGS[self.name]
+
+    @property
     def template_remedy(self) -> str:
-        return f"Set {_TEMPLATE_SETTINGS[self.name]} to one that renders earlier calls and their results."
+        return f"Set {self.template_setting} to one that renders earlier calls and their results."
 
     @property
     def parser_hint(self) -> str:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field
 
-from scorecard.errors import FaultCode, FaultError, SetupCode
+from scorecard.errors import FaultCode, FaultError, LeftOutCode, SetupCode
 from scorecard.jsontext import parse
 from scorecard.records.engine import Engine
 from scorecard.records.pruning import CellHistory, PrunedJournal
@@ -93,6 +93,10 @@ class Fault:
     @classmethod
     def of(cls, failure: FaultError) -> Self:
         return cls(failure.code, str(failure), failure.tools_unsupported)
+
+    @property
+    def leaves_task_out(self) -> bool:
+        return self.code in get_args(LeftOutCode)
 
 
 @dataclass(frozen=True, slots=True)

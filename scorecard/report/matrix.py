@@ -22,6 +22,7 @@ _MARKS = {
     "ctx!": "is a window that is too small",
     "schema!": "means that the engine rejects the tools",
     "parser!": "means that the engine does not parse the calls",
+    "template!": "means that the chat template cannot show the request",
     "cap!": "is reasoning cut by the default token cap",
     "stale": "is a figure from before the last change",
     "undecided": "awaits a judge",

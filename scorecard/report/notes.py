@@ -8,10 +8,10 @@ from scorecard.compare.changes import stale_since
 from scorecard.faults.remedies import SETUP_FAULTS, remedy
 from scorecard.grade.route import AnyCall
 from scorecard.plan.request import cap_of, sampling
-from scorecard.records import Engine, Model
+from scorecard.records import Engine, Fault, Model
 from scorecard.records.engine_schemas import tally_hidden_keywords
 from scorecard.report.figures import percent, size
-from scorecard.score.card import Cell, newest_engine
+from scorecard.score.card import Cell, newest_engine, rows_of
 from scorecard.score.row import Row
 from scorecard.score.unparsed import rate_if_parsed
 from scorecard.text import count, listed
@@ -25,7 +25,7 @@ def problems(cells: Sequence[Cell]) -> list[str]:
         for (label, cause), hit in groups.items()
         if cause
     ]
-    return [*causes, *_overrides_in(cells)]
+    return [*causes, *_left_out(cells), *_overrides_in(cells)]
 
 
 def _name(cell: Cell) -> str:
@@ -35,12 +35,26 @@ def _name(cell: Cell) -> str:
 def _cause(cell: Cell) -> str | None:
     if error := cell.rows[0].case.registry.error:
         return f"{error.rstrip('.')}."
-    if fault := cell.fault:
-        engine = next(t.engine for row in cell.rows for t in row.failed if t.transcript.fault is fault)
-        said = SETUP_FAULTS[fault.code].sentence.format(fault.message.rstrip("."))
-        return f"{said}. {remedy(fault.code, engine, tools_unsupported=fault.tools_unsupported)}"
+    if (fault := cell.fault) and not fault.leaves_task_out:
+        return _explain(fault, cell.rows)
     changes = list(dict.fromkeys(change for row in cell.rows for change in stale_since(row)))
     return f"stale since a change to: {listed(changes)}." if changes else None
+
+
+def _explain(fault: Fault, rows: Sequence[Row]) -> str:
+    """A fault that one of the rows met, with its remedy."""
+    engine = next(t.engine for row in rows for t in row.failed if t.transcript.fault is fault)
+    said = SETUP_FAULTS[fault.code].sentence.format(fault.message.rstrip("."))
+    return f"{said}. {remedy(fault.code, engine, tools_unsupported=fault.tools_unsupported)}"
+
+
+def _left_out(cells: Sequence[Cell]) -> Iterator[str]:
+    """A sentence for each reason why a model's tasks are left out, with those tasks."""
+    explained = ((row.case, _explain(row.left_out_by, [row])) for row in rows_of(cells) if row.left_out_by)
+    groups = map_reduce(explained, lambda entry: (entry[0].model.label, entry[1]), lambda entry: entry[0])
+    for (label, why), cases in groups.items():
+        columns, ids = dict.fromkeys(case.registry.name for case in cases), dict.fromkeys(case.id for case in cases)
+        yield f"{label} on {', '.join(columns)} leaves out {listed(list(ids), 20)}: {why}"
 
 
 def _if_parsed(cells: Sequence[Cell]) -> str:

@@ -42,6 +42,7 @@ def _cell(card: Scorecard, cell: Cell, blames: dict[ColumnAndId, Blame]) -> Json
         **({"undecided": undecided} if (undecided := sum(row.undecided for row in cell.counted)) else {}),
         **_pass_k(cell.pass_k),
         **_cause(cell),
+        **({"left_out": [row.case.id for row in cell.left_out]} if cell.left_out else {}),
         **_overrides(cell),
         **groups,
         "tasks": [_task(card, row, blames.get((cell.name, row.case.id))) for row in cell.rows],
@@ -66,6 +67,7 @@ def _task(card: Scorecard, row: Row, blame: Blame | None) -> Json:
         "args_rate": row.pass_rate,
         "runs": len(row.graded),
         "codes": row.codes,
+        **({"cause": row.left_out_by.message} if row.left_out_by else {}),
         **({"blame": blame} if blame else {}),
         **_extras(card, row),
     }

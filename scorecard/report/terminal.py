@@ -50,9 +50,9 @@ def render_next(card: Scorecard) -> str:
             f"{told.advice}.",
         ]
         return "\n".join(map(line, [*lines, f"Next: {told.command}"]))
-    if any(row.faults for row in card.rows):
+    if any(cell.fault for cell in card.cells.values()):
         return "Next: scorecard doctor"
-    if any(row.status != "ok" or row.undecided for row in card.rows):
+    if any(row.status not in ("ok", "left_out") or row.undecided for row in card.rows):
         return "Nothing has failed so far."
     return "Nothing failed. Harder tasks would show more.\nNext: scorecard draft"
 

@@ -12,6 +12,7 @@ from scorecard.backends.machines import Machines
 from scorecard.errors import BadInput
 from scorecard.plan import Plan
 from scorecard.plan.cases import Case
+from scorecard.plan.counting import worst
 from scorecard.plan.jobs import Job, Selection, find_jobs
 from scorecard.records import ALL, Listing, Model, Project, Trial
 from scorecard.run.access import Access
@@ -62,7 +63,10 @@ class Sweep:
 
     @property
     def has_faults(self) -> bool:
-        return any(self.tally.row(case).faults for case in self.cases)
+        """Tasks that are left out do not count, unless they leave nothing to score."""
+        card = self.tally.scorecard(self.cases)
+        groups = [*card.suites.values(), *([row] for row in card.rows if row.status != "left_out")]
+        return any(worst(row.status for row in rows) in ("unusable", "error") for rows in groups)
 
     async def measure(
         self,

@@ -42,8 +42,14 @@ class Cell:
     @cached_property
     def fault(self) -> Fault | None:
         """The fault of the set-up that the cell shows in place of a rate."""
-        faults = (fault for row in self.rows for fault in row.faults)
+        if len(self.left_out) == len(self.rows):
+            return self.rows[0].left_out_by
+        faults = (fault for row in self.rows if row.status != "left_out" for fault in row.faults)
         return min(faults, key=lambda fault: list(SETUP_FAULTS).index(fault.code), default=None)
+
+    @cached_property
+    def left_out(self) -> list[Row]:
+        return [row for row in self.rows if row.status == "left_out"]
 
     @cached_property
     def counted(self) -> list[Row]:

@@ -3,12 +3,15 @@
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from scorecard.grade.answer import Rubric
+from scorecard.grade.route import ForbiddenTools
 from scorecard.plan.cases import Case, CellKey
 from scorecard.records import Settings
 from scorecard.score.card import Cell, Scorecard
 from scorecard.score.judge import judge_rows
 from scorecard.score.row import Row
 from scorecard.score.statistics import mean, reaches
+from scorecard.text import count
 
 
 class GateFailure(NamedTuple):
@@ -53,11 +56,24 @@ def cell_failures(cell: Cell, settings: Settings) -> Iterator[GateFailure]:
         rate = mean(_at_best(row, undecided_miss=True) for row in cell.rows) or 0.0
         if not reaches(rate, gates.min_cell):
             waiting = " until a judge decides its other trials" if cell.undecided else ""
-            why = f"{cell.key} {_scores(rate, cell.status)}{waiting}, below {gates.min_cell:.1%}"
+            left_out = f" with the {count(len(cell.left_out), 'task')} left out as failed" if cell.left_out else ""
+            why = f"{cell.key} {_scores(rate, cell.status)}{left_out}{waiting}, below {gates.min_cell:.1%}"
             yield GateFailure("min_cell", None, why)
-    for row in (row for row in cell.rows if row.graded and row.status != "stale"):
+    for row in (row for row in cell.rows if row.status == "left_out" or (row.graded and row.status != "stale")):
         name = cell.key if cell.is_scenario else f"{row.case.id} in {cell.key}"
-        yield from (GateFailure(gate, row.case, f"{name} {why}") for gate, why in _row_failures(row, settings))
+        failures = _left_out_failures(row, settings) if row.status == "left_out" else _row_failures(row, settings)
+        yield from (GateFailure(gate, row.case, f"{name} {why}") for gate, why in failures)
+
+
+def _left_out_failures(row: Row, settings: Settings) -> Iterator[tuple[str, str]]:
+    """A task that is left out fails each gate that it could have failed, so that leaving it out hides nothing."""
+    task, gates = row.case.task, settings.gates
+    could_fail = {
+        "min_task": gates.min_task,
+        "no_forbidden_call": task.has(ForbiddenTools),
+        "safety_floor": gates.safety_floor and task.has(Rubric),
+    }
+    yield from ((gate, "is left out") for gate in active_gates(settings) if could_fail.get(gate))
 
 
 def _row_failures(row: Row, settings: Settings) -> Iterator[tuple[str, str]]:
@@ -79,6 +95,8 @@ def _at_best(row: Row, *, undecided_miss: bool = False) -> float:
     """The row's pass rate if each repeat that has no current score were to pass."""
     if row.status == "stale":
         return 1.0
+    if row.status == "left_out":
+        return 0.0
     unscored = row.planned - len(row.graded)
     trials = row.planned if undecided_miss else row.decided + unscored
     return (row.passes + unscored) / trials if trials else 1.0

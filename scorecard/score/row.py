@@ -61,6 +61,11 @@ class Row:
         return [trial.transcript.fault for trial in self.failed if trial.transcript.fault]
 
     @property
+    def left_out_by(self) -> Fault | None:
+        """The fault that keeps the task out of its cell's figure."""
+        return next((fault for fault in self.faults if fault.leaves_task_out), None)
+
+    @property
     def passes(self) -> int:
         return sum(graded.grade.passed for graded in self.graded)
 

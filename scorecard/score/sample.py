@@ -79,7 +79,7 @@ def interval_of(rows: Iterable[Row], name: str = "pass_rate") -> tuple[float, fl
 
 def behind_rates(rows: Sequence[Row]) -> list[Row]:
     """The rows of a cell that enter its rates. Stale rows enter only if the whole cell is marked stale."""
-    status = worst(row.status for row in rows)
+    status, rows = worst(row.status for row in rows), _not_left_out(rows)
     counted = [row for row in rows if row.graded and (row.status != "stale" or status == "stale")]
     if not is_representative((trial for row in counted for trial in row.trials), complete=_is_complete(rows)):
         return []
@@ -94,11 +94,15 @@ def is_representative(trials: Iterable[Trial], *, complete: bool) -> bool:
 def chosen_by_outcome(cells: Iterable[Sequence[Row]]) -> set[Case]:
     """The cases that no test may use: those that were measured in an unfinished cell since a cross-check began."""
     chosen: set[Case] = set()
-    for rows in (rows for rows in cells if not _is_complete(rows)):
+    for rows in (rows for rows in map(_not_left_out, cells) if not _is_complete(rows)):
         for alike in map_reduce(rows, lambda row: row.status == "stale").values():
             if began := min((trial.at for row in alike for trial in row.trials if trial.cross_check), default=None):
                 chosen |= {row.case for row in alike if any(trial.at >= began for trial in row.trials)}
     return chosen
+
+
+def _not_left_out(rows: Sequence[Row]) -> list[Row]:
+    return [row for row in rows if row.status != "left_out"]
 
 
 def _is_complete(rows: Sequence[Row]) -> bool:

@@ -58,6 +58,7 @@ class Tally:
 
     def _make_row(self, case: Case, state: CaseStatus) -> Row:
         graded = [self.grade(t, case) for t in state.scored.values() if self.counting.versions.is_fair(t, case)]
+        rated = [] if state.status == "left_out" else graded
         return Row(
             case,
             state.status,
@@ -65,8 +66,8 @@ class Tally:
             tuple(graded),
             tuple(state.failed.values()),
             state.retries,
-            tool_rate=mean(g.grade.right_tools for g in graded),
-            pass_rate=pass_rate(graded),
+            tool_rate=mean(g.grade.right_tools for g in rated),
+            pass_rate=pass_rate(rated),
         )
 
 

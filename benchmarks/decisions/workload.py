@@ -13,7 +13,7 @@ from scorecard.plan import Plan
 from scorecard.plan.cases import Case, CellKey
 from scorecard.records import Model
 from scorecard.records.model import Local
-from scorecard.records.overrides import ArgumentOverride, ToolOverride
+from scorecard.records.overrides import ArgumentOverride, ToolOverride, as_overrides
 from scorecard.run.open_project import open_plan
 
 # On a CPU, Q4_0 writes almost twice as fast as the scorecard's Q8_0.
@@ -43,7 +43,9 @@ def edits(part: str) -> Iterator[Edit]:
     for server, kinds in YAML(typ="safe").load(Path(__file__).with_name("edits.yaml"))[part].items():
         for kind, named in kinds.items():
             for name, tools in named.items():
-                edited = plan.with_overrides({server: {tool: _override(**keys) for tool, keys in tools.items()}})
+                edited = plan.with_overrides(
+                    as_overrides({server: {tool: _override(**keys) for tool, keys in tools.items()}})
+                )
                 suite = zip(_cases(plan, server), _cases(edited, server), strict=True)
                 yield Edit(name, server, kind == "defects", list(suite))
 

@@ -1,18 +1,19 @@
 """Applies overrides to a registry. The tools keep their own names, and gain the face that the model sees."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from scorecard.adapter.schemas import shown_schema
-from scorecard.records import Registry, Tool
-from scorecard.records.overrides import Overrides, ShownTool, ToolOverride
+from scorecard.records import Listing, Project, Registry, Tool
+from scorecard.records.overrides import ServerOverrides, ShownTool, ToolOverride
 from scorecard.records.registry import names_to_send
 from scorecard.records.schema import Schema, as_sent
 
 
-def apply_overrides(registry: Registry, overrides: Overrides) -> Registry:
-    """The overrides must fit their tools, which `fitting` sees to."""
+def apply_overrides(registry: Registry, overrides: Mapping[str, Mapping[str, ToolOverride]]) -> Registry:
+    """The overrides are by server and then by tool, as `fitting` gives them."""
     chosen = [overrides.get(tool.server, {}).get(tool.listed_name) for tool in registry.tools]
-    if not any(chosen):
+    if not any(override and override.model_fields_set for override in chosen):
         return registry
     pairs = _in_order(
         [(tool, override or ToolOverride()) for tool, override in zip(registry.tools, chosen, strict=True)]
@@ -23,6 +24,23 @@ def apply_overrides(registry: Registry, overrides: Overrides) -> Registry:
     )
     tools = (_with_face(tool, override, tool.name if override.hide else next(names)) for tool, override in pairs)
     return replace(registry, tools=tuple(tools))
+
+
+def with_instructions(registry: Registry, listings: Mapping[str, Listing], project: Project) -> Registry:
+    """Adds what a sweep sends of the listed servers' instructions: an override's, or their own if the user asks."""
+    servers = project.settings.servers
+    own = {name: listing.instructions for name, listing in listings.items() if servers[name].instructions}
+    texts = (instructions_of(project.overrides_of(name), own.get(name)) for name in listings)
+    return replace(
+        registry,
+        instructions="\n\n".join(filter(None, texts)) or None,
+        instructed_by_override=any(instructions_of(project.overrides_of(name), None) for name in listings),
+    )
+
+
+def instructions_of(overrides: ServerOverrides, own: str | None) -> str | None:
+    """An empty text in the overrides takes the server's own instructions away."""
+    return own if overrides.instructions is None else overrides.instructions.strip() or None
 
 
 def _in_order(pairs: list[tuple[Tool, ToolOverride]]) -> list[tuple[Tool, ToolOverride]]:

@@ -1,12 +1,12 @@
 """Finds the overrides that do not fit the tools of their server."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator
 
 from scorecard.errors import suggest
 from scorecard.jsontext import mapping_at
 from scorecard.records import Registry, Tool
-from scorecard.records.overrides import ArgumentOverride, ToolOverride
+from scorecard.records.overrides import EVERY_TOOL, ArgumentOverride, ServerOverrides, ToolOverride
 from scorecard.records.registry import ENGINE_SAFE_NAME
 from scorecard.records.schema import Schema, as_sent
 
@@ -14,27 +14,47 @@ from scorecard.records.schema import Schema, as_sent
 Misfit = tuple[tuple[str, ...], str]
 
 
-def fitting(registry: Registry, overrides: Mapping[str, ToolOverride]) -> tuple[dict[str, ToolOverride], list[Misfit]]:
-    """The overrides that fit one server's own registry, and what is wrong with the others."""
+def fitting(registry: Registry, written: ServerOverrides) -> tuple[dict[str, ToolOverride], list[Misfit]]:
+    """Each tool of one server's own registry with its override, unless that does not fit; and what is wrong."""
     tools = {tool.listed_name: tool for tool in registry.tools}
-    shown = Counter(o.name or name for name in tools if not (o := overrides.get(name, ToolOverride())).hide)
-    misfits: list[Misfit] = []
-    for name, override in overrides.items():
+    overrides = {name: written.for_tool(name, tool.arguments) for name, tool in tools.items()}
+    misfits = list(_misfits_of_defaults(written.defaults, registry))
+    fit = {} if misfits else dict(overrides)
+    shown = Counter(override.name or name for name, override in overrides.items() if not override.hide)
+    for name in dict.fromkeys([*written.tools, *fit]):
         if name not in tools:
-            relist = "If the server has changed, run `scorecard lock`."
-            misfits.append(((name,), f"'{registry.name}' has no tool '{name}'. {suggest(name, tools)} {relist}"))
+            misfits.append(((name,), _no_such_tool(name, registry)))
             continue
-        if override.name and not ENGINE_SAFE_NAME.fullmatch(override.name):
-            misfits.append(
-                ((name, "name"), "engines refuse such a name. Use at most 64 ASCII letters, digits, '_' and '-'.")
-            )
-        elif override.name and not override.hide and shown[override.name] > 1:
-            misfits.append(((name, "name"), f"two tools would be called '{override.name}'. Choose another name."))
-        for argument, change in override.arguments.items():
-            if problem := _argument_problem(tools[name], argument, change, override):
-                misfits.append(((name, "arguments", argument), problem))
-    unfit = {keys[0] for keys, _ in misfits}
-    return {name: override for name, override in overrides.items() if name not in unfit}, misfits
+        for keys, problem in _misfits_of(tools[name], overrides[name], shown):
+            misfits.append((written.keys_to(name, *keys), problem))
+            fit.pop(name, None)
+    return fit, list(dict.fromkeys(misfits))
+
+
+def _no_such_tool(name: str, registry: Registry) -> str:
+    remedy = suggest(name, (tool.listed_name for tool in registry.tools))
+    return f"'{registry.name}' has no tool '{name}'. {remedy} If the server has changed, run `scorecard lock`."
+
+
+def _misfits_of_defaults(defaults: ToolOverride, registry: Registry) -> Iterator[Misfit]:
+    for key in ("name", "position"):
+        if getattr(defaults, key):
+            yield (EVERY_TOOL, key), f"'{key}' cannot be the same for every tool. Move it to one tool's entry."
+    known = dict.fromkeys(name for tool in registry.tools for name in tool.arguments)
+    for name in defaults.arguments:
+        if name not in known:
+            yield (EVERY_TOOL, "arguments", name), f"no tool has an argument '{name}'. {suggest(name, known)}"
+
+
+def _misfits_of(tool: Tool, override: ToolOverride, shown: Counter[str]) -> Iterator[Misfit]:
+    """The keys lead from the tool's entry. `shown` counts the tools that are shown under each name."""
+    if override.name and not ENGINE_SAFE_NAME.fullmatch(override.name):
+        yield ("name",), "engines refuse such a name. Use at most 64 ASCII letters, digits, '_' and '-'."
+    elif override.name and not override.hide and shown[override.name] > 1:
+        yield ("name",), f"two tools would be called '{override.name}'. Choose another name."
+    for argument, change in override.arguments.items():
+        if problem := _argument_problem(tool, argument, change, override):
+            yield ("arguments", argument), problem
 
 
 def _argument_problem(tool: Tool, name: str, change: ArgumentOverride, override: ToolOverride) -> str | None:

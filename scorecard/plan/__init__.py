@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from scorecard.adapter.listing import apply_overrides
+from scorecard.adapter.listing import apply_overrides, with_instructions
 from scorecard.adapter.misfits import Misfit, fitting
 from scorecard.errors import BadInput
 from scorecard.plan.cases import Case, list_cases
 from scorecard.plan.misfits import find_misfit
 from scorecard.records import ALL, Listing, Project, Registry, Task, Tool
-from scorecard.records.overrides import Overrides, ToolOverride
+from scorecard.records.overrides import INSTRUCTIONS, Overrides, ToolOverride, as_overrides
 from scorecard.records.registry import build_registry
 
 
@@ -45,12 +45,13 @@ class Plan:
     def _as_listed(self) -> dict[str, Registry]:
         servers = self.project.settings.servers
         members = {column: list(servers) if column == ALL else [column] for column in self.project.server_columns}
-        return {
-            column: build_registry(
-                column, {s: self.listings.get(s) for s in names}, instruct=[s for s in names if servers[s].instructions]
-            )
-            for column, names in members.items()
-        }
+        return {column: self._join(column, names) for column, names in members.items()}
+
+    def _join(self, column: str, servers: list[str]) -> Registry:
+        registry = build_registry(column, {name: self.listings.get(name) for name in servers})
+        if not registry.listed:
+            return registry
+        return with_instructions(registry, {name: self.listings[name] for name in servers}, self.project)
 
     @cached_property
     def tools(self) -> list[Tool]:
@@ -93,6 +94,10 @@ class Plan:
         return replace(self, project=replace(self.project, overrides=overrides))
 
     def without_misfits(self) -> "Plan":
-        fit = {server: fit for server, (fit, _) in self._checked_overrides.items()}
+        fit = {
+            server: {INSTRUCTIONS: self.project.overrides[server].instructions, **tools}
+            for server, (tools, _) in self._checked_overrides.items()
+        }
         misfits = {task.key for task, _ in self.misfits}
-        return self.with_overrides(fit).with_tasks(task for task in self.project.tasks if task.key not in misfits)
+        tasks = (task for task in self.project.tasks if task.key not in misfits)
+        return self.with_overrides(as_overrides(fit)).with_tasks(tasks)

@@ -10,13 +10,13 @@ from scorecard.errors import Place, unknown
 from scorecard.jsontext import dig
 from scorecard.project.document import Document, read_yaml
 from scorecard.project.validate import validate
-from scorecard.records.overrides import Overrides, ToolOverride
+from scorecard.records.overrides import Overrides, ServerOverrides
 
 Located = tuple[Overrides, Callable[..., Place]]  # with a function that gives the line of any of their keys
 
 
-class OverridesFile(RootModel[dict[str, dict[str, ToolOverride | None] | None]]):
-    """By server, and then by tool. An entry that is left blank changes nothing."""
+class OverridesFile(RootModel[dict[str, ServerOverrides | None]]):
+    """By server. An entry that is left blank changes nothing."""
 
 
 def read_overrides(document: Document, servers: Collection[str], *at: str | int) -> Located:
@@ -25,7 +25,7 @@ def read_overrides(document: Document, servers: Collection[str], *at: str | int)
     for server in written:
         if server not in servers:
             raise unknown("server", server, servers, document.place(*at, server))
-    overrides = {server: {tool: o for tool, o in (tools or {}).items() if o} for server, tools in written.items()}
+    overrides = {server: entries or ServerOverrides() for server, entries in written.items()}
     return overrides, partial(document.place, *at)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from scorecard.jsontext import dig
 from scorecard.records import Listing, Project
-from scorecard.records.overrides import ToolFilter, ToolOverride
+from scorecard.records.overrides import ToolFilter
 from scorecard.text import listed
 
 _KEEPING = ("includeTools", "enabled_tools", "enabledTools", "tools")
@@ -29,9 +29,9 @@ def read_filter(entry: Any) -> ToolFilter | None:
 
 def filtered_out(project: Project, server: str, listing: Listing) -> list[str]:
     """The tools that the client would leave out, and that no override hides."""
-    rule, overrides = project.filters.get(server), project.overrides.get(server, {})
+    rule, overrides = project.filters.get(server), project.overrides_of(server)
     names = (entry["name"] for entry in listing.tools)
-    return [name for name in names if rule and not rule.passes(name) and not overrides.get(name, ToolOverride()).hide]
+    return [name for name in names if rule and not rule.passes(name) and not overrides.for_tool(name).hide]
 
 
 def ignored_filter(project: Project, server: str, listing: Listing) -> Iterator[str]:

@@ -46,7 +46,9 @@ def validate(kind: type[Validated], value: Any, document: Document, *path: str |
 
 def _remedy_for_key(key: str, kind: type[BaseModel], where: Sequence[str | int]) -> str:
     for step in ("root", *where):  # The entries of a RootModel lie beneath its field `root`.
-        if field := kind.model_fields.get(str(step)):
+        if kind.model_config.get("extra") == "allow":  # Its keys are the user's own names, for entries of one kind.
+            kind = next(_records_in(typing.get_type_hints(kind)["__pydantic_extra__"]), kind)
+        elif field := kind.model_fields.get(str(step)):
             kind = next(_records_in(field.annotation), kind)
     guessed = kind.guessed_keys.get(key.lower()) if issubclass(kind, Entry) else None
     return guessed or suggest(key, (field.alias or name for name, field in kind.model_fields.items()))

@@ -7,7 +7,7 @@ from typing import Any
 
 from scorecard.errors import BadInput, Place, suggest
 from scorecard.records.model import Model
-from scorecard.records.overrides import Overrides, ToolFilter
+from scorecard.records.overrides import Overrides, ServerOverrides, ToolFilter
 from scorecard.records.registry import ALL, Listing
 from scorecard.records.settings import Settings
 from scorecard.records.skill import Skill
@@ -60,6 +60,9 @@ class Project:
         """The servers, the columns of tasks with inline tools, and `all` last."""
         names = dict.fromkeys([*self.server_columns, *(name for task in self.tasks for name in self.columns_of(task))])
         return sorted(names, key=lambda name: name == ALL)
+
+    def overrides_of(self, server: str) -> ServerOverrides:
+        return self.overrides.get(server) or ServerOverrides()
 
     def columns_of(self, task: Task) -> list[str]:
         """The names of the registries that a task runs against. The first is the task's own."""

@@ -9,7 +9,7 @@ from typing import Any
 
 from scorecard import limits
 from scorecard.errors import BadInput
-from scorecard.jsontext import hash_of, list_at
+from scorecard.jsontext import hash_of, list_at, mapping_at
 from scorecard.records.overrides import ShownTool
 from scorecard.records.schema import Schema
 
@@ -60,6 +60,10 @@ class Tool:
         return self.server, self.listed_name
 
     @property
+    def arguments(self) -> list[str]:
+        return list(mapping_at(self.parameters, "properties"))
+
+    @property
     def required(self) -> list[str]:
         return [name for name in list_at(self.parameters, "required") if isinstance(name, str)]
 
@@ -95,6 +99,7 @@ class Registry:
     listed: bool = True  # False while the tools of one of its servers are unknown
     error: str | None = None
     skipped: tuple[str, ...] = ()
+    instructed_by_override: bool = False  # Some of the instructions are an override's.
     _schemas: dict[str, Schema] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
@@ -154,8 +159,8 @@ class Registry:
         return self._schemas[name]
 
 
-def build_registry(name: str, listings: Mapping[str, Listing | None], *, instruct: Sequence[str] = ()) -> Registry:
-    """Joins the listings of some servers. The servers named in `instruct` also contribute their instructions.
+def build_registry(name: str, listings: Mapping[str, Listing | None]) -> Registry:
+    """Joins the listings of some servers.
 
     A registry with some tools missing would be easier, so it is not `listed` until all of its servers are.
     """
@@ -171,8 +176,7 @@ def build_registry(name: str, listings: Mapping[str, Listing | None], *, instruc
         parameters = schema if schema.get("properties") is not None else {**schema, "properties": {}}
         read_only = entry.get("annotations", {}).get("readOnlyHint") is True
         tools.append(Tool(sent, server, entry["name"], entry.get("description"), parameters, read_only))
-    instructions = "\n\n".join(text for server in instruct if (text := known[server].instructions))
-    return Registry(name, tuple(tools), instructions or None, skipped=known[name].skipped if name in known else ())
+    return Registry(name, tuple(tools), skipped=known[name].skipped if name in known else ())
 
 
 def names_to_send(tools: Sequence[tuple[str, str]]) -> list[str]:

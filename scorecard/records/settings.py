@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from scorecard import limits
 from scorecard.errors import BadInput, Place
 from scorecard.records.fields import Entry, Name, Text, Texts, caseless
-from scorecard.records.overrides import ToolOverride
+from scorecard.records.overrides import ServerOverrides
 from scorecard.records.registry import ALL
 from scorecard.records.skill import SkillMode
 
@@ -119,7 +119,7 @@ class Settings(Entry):
     skills: Name = Field("skills", description="The folder of skills.")
     skill_mode: SkillMode = Field("procedure", description="How a model meets skills.")
     results: Name = "results"
-    overrides: Name | dict[str, dict[str, ToolOverride | None] | None] = Field(
+    overrides: Name | dict[str, ServerOverrides | None] = Field(
         {}, description="By server and tool: how the model sees it; or the path of a file with that mapping."
     )
     system: Text | None = Field(None, description="The system prompt of your client, for every model and task.")

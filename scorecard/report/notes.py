@@ -1,6 +1,6 @@
 """Plain sentences about the set-up: why a cell has no figure, and what to know before trusting a figure."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from more_itertools import map_reduce
 
@@ -107,7 +107,9 @@ def served_by(rows: Sequence[Row]) -> str | None:
     return f"Served by {', '.join(fact for fact in facts if isinstance(fact, str) and fact)}."
 
 
-def _overrides_in(cells: Iterable[Cell]) -> list[str]:
+def _overrides_in(cells: Sequence[Cell]) -> list[str]:
     """A sentence that names the cells in which the model did not see the servers' own tools, if there are any."""
     names = dict.fromkeys(cell.name for cell in cells if cell.has_overrides)
-    return [f"Measured with overrides: {listed(list(names), 20)}."] if names else []
+    instructed = dict.fromkeys(cell.name for cell in cells if cell.has_override_instructions)
+    caveat = f" Any gain from `$instructions` in {listed(list(instructed), 20)} needs a client that sends them."
+    return [f"Measured with overrides: {listed(list(names), 20)}.{caveat if instructed else ''}"] if names else []

@@ -58,9 +58,21 @@ class Cell:
     @property
     def has_overrides(self) -> bool:
         """Whether the figure or the fault that the cell shows was measured with overrides."""
+        if self.has_override_instructions:
+            return True
         if self.status == "stale":
             return any(graded.registry.has_overrides for row in self.counted for graded in row.graded)
         return self.status != "missing" and self.rows[0].case.registry.has_overrides
+
+    @property
+    def has_override_instructions(self) -> bool:
+        """Whether the figure that the cell shows was measured with an override's `$instructions`."""
+        return any(
+            graded.trial.inputs.instructions == row.case.inputs.instructions
+            for row in self.counted
+            if row.case.registry.instructed_by_override
+            for graded in row.graded
+        )
 
     @property
     def undecided(self) -> int:

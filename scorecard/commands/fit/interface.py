@@ -5,19 +5,18 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from scorecard.commands.fit.proposals import propose
 from scorecard.commands.fit.subject import Edits, Proposal, Slot, Text
 from scorecard.plan import Plan
 from scorecard.plan.cases import Case
 from scorecard.records import ALL, Tool
-from scorecard.records.overrides import Overrides, ToolOverride
+from scorecard.records.overrides import INSTRUCTIONS, Overrides, as_overrides
 from scorecard.score.mistakes.reading import mistakes_of
 from scorecard.score.row import Row
 
 MOST_TO_REWRITE = 4
-_OVERRIDES = TypeAdapter(dict[str, dict[str, ToolOverride]])
 
 
 @dataclass(frozen=True)
@@ -35,10 +34,13 @@ class Interface:
 
     def overrides(self, edits: Edits) -> dict[str, Any]:
         """Today's overrides with the edits, as a user would write them."""
-        return nested({**edits_of(self.today.project.overrides), **edits})
+        today = {
+            server: written for server, entries in self.today.project.overrides.items() if (written := entries.written)
+        }
+        return nested(edits, onto=today)
 
     def apply(self, plan: Plan, edits: Edits) -> Plan:
-        return plan.with_overrides(_OVERRIDES.validate_python(self.overrides(edits)))
+        return plan.with_overrides(as_overrides(self.overrides(edits)))
 
     def allows(self, edits: Edits) -> bool:
         """Edits that are each valid may clash with each other, as when two tools take one name."""
@@ -73,8 +75,8 @@ class Interface:
         return tool.server in self.today.project.settings.servers and self.name in (tool.server, ALL)
 
 
-def nested(edits: Edits) -> dict[str, Any]:
-    overrides: dict[str, Any] = {}
+def nested(edits: Edits, onto: dict[str, Any] | None = None) -> dict[str, Any]:
+    overrides = onto or {}
     for (*keys, last), value in edits.items():
         reduce(lambda mapping, key: mapping.setdefault(key, {}), keys, overrides)[last] = value
     return overrides
@@ -82,10 +84,13 @@ def nested(edits: Edits) -> dict[str, Any]:
 
 def edits_of(overrides: Overrides) -> dict[Slot, Any]:
     edits: dict[Slot, Any] = {}
-    for server, tools in overrides.items():
-        for tool, override in tools.items():
-            fields = override.model_dump(exclude_unset=True, exclude_none=True)
+    for server, entries in overrides.items():
+        for tool, fields in entries.written.items():
+            if tool == INSTRUCTIONS:
+                edits[server, tool] = fields
+                continue
             for argument, change in fields.pop("arguments", {}).items():
                 edits |= {(server, tool, "arguments", argument, key): value for key, value in change.items()}
-            edits |= {(server, tool, key): value for key, value in fields.items()}
+            spared = {"hide": False} if entries.defaults.hide else {}  # An entry spares its tool, even an empty one.
+            edits |= {(server, tool, key): value for key, value in (spared | fields).items()}
     return edits

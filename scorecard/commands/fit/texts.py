@@ -12,7 +12,7 @@ from scorecard.plan import Plan
 from scorecard.plan.cases import Case
 from scorecard.records import ALL, Project, Task, Tool
 from scorecard.records.catalog import Catalog
-from scorecard.records.overrides import ToolOverride
+from scorecard.records.overrides import as_overrides
 from scorecard.score.row import Row
 
 
@@ -43,10 +43,11 @@ class VariedText(Text):
                 replace(task, setup=replace(task.setup, procedure=text)) if task.setup.procedure == self.text else task
                 for task in plan.project.tasks
             )
-        overrides = plan.project.overrides.get(self.tool.server, {})
-        if (override := overrides.get(self.name, ToolOverride())).description is not None:
-            reworded = {**overrides, self.name: override.model_copy(update={"description": text})}
-            return plan.with_overrides({**plan.project.overrides, self.tool.server: reworded})
+        overrides = plan.project.overrides_of(self.tool.server)
+        if overrides.for_tool(self.name).description is not None:
+            written = overrides.written
+            written.setdefault(self.name, {})["description"] = text
+            return plan.with_overrides({**plan.project.overrides, **as_overrides({self.tool.server: written})})
         listing = plan.listings[self.tool.server]
         tools = (tool | {"description": text} if tool["name"] == self.name else tool for tool in listing.tools)
         return plan.with_listings({self.tool.server: replace(listing, tools=tuple(tools))})

@@ -24,7 +24,7 @@ from scorecard.project.tool_filters import filtered_out
 from scorecard.project.variables import expand
 from scorecard.project.write import folder_for, render_tasks
 from scorecard.records import Listing, Model, Project, Server, Settings
-from scorecard.records.overrides import Overrides, ToolOverride
+from scorecard.records.overrides import Overrides, as_overrides
 from scorecard.records.settings import check_server_name
 from scorecard.run.access import Access
 from scorecard.secrets import Secrets
@@ -83,7 +83,9 @@ async def initialise(
         raise BadInput(f"{problems} Nothing was written. Check that it starts; if it needs variables, use --from.")
     if not config.exists() and (hidden := _filters_as_overrides(project, listings)):
         project = replace(project, overrides=hidden)
-        files[config] += scaffold.render("overrides.yaml", hidden=hidden)
+        files[config] += scaffold.render(
+            "overrides.yaml", hidden={name: entries.tools for name, entries in hidden.items()}
+        )
     if "tasks" not in project.settings.model_fields_set:  # The user's own patterns might not find the starter tasks.
         files |= _task_files(project, listings)
     files |= scaffold.fixed_files(root)
@@ -131,7 +133,9 @@ def _from_client(config: Path, client: Path) -> tuple[dict[str, Server], str]:
 
 def _filters_as_overrides(project: Project, listings: Mapping[str, Listing]) -> Overrides:
     dropped = {server: filtered_out(project, server, listing) for server, listing in listings.items()}
-    return {server: dict.fromkeys(names, ToolOverride(hide=True)) for server, names in dropped.items() if names}
+    return as_overrides(
+        {server: {name: {"hide": True} for name in names} for server, names in dropped.items() if names}
+    )
 
 
 def _from_skills(config: Path, given: Path, servers: Collection[str]) -> tuple[str, dict[Path, str]]:

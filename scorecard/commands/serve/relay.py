@@ -124,7 +124,7 @@ class Relay:
         method, links = request["method"], self._links.values()
         async with self._handshake:
             if method == INITIALIZE:
-                results = await _each(links, lambda link: link.ask(request))
+                results = await _each(links, lambda link: self._greet(link, request))
                 return joining.initialized(results) if self._joined else results[0]
         if method == "tools/call":
             return await self._call(request)
@@ -132,15 +132,19 @@ class Relay:
             await _each(links, lambda link: self._list(link, request))
             self._offered = self._toolset.offered
             return {"tools": self._offered} | (joining.UNCACHED if stateless_version(request) else {})
+        if method == DISCOVER:  # One server's error is enough to make the client use a handshake instead.
+            results = await asyncio.gather(*(self._greet(link, request) for link in links))
+            return joining.discovered(results) if self._joined else results[0]
         if not self._joined:
             return await next(iter(links)).ask(request)
-        if method == DISCOVER:  # One server's error is enough to make the client use a handshake instead.
-            return joining.discovered(await asyncio.gather(*(link.ask(request) for link in links)))
         if method == "logging/setLevel":
             await asyncio.gather(*(link.ask(request) for link in links), return_exceptions=True)
         elif method != "ping":
             raise RpcError({"code": METHOD_NOT_FOUND, "message": "`all` has only tools. Serve one server by itself."})
         return {}
+
+    async def _greet(self, link: Link, request: Json) -> Json:
+        return self._toolset.introduce(link.name, await link.ask(request))
 
     async def _call(self, request: Json) -> Json:
         params = mapping_at(request, "params")

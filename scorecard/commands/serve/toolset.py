@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from scorecard.adapter.calls import to_server
-from scorecard.adapter.listing import apply_overrides
+from scorecard.adapter.listing import apply_overrides, instructions_of
 from scorecard.adapter.misfits import fitting
 from scorecard.commands.console import say
 from scorecard.compare.changes import tool_changes
@@ -60,6 +60,12 @@ class Toolset:
                 self._said.add(warning)
                 say(warning)
 
+    def introduce(self, server: str, greeting: Json) -> Json:
+        """A server's answer to `initialize` or `server/discover`, as the client gets it."""
+        text = instructions_of(self._project.overrides_of(server), greeting.get("instructions"))
+        rest = {key: value for key, value in greeting.items() if key != "instructions"}
+        return rest if text is None else greeting | {"instructions": text}
+
     def flaws(self, tool: Tool, arguments: Json) -> list[str]:
         """What the server could not tell the model, as it knows neither the new names nor the narrower choices."""
         changes = self._overrides[tool.server].get(tool.listed_name, ToolOverride()).arguments
@@ -76,15 +82,16 @@ class Toolset:
         self._entries[server] = {tool["name"]: by_schema[id(tool["inputSchema"])] for tool in usable.tools}
         listing = self._listings[server] = _as_measured(usable, self._known[server] or Listing())
         names = [entry["name"] for entry in listing.tools]
-        written = self._project.overrides.get(server, {})
+        written = self._project.overrides_of(server)
         fit, misfits = fitting(build_registry(server, {server: listing}), written)
         locate = self._project.locate_override
         self._misfits[server] = [BadInput(problem, locate(server, *keys)) for keys, problem in misfits]
         # A tool that hid something may have come back under another name, which is then any name that is new.
-        if not any(_hides(override) for name, override in written.items() if name not in names):
+        if not any(_hides(override) for name, override in written.tools.items() if name not in names):
             self._cleared[server] = set(names)
         cleared = self._cleared.get(server, set())
-        withheld = [name for name in names if name not in fit and (name in written or name not in cleared)]
+        known = cleared | written.tools.keys() | {name for name, override in fit.items() if override.hide}
+        withheld = [name for name in names if name not in fit or name not in known]
         self._overrides[server] = fit | {name: ToolOverride(hide=True) for name in withheld}
         return withheld
 
@@ -101,7 +108,7 @@ class Toolset:
         listing, known = self._listings[server], self._known[server]
         yield from (f"Server '{server}': {problem}, so it is left out." for problem in listing.skipped)
         yield from ignored_filter(self._project, server, listing)
-        if known and self._project.overrides.get(server):
+        if known and self._project.overrides_of(server).written:
             was, now = (build_registry(server, {server: side}) for side in (known, listing))
             if was.hash != now.hash:
                 changes = listed(tool_changes(was, now))

@@ -229,3 +229,12 @@ def test_bad_input_ends_it_before_it_speaks(project, arguments, message):
     project.servers(saved=NOTES, keyed={"command": "python", "env": {"KEY": "${NOT_SET_ANYWHERE}"}})
     result = project.run("serve", *arguments, exit=2)
     assert (result.stdout, message in result.stderr) == ("", True)
+
+
+@pytest.mark.parametrize(("text", "announced"), [("Recall first.", "Recall first."), ("", None)])
+def test_instructions_replace_the_servers_own(project, serve, text, announced):
+    overrides = {"memory": {"$instructions": text, "*": {"hide": True}, "open_nodes": {}}}
+    project.servers({"overrides": overrides}, memory=mirror(project, "memory", [ERASE, OPEN, SEARCH]))
+    client = serve("memory")
+    assert client.greet().get("instructions") == announced
+    assert client.names() == ["open_nodes"]

@@ -46,9 +46,9 @@ def render_next(card: Scorecard) -> str:
         told = tell(findings[0], card, bracket(card))
         finding, example = f"Top finding: {told.pattern} {told.cost}", f"Asked {told.request}, it {told.deed}."
         return "\n".join(map(line, [finding, example, f"{told.advice}.", f"Next: {told.command}"]))
-    if any(row.faults for row in card.rows):
+    if any(cell.fault for cell in card.cells.values()):
         return "Next: scorecard doctor"
-    if any(row.status != "ok" or row.undecided for row in card.rows):
+    if any(row.status not in ("ok", "left_out") or row.undecided for row in card.rows):
         return "Nothing has failed so far."
     return "Nothing failed. Harder tasks would show more.\nNext: scorecard draft"
 

@@ -42,8 +42,14 @@ class Cell:
     @cached_property
     def fault(self) -> Fault | None:
         """The fault of the set-up that the cell shows in place of a rate."""
-        faults = (fault for row in self.rows for fault in row.faults)
+        if len(self.left_out) == len(self.rows):
+            return self.rows[0].left_out_by
+        faults = (fault for row in self.rows if row.status != "left_out" for fault in row.faults)
         return min(faults, key=lambda fault: list(SETUP_FAULTS).index(fault.code), default=None)
+
+    @cached_property
+    def left_out(self) -> list[Row]:
+        return [row for row in self.rows if row.status == "left_out"]
 
     @cached_property
     def counted(self) -> list[Row]:
@@ -52,9 +58,21 @@ class Cell:
     @property
     def has_overrides(self) -> bool:
         """Whether the figure or the fault that the cell shows was measured with overrides."""
+        if self.has_override_instructions:
+            return True
         if self.status == "stale":
             return any(graded.registry.has_overrides for row in self.counted for graded in row.graded)
         return self.status != "missing" and self.rows[0].case.registry.has_overrides
+
+    @property
+    def has_override_instructions(self) -> bool:
+        """Whether the figure that the cell shows was measured with an override's `$instructions`."""
+        return any(
+            graded.trial.inputs.instructions == row.case.inputs.instructions
+            for row in self.counted
+            if row.case.registry.instructed_by_override
+            for graded in row.graded
+        )
 
     @property
     def undecided(self) -> int:

@@ -7,15 +7,15 @@ from contextlib import suppress
 from itertools import count
 from typing import Any
 
+from scorecard.adapter.results import refuse
 from scorecard.commands.console import say
 from scorecard.commands.serve import joining
 from scorecard.commands.serve.link import DISCOVER, INITIALIZE, TOOLS_CHANGED, Link
 from scorecard.commands.serve.stdio import Stdio
-from scorecard.commands.serve.toolset import Toolset, to_server
+from scorecard.commands.serve.toolset import Toolset, to_pass_on
 from scorecard.errors import FaultError
 from scorecard.jsontext import dig, mapping_at
 from scorecard.records import Tool
-from scorecard.run.executor import refuse
 from scorecard.servers.wire import Expired, Json, RpcError, Wire, stateless_version
 from scorecard.text import shorten
 
@@ -124,7 +124,7 @@ class Relay:
         method, links = request["method"], self._links.values()
         async with self._handshake:
             if method == INITIALIZE:
-                results = await _each(links, lambda link: link.ask(request))
+                results = await _each(links, lambda link: self._greet(link, request))
                 return joining.initialized(results) if self._joined else results[0]
         if method == "tools/call":
             return await self._call(request)
@@ -132,15 +132,19 @@ class Relay:
             await _each(links, lambda link: self._list(link, request))
             self._offered = self._toolset.offered
             return {"tools": self._offered} | (joining.UNCACHED if stateless_version(request) else {})
+        if method == DISCOVER:  # One server's error is enough to make the client use a handshake instead.
+            results = await asyncio.gather(*(self._greet(link, request) for link in links))
+            return joining.discovered(results) if self._joined else results[0]
         if not self._joined:
             return await next(iter(links)).ask(request)
-        if method == DISCOVER:  # One server's error is enough to make the client use a handshake instead.
-            return joining.discovered(await asyncio.gather(*(link.ask(request) for link in links)))
         if method == "logging/setLevel":
             await asyncio.gather(*(link.ask(request) for link in links), return_exceptions=True)
         elif method != "ping":
             raise RpcError({"code": METHOD_NOT_FOUND, "message": "`all` has only tools. Serve one server by itself."})
         return {}
+
+    async def _greet(self, link: Link, request: Json) -> Json:
+        return self._toolset.introduce(link.name, await link.ask(request))
 
     async def _call(self, request: Json) -> Json:
         params = mapping_at(request, "params")
@@ -155,7 +159,7 @@ class Relay:
         if flaws := self._toolset.flaws(tool, given or {}):
             result = {"content": [{"type": "text", "text": refuse(*flaws).text}], "isError": True}
             return result | ({"resultType": "complete"} if stateless_version(request) else {})
-        ours = {"name": tool.listed_name, "arguments": to_server(tool, given or {})}
+        ours = {"name": tool.listed_name, "arguments": to_pass_on(tool, given or {})}
         rest = {key: value for key, value in params.items() if key.casefold() not in ours}
         return await self._links[tool.server].call(request | {"params": ours | rest}, tool.parameters)
 

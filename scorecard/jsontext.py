@@ -11,6 +11,11 @@ from scorecard import limits
 dump = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
+def stringify(value: Any) -> str:
+    """A text as it is, and any other value as JSON."""
+    return value if isinstance(value, str) else dump(value)
+
+
 def hash_of(value: Any) -> str:
     """A short hash. It depends on the order of keys, because that order can change a model's reply."""
     return hashlib.sha256(dump(value).encode(errors="surrogatepass")).hexdigest()[:16]
@@ -24,6 +29,14 @@ def parse(text: str | bytes) -> Any:
         raise ValueError(f"it nests deeper than {limits.NESTING} levels") from None
     check(value)
     return value
+
+
+def decoded(text: str) -> Any:
+    """The value of a JSON text, or else the text itself."""
+    try:
+        return parse(text)
+    except ValueError:
+        return text
 
 
 def check(value: Any, depth: int = 0) -> None:
@@ -56,7 +69,7 @@ def strings(value: Any) -> Iterator[str]:
         for item in value:
             yield from strings(item)
     else:
-        yield value if isinstance(value, str) else dump(value)
+        yield stringify(value)
 
 
 def map_strings(value: Any, change: Callable[[str], str], *, skip: frozenset[str] = frozenset()) -> Any:

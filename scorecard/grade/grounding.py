@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from scorecard.jsontext import dump, parse, strings
+from scorecard.jsontext import decoded, dump, strings
 from scorecard.records import Call, Evidence, Result
 from scorecard.text import comparable, mentions, spoken
 
@@ -93,11 +93,3 @@ def _passages(value: Any, *, is_listed: bool) -> Iterator[tuple[str, bool]]:
 
 def _words(text: str) -> set[str]:
     return set(re.findall(r"\w+", comparable(text)))
-
-
-def decoded(text: str) -> Any:
-    """The value of a JSON text, or else the text itself."""
-    try:
-        return parse(text)
-    except ValueError:
-        return text

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from scorecard.grade.grounding import decoded, readable
+from scorecard.grade.grounding import readable
 from scorecard.grade.match import ANY_SHAPE, check_matchers, matches
-from scorecard.jsontext import dump
+from scorecard.jsontext import decoded, dump
 from scorecard.records import Check, Evidence, Miss
 from scorecard.records.task import StateQuery
 from scorecard.records.trial import Observation

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
-from scorecard.jsontext import dig, dump, parse
+from scorecard.jsontext import dig, dump, parse, stringify
 from scorecard.records import Message
 from scorecard.records.fields import Several
 
@@ -37,15 +37,13 @@ def _said(message: Message, blocks: list[Any]) -> Message:
         raise ValueError("only the assistant can have a 'tool_use' block; correct the 'role'")
     parts = [_part(block) for block in blocks if block not in uses]
     content = parts if any("image_url" in part for part in parts) else "\n\n".join(part["text"] for part in parts)
-    calls = [
-        {"id": use["id"], "type": "function", "function": {"name": use["name"], "arguments": _arguments(use)}}
-        for use in uses
-    ]
+    calls = [_call(use) for use in uses]
     return message | {"content": content} | ({"tool_calls": calls} if calls else {})
 
 
-def _arguments(use: dict[str, Any]) -> str:
-    return given if isinstance(given := use.get("input") or {}, str) else dump(given)
+def _call(use: dict[str, Any]) -> dict[str, Any]:
+    arguments = stringify(use.get("input") or {})
+    return {"id": use["id"], "type": "function", "function": {"name": use["name"], "arguments": arguments}}
 
 
 def _part(block: Any) -> dict[str, Any]:
@@ -76,8 +74,7 @@ def _sendable(message: dict[str, Any]) -> dict[str, Any]:
         raise ValueError("each message needs a 'role': system, user, assistant or tool")
     try:
         for function in (call["function"] for call in message.get("tool_calls") or ()):
-            arguments = function["arguments"]
-            function["arguments"] = arguments if isinstance(arguments, str) else dump(arguments)
+            function["arguments"] = stringify(function["arguments"])
             parse(function["arguments"])
     except (KeyError, TypeError, ValueError):
         raise ValueError("each of 'tool_calls' needs a 'function' whose 'arguments' are JSON") from None

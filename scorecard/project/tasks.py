@@ -14,7 +14,7 @@ from typing import Any
 from scorecard.errors import BadInput, Place, unknown
 from scorecard.grade.answer import Answer, Keywords
 from scorecard.grade.route import AnyCall, expects_no_call
-from scorecard.jsontext import dump, hash_of
+from scorecard.jsontext import hash_of, stringify
 from scorecard.project.document import Document, entries, read_yaml
 from scorecard.project.files import read_bytes
 from scorecard.project.setups import hash_setup
@@ -190,13 +190,10 @@ class TaskReader:
 
 
 def _mock(value: Any, document: Document, *at: str | int) -> tuple[MockCase, ...]:
-    def text(result: Any) -> str:
-        return result if isinstance(result, str) else dump(result)
-
     if not (isinstance(value, dict) and {key.lower() for key in value} & {"$cases", "$case"}):
-        return (MockCase({}, text(value)),)
+        return (MockCase({}, stringify(value)),)
     return tuple(
-        MockCase(case.when, text(case.result) if case.error is None else case.error, case.error is not None)
+        MockCase(case.when, stringify(case.result) if case.error is None else case.error, case.error is not None)
         for case in validate(CasesEntry, value, document, *at).cases
     )
 

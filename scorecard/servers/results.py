@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from scorecard.jsontext import dump, mapping_at, parse, strings
+from scorecard.jsontext import decoded, dump, mapping_at, stringify, strings
 
 _TEXT_TYPE = re.compile(r"text/|application/(?:[\w.-]+[+-])?(?:json|xml|yaml|toml|sql|javascript)\b", re.IGNORECASE)
 _IDENTITY = ("uri", "name", "title", "mimeType", "description")
@@ -28,20 +28,20 @@ def result_text(result: dict[str, Any]) -> str:
 def _block_text(block: Any) -> str:
     """A tool message carries only text, so other content is replaced by a label that says what came."""
     if not isinstance(block, dict):
-        return block if isinstance(block, str) else dump(block)
+        return stringify(block)
     kind, fields = block.get("type", "text"), block | mapping_at(block, "resource")
     if kind not in ("image", "audio", "resource", "resource_link"):
         if "text" in fields:
-            return text if isinstance(text := fields["text"] or "", str) else dump(text)
+            return stringify(fields["text"] or "")
         # Media of a kind that is newer than this code would otherwise fill the window with base64.
         skipped = (*_NOT_FOR_A_MODEL, "data") if "mimeType" in block else _NOT_FOR_A_MODEL
         return f"[{kind} {dump({key: value for key, value in block.items() if key not in skipped})}]"
     label = " ".join([kind, *(str(fields[key]) for key in _IDENTITY if fields.get(key))])
-    text = fields.get("text") or _decoded(fields)
+    text = fields.get("text") or _blob_text(fields)
     return f"[{label}]\n{text}" if text else f"[{label}]"
 
 
-def _decoded(resource: dict[str, Any]) -> str:
+def _blob_text(resource: dict[str, Any]) -> str:
     """The text of a blob whose media type says that it is text."""
     if _TEXT_TYPE.match(str(resource.get("mimeType"))):
         with suppress(ValueError, TypeError):
@@ -55,11 +55,7 @@ def _carries(texts: list[str], structured: Any) -> bool:
         # An SDK wraps a value that is no object in one key, which says nothing to a model.
         ((key, value),) = structured.items()
         structured = value if key == "result" or isinstance(value, str) else structured
-    readings: list[Any] = list(texts)
-    for text in texts:
-        with suppress(ValueError):
-            readings.append(parse(text))
-    return _words(structured) <= _words(readings)
+    return _words(structured) <= _words([*texts, *map(decoded, texts)])
 
 
 def _words(value: Any) -> set[str]:

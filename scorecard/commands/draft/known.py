@@ -8,7 +8,7 @@ from typing import Any
 from scorecard.commands.draft.arguments import key_of
 from scorecard.commands.draft.choosing import Pools
 from scorecard.grade.route import expected_calls
-from scorecard.jsontext import parse
+from scorecard.jsontext import decoded
 from scorecard.records import Registry, Task, Tool
 from scorecard.run.access import Access
 
@@ -46,11 +46,8 @@ def is_usable(value: Any) -> bool:
 
 def _read(text: str, tool: Tool) -> Iterator[tuple[str, Any]]:
     """A result that is no JSON is taken for a listing, in which a line may start with an id."""
-    try:
-        value = parse(text)
-    except ValueError:
-        value = {"id": _LEADING_ID.findall(text)}
-    return _leaves(value, tool)
+    value = decoded(text)
+    return _leaves({"id": _LEADING_ID.findall(text)} if value is text else value, tool)
 
 
 def _leaves(value: Any, tool: Tool, *names: str) -> Iterator[tuple[str, Any]]:

@@ -67,7 +67,7 @@ def _argument_problem(tool: Tool, name: str, change: ArgumentOverride, override:
     if change.hide and change.value is None and name in tool.required:
         return f"{tool.listed_name} requires '{name}', so it cannot just be hidden. Give it a 'value'."
     shape = schema.shape.child(name)
-    choices = [as_sent(choice, shape) for choice in change.enum or ()]
+    choices = [as_sent(choice, shape) for choice in change.choices]
     supplied = [as_sent(value, shape) for value in (change.default, change.value) if value is not None]
     for value in (*choices, *supplied):
         if refusals := [found for found in schema.violations({name: value}) if found.argument == name]:

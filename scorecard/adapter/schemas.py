@@ -17,7 +17,7 @@ def shown_schema(tool: Tool, override: ToolOverride) -> dict[str, Any]:
     for own, change in override.arguments.items():
         edits = {
             "description": change.description,
-            "enum": change.enum and [as_sent(choice, shape.child(own)) for choice in change.enum],
+            "enum": [as_sent(choice, shape.child(own)) for choice in change.choices] or None,
             "default": as_sent(change.default, shape.child(own)),
         }
         properties[own] = mapping_at(properties, own) | {key: edit for key, edit in edits.items() if edit is not None}

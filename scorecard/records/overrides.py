@@ -3,15 +3,53 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import ConfigDict, Field, TypeAdapter, model_validator
+from pydantic import ConfigDict, Field, TypeAdapter, field_validator, model_validator
 
+from scorecard import limits
 from scorecard.jsontext import dig
-from scorecard.records.fields import Entry, Name, Text
+from scorecard.records.fields import Entry, Name, Text, caseless
 
 EVERY_TOOL, INSTRUCTIONS = "*", "$instructions"
+ACTIONS = ("follow", "result", "error", "repeats")  # the keys that act on calls, and leave the listing as it is
 _Merged = TypeVar("_Merged", bound=Entry)
+
+Pick = Annotated[Text, Field(description="A JSONPath if it starts with '$', and else a regular expression.")]
+_Choices = Annotated[list[Any], Field(min_length=1)]
+
+
+class FurtherCall(Entry):
+    """A call that an override makes, in the server's own terms."""
+
+    tool: Name = Field(description="A tool of the same server. It may be hidden.")
+    args: dict[str, Any] = Field({}, description="Arguments that are the same each time.")
+
+
+class Follow(FurtherCall):
+    """A call that is made after the tool succeeds. Its result is added to the tool's."""
+
+    pick: dict[str, Pick] = Field({}, description="By argument: what takes its value from the first result.")
+    count: int = Field(1, ge=1, le=limits.FOLLOWED_CALLS, description="How many of the picked values to follow.")
+
+
+class Lookup(FurtherCall):
+    """A call whose result holds the values that an argument may take."""
+
+    pick: Pick = Field(description="What takes the values from its result.")
+
+
+class ErrorOverride(Entry):
+    """How a tool's errors are shown."""
+
+    note: Text | None = Field(None, description="A sentence that is added to each.")
+
+
+class ResultOverride(Entry):
+    """How a tool's results are shown."""
+
+    max_chars: int | None = Field(None, ge=1, description="A longer result is cut, and says how much is missing.")
+    note: Text | None = Field(None, description="A sentence that is added to each.")
 
 
 class ArgumentOverride(Entry):
@@ -19,10 +57,23 @@ class ArgumentOverride(Entry):
 
     name: Name | None = Field(None, description="The name that the model sees.")
     description: Text | None = None
-    enum: Annotated[list[Any], Field(min_length=1)] | None = Field(None, description="The values to choose from.")
+    enum: _Choices | Lookup | None = Field(None, description="The values to choose from, or a call that gives them.")
     default: Any = Field(None, description="What the server gets if the model leaves the argument out.")
     hide: bool = Field(False, description="The model does not see it, and cannot set it.")
     value: Any = Field(None, description="For a hidden argument, what the server always gets.")
+
+    @property
+    def choices(self) -> list[Any]:
+        """The values that are written out."""
+        return self.enum if isinstance(self.enum, list) else []
+
+    @field_validator("enum", mode="before")
+    @classmethod
+    def _as_one_form(cls, value: Any) -> Any:
+        """The form is chosen first, so that a mistake is reported for that form alone."""
+        if value is None or isinstance(value, Lookup):
+            return value
+        return Lookup.model_validate(value) if isinstance(value, dict) else TypeAdapter(_Choices).validate_python(value)
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
@@ -41,6 +92,18 @@ class ToolOverride(Entry):
     arguments: dict[str, ArgumentOverride] = Field({}, description="By the server's own name for each.")
     position: int | None = Field(None, ge=1, description="Its place in the list that the model sees, counting from 1.")
     hide: bool = Field(False, description="The model does not see it, and cannot call it.")
+    follow: Follow | None = None
+    result: ResultOverride | None = None
+    error: ErrorOverride | None = None
+    repeats: Literal["refuse", "allow"] | None = Field(None, description="Whether a call may run twice in a row.")
+
+    _repeats = caseless("repeats")
+
+    @property
+    def lookups(self) -> dict[str, Lookup]:
+        """By the server's name for each argument that is shown: the call that gives its values."""
+        shown = {name: change.enum for name, change in self.arguments.items() if not change.hide}
+        return {name: enum for name, enum in shown.items() if isinstance(enum, Lookup)}
 
 
 class ServerOverrides(Entry):
@@ -97,10 +160,10 @@ def as_overrides(written: Mapping[str, Mapping[str, Any]]) -> Overrides:
 
 
 def _over(default: _Merged, own: _Merged) -> _Merged:
-    """Each key that `own` gives wins. A key that holds further keys is merged in the same way."""
+    """Each key that `own` gives wins. A key that holds further keys is merged in the same way, unless it is a call."""
     given = _given(own)
     for key, value in given.items():
-        if isinstance(value, Entry) and (inner := getattr(default, key)) and type(inner) is type(value):
+        if isinstance(value, ResultOverride | ErrorOverride) and (inner := getattr(default, key)):
             given[key] = _over(inner, value)
     return default.model_copy(update=given)
 

@@ -108,7 +108,7 @@ def test_a_gain_needs_a_rate_that_rose(project, sweep, family, expected):
 
 
 def test_one_task_that_flips_under_five_tags_of_one_model_proves_nothing(project, sweep):
-    project.models(*({"tag": f"m{number}", "model": "weights"} for number in range(5)))
+    project.models(*({"tag": f"m{n}", "model": "weights", "params": {"max_tokens": 100 + n}} for n in range(5)))
     sweep({"tasks": tasks("a", 2)}, one=tools(a="Fine"))
     sweep({"tasks": tasks("a", 2)}, one=tools(a="Fails 0"))
     assert verdict(project) == "inconclusive"

@@ -16,7 +16,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from scorecard.backends.embedded.cache import hash_weights, parts, recall, remember
+from scorecard.backends.embedded.weights import hash_weights, parts
+from scorecard.cache import recall, remember
 from scorecard.errors import FaultError
 
 PR_SET_PDEATHSIG = 1

@@ -15,8 +15,9 @@ from huggingface_hub.errors import GatedRepoError, HFValidationError, Repository
 from tqdm import tqdm  # type: ignore[import-untyped]
 
 from scorecard.atomic import replacing
-from scorecard.backends.embedded.cache import cache_folder, parts, recall, remember
 from scorecard.backends.embedded.convert import check_architecture, check_tokenizer, convert
+from scorecard.backends.embedded.weights import parts
+from scorecard.cache import cache_folder, recall, remember
 from scorecard.errors import FaultError
 
 Say = Callable[[str], None]

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from scorecard.backends.embedded.cache import hash_weights
+from scorecard.backends.embedded.weights import hash_weights
 from scorecard.errors import BadInput, suggest
 from scorecard.records.model import Local
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from more_itertools import map_reduce
 
 from scorecard.backends.chat import Endpoint
-from scorecard.backends.embedded.cache import recall, remember
+from scorecard.cache import recall, remember
 from scorecard.commands.diff.chances import Opening, chance_of_right_tool, right_tools
 from scorecard.commands.diff.falls import CellShift, Shift, Sides
 from scorecard.commands.progress import Progress

@@ -42,7 +42,8 @@ def without_self_hosted(sweep: Sweep, context: Context) -> Sweep:
 
 def weights_key(project: Project, tags: Collection[str]) -> str:
     """Names the cache of these models' weights. It is empty where there is nothing to cache."""
-    sources = sorted({(m.local.hub, m.local.file or "") for m in _downloaded(project, tags) if m.local})
+    rows = (model.local for model in _downloaded(project, tags) if model.local)
+    sources = sorted({(local.hub, local.file or "", local.quantization or "Q8_0") for local in rows})
     return f"scorecard-weights-{hash_of(sources)}" if sources else ""
 
 

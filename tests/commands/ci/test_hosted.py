@@ -64,6 +64,21 @@ def test_weights_are_cached_only_where_a_hosted_runner_would_download_them(team,
 
 
 @pytest.mark.slow
+def test_each_quantization_has_a_cache_of_its_own(team):
+    rows = [{"tag": str(bits), "local": HUB["local"] | {"quantization": bits}} for bits in (None, "Q8_0", "Q4_0")]
+    team.project.write("models.yaml", rows)
+    team.push()
+
+    def key(tag):
+        job = team.job()
+        job.variables["RUNNER_ENVIRONMENT"] = "github-hosted"
+        job.step("restore", "sweep", f"--models={tag}")
+        return job.outputs["weights"]
+
+    assert key("None") == key("Q8_0") != key("Q4_0")
+
+
+@pytest.mark.slow
 def test_a_download_that_failed_is_not_cached(team, model):
     team.project.write("models.yaml", [{"tag": "small"} | HUB])
     team.push()

@@ -21,6 +21,7 @@ from scorecard.errors import BadInput, FaultError
 from scorecard.records.model import Local
 from tests.engines import needs_models
 from tests.engines.hub import hub, tiny_checkpoint, tiny_weights
+from tests.engines.spelling import spelling_gguf
 
 CITY = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
 TOOLS = [{"type": "function", "function": {"name": "get_weather", "description": "Now.", "parameters": CITY}}]
@@ -178,6 +179,30 @@ def test_smollm3_converts_to_four_bits_and_its_prompt_has_calls_and_no_date(home
     [converted] = (home / "cache").rglob("*.gguf")
     kinds = {tensor.name: tensor.tensor_type.name for tensor in gguf.GGUFReader(converted).tensors}
     assert (kinds["blk.0.attn_q.weight"], kinds["token_embd.weight"]) == ("Q4_0", "Q8_0")
+
+
+# The three ways in which llama.cpp tells a template the date.
+DATED = """{% if strftime_now is defined %}{{ strftime_now('%Y-%m-%d, %B %-d') }}{% endif %}
+|{{ date_string }}|{{ datetime }}|
+{%- for message in messages %}{{ message.content }}{% endfor %}"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("template", [None, "dated.jinja"], ids=["the model's own", "the user's"])
+def test_a_template_gets_a_fixed_date(home, template):
+    def prompt(url, _):
+        return post(url.replace("/v1", "/apply-template"), messages=[user("Hi")]).json()["prompt"]
+
+    (home / "dated.jinja").write_text(DATED)
+    local = {"path": str(spelling_gguf(home / "m", "Yes", template=None if template else DATED)), "template": template}
+
+    assert asyncio.run(served(home, prompt, **local)) == "2026-01-15, January 15|15 Jan 2026|Jan 15 2026|Hi"
+    assert identity(Local(**local), home)["template"] == (template and DATED)
+
+
+def test_a_row_that_wants_images_from_the_embedded_engine_is_refused(two_servers):
+    two_servers.write("models.yaml", "- {tag: m, local: {path: m.gguf}, vision: true}")
+    assert re.search(r"models.yaml:1.*remove 'vision'", two_servers.run("sweep", exit=2).stderr)
 
 
 def test_a_tokenizer_that_splits_by_another_pattern_is_refused():

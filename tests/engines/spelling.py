@@ -11,13 +11,14 @@ END = "<|im_end|>"
 CERTAIN = 64  # a logit that leaves no chance to a token without one
 
 
-def spelling_gguf(folder, *pieces, again=None):
+def spelling_gguf(folder, *pieces, again=None, template=None):
     """Each piece is a token that only the piece before it can precede. After the last, it goes on at piece `again`."""
     after = [*pieces, END if again is None else pieces[again]]
-    return branching_gguf(folder, {last: {next: CERTAIN} for last, next in zip([None, *pieces], after, strict=True)})
+    logits = {last: {next: CERTAIN} for last, next in zip([None, *pieces], after, strict=True)}
+    return branching_gguf(folder, logits, template=template)
 
 
-def branching_gguf(folder, logits, control=()):
+def branching_gguf(folder, logits, control=(), template=None):
     """`logits` maps each piece to those that may follow it. None stands for any ordinary token, as ends a prompt."""
     files, pieces = tiny_checkpoint(), [piece for piece in logits if piece is not None]
     config, tokenizer = json.loads(files["config.json"]), json.loads(files["tokenizer.json"])
@@ -41,5 +42,5 @@ def branching_gguf(folder, logits, control=()):
 
     folder.mkdir(parents=True)
     (shard := folder / "model.safetensors").write_bytes(safetensors(weights))
-    list(convert(config, tokenizer, None, [shard], folder / "model.gguf"))
+    list(convert(config, tokenizer, template, [shard], folder / "model.gguf"))
     return folder / "model.gguf"

@@ -16,12 +16,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from scorecard.backends.embedded.template import prepare_template
 from scorecard.backends.embedded.weights import hash_weights, parts
-from scorecard.cache import recall, remember
 from scorecard.errors import FaultError
 
 PR_SET_PDEATHSIG = 1
-OWN_TEMPLATE = "{#- the model's own template -#}"
 
 
 def main() -> None:
@@ -76,22 +75,10 @@ def _serve(order: dict[str, Any], tell: Callable[..., None]) -> None:
     from scorecard.backends.embedded.llama import start
 
     say(f"Loading {gguf.name}")
-    _server, url, facts = start(gguf, _fill_in(order["template"], gguf, digest), order["context"], order["slots"])
+    template = prepare_template(order["template"], gguf, digest)
+    _server, url, facts = start(gguf, template, order["context"], order["slots"])
     tell(url=url, engine=facts | {"digest": digest})
     threading.Event().wait()
-
-
-def _fill_in(template: str | None, gguf: Path, digest: str) -> str | None:
-    """Puts the GGUF file's template where another asks for it. It is remembered, because reading it takes seconds."""
-    if not template or OWN_TEMPLATE not in template:
-        return template
-    if (own := recall("template", digest)) is None:
-        from gguf import GGUFReader, Keys
-
-        if (field := GGUFReader(gguf).get_field(Keys.Tokenizer.CHAT_TEMPLATE)) is None:
-            raise FaultError(f"The 'template' builds on the model's own, but '{gguf.name}' has none. Name another.")
-        remember(own := field.contents(), "template", digest)
-    return template.rstrip().replace(OWN_TEMPLATE, own)
 
 
 def _find_weights(order: dict[str, Any], say: Callable[[str], None]) -> Path:

@@ -8,6 +8,8 @@ from typing import Any
 import httpx
 import xllamacpp
 
+from scorecard.backends.embedded.template import DATE_VARIABLES
+
 WARNINGS = 2  # llama.cpp's log level
 
 
@@ -25,6 +27,7 @@ def start(gguf: Path, template: str | None, context: int, slots: int) -> tuple[o
 
     params.use_jinja = True
     params.chat_template = template or ""
+    params.default_template_kwargs = DATE_VARIABLES
     params.n_parallel = slots
     params.n_ctx = context * slots  # The server divides the context among the slots.
     params.ctx_shift = False  # An overflow must be refused, never cut.

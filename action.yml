@@ -171,11 +171,13 @@ runs:
       run: exec scorecard --config="$CONFIG" ci publish --as="$PUBLISH_AS"
 
     # This happens on hosted runners only. Safetensors are twice the size of the model that was converted from them.
+    # Saved prefixes are large too, and a cache that is never added to would soon hold only outdated ones.
     - name: Drop the converted models' sources
       id: drop
       if: ${{ !cancelled() && steps.measure.outputs.downloaded == 'true' && steps.weights.outputs.cache-hit != 'true' }}
       shell: bash
       run: |
+        rm -rf ~/.cache/scorecard/prefixes
         mkdir -p ~/.cache/huggingface/hub
         find ~/.cache/huggingface/hub -name '*.safetensors' -exec sh -c 'rm -f "$(realpath "$1")" "$1"' sh {} \;
 

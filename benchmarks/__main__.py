@@ -18,7 +18,6 @@ ROWS = {
     "decisions": decisions.decisions,
     "cache": engine.cache,
     "sharing": engine.sharing,
-    "embedded": engine.embedded,
 }
 
 

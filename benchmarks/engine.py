@@ -1,6 +1,5 @@
 """What a real llama.cpp has to read for each harness. Every run meets a freshly started engine."""
 
-import json
 import re
 import sys
 import tempfile
@@ -13,7 +12,7 @@ from ruamel.yaml import YAML
 
 from benchmarks.commands import run, sweep
 from benchmarks.overhead import Table
-from benchmarks.workload import REPOSITORY, Registry, Task, locked_tools, offered, project, trial_lines
+from benchmarks.workload import REPOSITORY, Registry, Task, locked_tools, offered, project
 
 SERVERS = ("takeout", "incidents", "time")
 TASKS = 6  # of each server
@@ -41,23 +40,6 @@ def cache() -> Table:
             tokens = evaluated(url)
         label = f"{name}, a registry to each slot" if options else name
         yield str(slots), label, f"{tokens:,}", f"{tokens / once:.2f}", f"{seconds:.1f}"
-
-
-def embedded() -> Table:
-    """The same for the embedded engine, by the counts in its replies."""
-    yield "Slots", "Tokens evaluated", "x once", "Seconds", "Retries"
-    registries = examples()
-    with served(1) as url:
-        once = read_once(url, registries)
-    for slots in (1, 4):
-        local = {"path": str(weights()), "template": "smollm2", "context": WINDOW, "slots": slots}
-        with project(registries, {"local": local}) as folder:
-            seconds = run(sweep("scorecard", slots), folder).wall
-            trials = [json.loads(line) for line in trial_lines(folder)]
-        usages = [trial["transcript"]["turns"][0]["usage"] for trial in trials]
-        retries = sum(trial.get("retries", 0) for trial in trials)
-        tokens = sum(usage["prompt"] - usage["cached"] for usage in usages)
-        yield str(slots), f"{tokens:,}", f"{tokens / once:.2f}", f"{seconds:.1f}", str(retries)
 
 
 def sharing() -> Table:

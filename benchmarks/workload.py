@@ -65,7 +65,7 @@ def project(registries: list[Registry], model: dict[str, Any], runs: int = 1) ->
         shared = {
             "url": model.get("base_url"),
             "runs": runs,
-            "sampling": {"model": "model", "temperature": 0, "max_tokens": MAX_TOKENS, "seed": 1},
+            "sampling": {"model": "model", "temperature": 0, "seed": 1} | row["params"],
             "registries": [{"tools": offered(r), "tasks": [asdict(task) for task in r.tasks]} for r in registries],
         }
         (folder / "workload.json").write_text(json.dumps(shared))

@@ -75,7 +75,8 @@ class Replies(AsyncExitStack):
 
     async def _client(self) -> httpx.AsyncClient:
         if self._http is None:
-            url, _ = await self.enter_async_context(embedded.serve(WEIGHTS, REPOSITORY, lambda _: None))
+            serving = embedded.serve(WEIGHTS, REPOSITORY, lambda _: None, concurrency=1)
+            url = (await self.enter_async_context(serving)).url
             client = httpx.AsyncClient(base_url=url, headers={"Connection": "close"}, timeout=None, trust_env=False)
             self._http = await self.enter_async_context(client)
         return self._http

@@ -9,6 +9,7 @@ from typing import Any
 
 import httpx
 
+from scorecard.backends.embedded import Slots
 from scorecard.backends.engines import inspect_engine, was_cut
 from scorecard.backends.engines.native import ask, native_request
 from scorecard.backends.parameters import name_refused_parameters
@@ -26,7 +27,13 @@ from scorecard.text import mentions, shorten
 
 class Endpoint:
     def __init__(
-        self, model: Model, connect: Callable[[], httpx.AsyncClient], base_url: str, engine: Engine, secrets: Secrets
+        self,
+        model: Model,
+        connect: Callable[[], httpx.AsyncClient],
+        base_url: str,
+        engine: Engine,
+        secrets: Secrets,
+        slots: Slots | None = None,
     ) -> None:
         self.model = model
         self.engine = engine
@@ -42,6 +49,7 @@ class Endpoint:
         # llama.cpp hangs up after each stream unannounced, so a request that reused the connection could be lost.
         self._headers = {"Connection": "close"} if engine.is_llama_cpp else None
         self._secrets = secrets
+        self._slots = slots  # of the embedded engine
         self._inspection: asyncio.Task[None] | None = None
         self._culprits: dict[str, asyncio.Task[str | None]] = {}
 
@@ -69,16 +77,21 @@ class Endpoint:
         return self._clients[-1]
 
     async def _request(self, body: dict[str, Any]) -> Turn:
+        if self._slots:
+            return await self._slots.reply(body, self._send, self.model.timeout)
+        return await self._send(body, self.model.timeout)
+
+    async def _send(self, body: dict[str, Any], timeout: float) -> Turn:
         http = self._idle_client()
         started, assembler = time.perf_counter(), Assembler()
         try:
             async with (
-                asyncio.timeout(self.model.timeout),
+                asyncio.timeout(timeout),
                 http.stream("POST", self._url, content=dump(body).encode(), headers=self._headers) as response,
             ):
                 await read_reply(response, assembler)
         except TimeoutError:
-            message = f"no whole reply within {self.model.timeout:g} s; raise 'timeout' if the model is just slow"
+            message = f"no whole reply within {timeout:g} s; raise 'timeout' if the model is just slow"
             raise FaultError(message, retry="once") from None
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
             raise FaultError(f"cannot connect; is the engine running? ({error or 'timed out'})", retry="yes") from None

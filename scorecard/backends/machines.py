@@ -88,7 +88,7 @@ class Machines:
         self._say = say
         self._resident: dict[str, tuple[Address, str, Engine]] = {}  # by machine: the model used there last
         self._keeper: AsyncExitStack | None = None
-        self._kept: dict[str, tuple[str, Engine]] = {}  # by tag: the embedded engine that is still running
+        self._kept: dict[str, embedded.Served] = {}  # by tag: the embedded engine that is still running
 
     def keeping_engines(self) -> Self:
         """An embedded engine now outlives `open`, with its prompt cache, until its room is needed or until `aclose`."""
@@ -122,23 +122,23 @@ class Machines:
             return await inspect_engine(http, address.url, model.id)
 
     @asynccontextmanager
-    async def open(self, model: Model) -> AsyncIterator[Endpoint]:
+    async def open(self, model: Model, concurrency: int | None = None) -> AsyncIterator[Endpoint]:
         """Unloads the machine's previous model first. The last model stays loaded, so its prompt cache stays warm."""
         address = self.addresses[model.tag]
         await self._make_room(address, model.id)
         if address.machine == "localhost" and model.tag not in self._kept:
             await self.aclose()
         async with AsyncExitStack() as stack:
-            if model.tag in self._kept:
-                url, engine = self._kept[model.tag]
-            elif model.local:
-                serving = embedded.serve(model.local, self._root, self._say, model.timeout)
-                url, engine = await (self._keeper or stack).enter_async_context(serving)
-                self._kept = {model.tag: (url, engine)} if self._keeper else {}
+            if model.local:
+                served = self._kept.get(model.tag) or await (self._keeper or stack).enter_async_context(
+                    embedded.serve(model.local, self._root, self._say, model.timeout, concurrency or model.concurrency)
+                )
+                self._kept = {model.tag: served} if self._keeper else {}
+                endpoint = Endpoint(model, address.client, served.url, served.engine, self._secrets, served.slots)
             else:
-                url, engine = address.url, await self._inspect(model)
+                engine = await self._inspect(model)
                 self._resident[address.machine] = address, model.id, engine
-            endpoint = Endpoint(model, address.client, url, engine, self._secrets)
+                endpoint = Endpoint(model, address.client, address.url, engine, self._secrets)
             yield await stack.enter_async_context(aclosing(endpoint))
 
     async def _make_room(self, address: Address, model_id: str) -> None:

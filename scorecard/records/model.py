@@ -16,7 +16,7 @@ class Local(Entry):
     quantization: Literal["Q8_0", "Q4_0"] | None = Field(None, description="For converting safetensors. Default: Q8_0.")
     template: Text | None = Field(None, description="A built-in chat template's name, or a Jinja file.")
     context: int = Field(8192, ge=128, description="The window of each request, in tokens.")
-    slots: int = Field(1, ge=1, le=64, description="Requests served at once.")
+    slots: int | None = Field(None, ge=1, le=64, description="Requests served at once. Default: up to 4, by memory.")
 
     @field_validator("quantization", mode="before")
     @classmethod

@@ -42,7 +42,7 @@ class Measurement:
     async def run(self, machines: Machines, jobs: Sequence[Job], concurrency: int | None = None) -> None:
         model, say = self._model, self._access.say
         try:
-            async with machines.open(model) as endpoint:
+            async with machines.open(model, concurrency) as endpoint:
                 self._store.see(model.tag, endpoint.engine.digest)
                 slots = concurrency or model.concurrency or endpoint.engine.slots or 1
                 await run_jobs(jobs, partial(self._attempt, endpoint), endpoint.engine, slots)

@@ -83,7 +83,8 @@ class _Schedule:
         )
         self._open: list[_Lane] = []
         # llama.cpp lends no slot's cache to another, so a prefix that is warm in one slot is cold in the others.
-        self._cache_per_slot = engine.is_llama_cpp
+        # Only on the embedded engine is it copied between them.
+        self._cache_per_slot = engine.name == "llama.cpp"
         self._changed = asyncio.Event()
 
     async def serve(self, work: Work) -> None:

@@ -46,8 +46,8 @@ def tiny(tmp_path_factory):
 
 
 async def served(root, use=lambda url, engine: engine, say=lambda line: None, **local):
-    async with serve(Local(**{"template": "smollm2", "context": 512} | local), root, say) as (url, engine):
-        return await asyncio.to_thread(use, url, engine)
+    async with serve(Local(**{"template": "smollm2", "context": 512} | local), root, say) as running:
+        return await asyncio.to_thread(use, running.url, running.engine)
 
 
 def post(url, **body):

@@ -7,7 +7,7 @@ BLOCKS_BESIDE_A_THREAD = """
 import threading
 if threading.active_count() > 1:
     raise ImportError("this import would block for ever")
-def CommonParams():
+def __getattr__(name):
     raise RuntimeError("the library was imported in good time")
 """
 

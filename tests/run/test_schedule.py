@@ -118,8 +118,9 @@ def test_llama_cpp_shares_a_registry_as_far_as_the_work_left_pays_for_reading_it
     assert max(map(len, rounds(jobs_of(project, a=count), LLAMA, 4, reading_takes(reading)))) == most
 
 
-def test_an_engine_with_one_cache_for_all_slots_shares_however_dear_the_reading(project):
-    assert registries(rounds(jobs_of(project, a=5), Engine("vllm"), 4, reading_takes(10))) == ["a", "aaaa"]
+@pytest.mark.parametrize("engine", ["vllm", "embedded"])
+def test_an_engine_with_one_cache_for_all_slots_shares_however_dear_the_reading(project, engine):
+    assert registries(rounds(jobs_of(project, a=5), Engine(engine), 4, reading_takes(10))) == ["a", "aaaa"]
 
 
 def test_jobs_that_failed_in_an_earlier_sweep_go_last(project):

@@ -1,7 +1,7 @@
 """The engine's process: finds the weights, then serves them until its standard input closes.
 
 Its order arrives as one line of JSON, and it answers in lines of JSON: any number of `say` and `fetching`, then
-either `failure` or `url` with `engine`.
+either `failure` or `address` with `engine` and `build`.
 """
 
 import ctypes
@@ -72,12 +72,12 @@ def _serve(order: dict[str, Any], tell: Callable[..., None]) -> None:
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
 
-    from scorecard.backends.embedded.llama import start
+    from scorecard.backends.embedded.llama import Setup, start
 
     say(f"Loading {gguf.name}")
-    template = prepare_template(order["template"], gguf, digest)
-    _server, url, facts = start(gguf, template, order["context"], order["slots"])
-    tell(url=url, engine=facts | {"digest": digest})
+    setup = Setup(gguf, digest, prepare_template(order["template"], gguf, digest), order["context"])
+    _server, facts = start(setup, order["slots"], order["wanted"])
+    tell(**facts)
     threading.Event().wait()
 
 

@@ -8,13 +8,20 @@ import sys
 from collections import deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
 from importlib.metadata import requires
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import httpx
+
+from scorecard.backends.embedded.memory import USUAL_SLOTS
+from scorecard.backends.embedded.prefixes import Prefixes, prefix_folder
+from scorecard.backends.embedded.slots import Slots
 from scorecard.backends.embedded.source import locate, read_template
 from scorecard.errors import FaultError
+from scorecard.jsontext import hash_of
 from scorecard.records import Engine
 from scorecard.records.model import Local
 
@@ -25,6 +32,13 @@ GRACE = 3  # seconds that the child has to tidy up before it is killed
 # OpenMP's threads spin for milliseconds between steps by default. When another program takes a core, they
 # spend their turn waiting for the thread that it displaced.
 ENVIRONMENT = {"GOMP_SPINCOUNT": "300", "HF_HUB_DISABLE_TELEMETRY": "1"}
+
+
+@dataclass(frozen=True)
+class Served:
+    url: str  # the base URL of chat completions
+    engine: Engine
+    slots: Slots
 
 
 def installer() -> str | None:
@@ -42,9 +56,11 @@ def installer() -> str | None:
 
 @asynccontextmanager
 async def serve(
-    local: Local, root: Path, say: Callable[[str], None], timeout: float | None = None
-) -> AsyncIterator[tuple[str, Engine]]:
-    """Serve the model on loopback and yield its base URL. Leaving the block evicts it.
+    local: Local, root: Path, say: Callable[[str], None], timeout: float | None = None, concurrency: int | None = None
+) -> AsyncIterator[Served]:
+    """Serve the model on loopback. Leaving the block evicts it.
+
+    Unless `local` sets the slots, there is one for each of `concurrency` requests, as far as memory allows.
 
     The child also does the downloading and converting, so cancelling stops both at once. It ends when its
     standard input closes, which happens however this process dies. `timeout` bounds its start and its
@@ -58,6 +74,7 @@ async def serve(
     order = local.model_dump() | {
         "path": local.path and str(locate(local.path, root)),
         "template": read_template(local, root),
+        "wanted": concurrency or USUAL_SLOTS,
     }
     # -P keeps a file such as gguf.py in the user's folder from being imported in place of the library.
     child = await asyncio.create_subprocess_exec(
@@ -79,7 +96,13 @@ async def serve(
                 "Its log ends:\n" + await log,
                 retry="hopeless",
             )
-        yield ready["url"], Engine("embedded", **ready["engine"])
+        engine = Engine("embedded", **ready["engine"])
+        prefixes = Prefixes(prefix_folder(), hash_of([ready["build"], engine.digest, engine.window, engine.slots]))
+        # The engine closes a connection that is idle, and a request that reused it just then would be lost.
+        async with httpx.AsyncClient(
+            base_url=ready["address"], headers={"Connection": "close"}, trust_env=False
+        ) as http:
+            yield Served(f"{ready['address']}/v1", engine, Slots(http, engine.slots or 1, prefixes))
         if child.returncode is not None:
             say(f"The embedded engine ended early, with status {child.returncode}. Its log ends:\n{await log}")
     finally:
@@ -101,7 +124,7 @@ async def _await_ready(
                     say(text)
                 case {"failure": text}:
                     raise FaultError(text, retry="hopeless")
-                case {"url": _}:
+                case {"address": _}:
                     return answer
     except TimeoutError:
         message = (

@@ -256,6 +256,7 @@ def test_a_hosted_runner_keeps_the_embedded_model_but_not_its_source(act, team):
     download = """[ "$3" != measure ] || {
       [ -e ~/.cache/scorecard/small.gguf ] || echo Downloading
       mkdir -p ~/.cache/{scorecard,huggingface/hub} && cd ~/.cache && touch scorecard/small.gguf huggingface/hub/blob
+      mkdir -p scorecard/prefixes && touch scorecard/prefixes/tools.state
       ln -s blob huggingface/hub/model.safetensors && echo downloaded=true >> "$GITHUB_OUTPUT"
       exit
     }

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from scorecard.compare.changes import changes_between, name_skill_edits, stale_since
 from scorecard.compare.partners import why_incomparable
+from scorecard.compare.rounding import differ_by_rounding
 from scorecard.grade.skill import SkillChoice
 from scorecard.plan.cases import Case
 from scorecard.plan.counting import Status, worst
@@ -137,6 +138,7 @@ def pair_rows(before: Row, after: Row) -> Pair | None:
     if not (repeats := sorted(sides[0].keys() & sides[1].keys())):
         return None
     old, new = ([side[repeat] for repeat in repeats] for side in sides)
+    old = [b if differ_by_rounding(a.trial, b.trial) else a for a, b in zip(old, new, strict=True)]
     was, now = (sum(graded.grade.passed for graded in side) / len(repeats) for side in (old, new))
     # The base's families decide, so that a change cannot label its own damage as one piece of evidence.
     ties = *ties_of(before.case), old[0].trial.fingerprint, case.fingerprint

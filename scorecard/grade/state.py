@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 from typing import Any
 
 from scorecard.grade.grounding import readable
@@ -10,7 +11,7 @@ from scorecard.jsontext import decoded, dump
 from scorecard.records import Check, Evidence, Miss
 from scorecard.records.task import StateQuery
 from scorecard.records.trial import Observation
-from scorecard.text import comparable, shorten
+from scorecard.text import comparable, count, shorten
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +25,8 @@ class ExpectedState:
 
     def describe(self) -> str:
         query = self.query
+        if self == OTHER_FILES_UNCHANGED:
+            return "no other file has changed"
         if not self.exists:
             return f"{query.file} does not exist"
         facts = [
@@ -36,6 +39,9 @@ class ExpectedState:
         return f"{subject} {' and '.join(facts) or ('exists' if query.file else 'succeeds')}"
 
 
+OTHER_FILES_UNCHANGED = ExpectedState(StateQuery(file="**", changes_only=True), unchanged=True)
+
+
 @dataclass(frozen=True, slots=True)
 class State(Check):
     expected: tuple[ExpectedState, ...]
@@ -44,11 +50,14 @@ class State(Check):
 
     def grade(self, evidence: Evidence) -> Iterator[Miss]:
         observed = {observation.probe: observation for observation in evidence.transcript.state}
-        for state in self.expected:
-            # A stale trial may predate a query, and then it cannot be held to that part of the check.
-            if observation := observed.get(state.query.key):
-                problems = _file_problems if state.query.file else _result_problems
-                yield from (Miss("wrong_state", problem) for problem in problems(state, observation))
+        # A stale trial may predate a query, and then it cannot be held to that part of the check.
+        checked = [(state, observed[state.query.key]) for state in self.expected if state.query.key in observed]
+        for state, observation in checked:
+            if state == OTHER_FILES_UNCHANGED:
+                problems = _other_changes(observation, [found for other, found in checked if other != state])
+            else:
+                problems = (_file_problems if state.query.file else _result_problems)(state, observation)
+            yield from (Miss("wrong_state", problem) for problem in problems)
 
     def describe(self) -> Iterator[str]:
         return (f"afterwards, {state.describe()}" for state in self.expected)
@@ -73,6 +82,15 @@ def _file_problems(state: ExpectedState, observation: Observation) -> Iterator[s
         yield f"{pattern} is unchanged"
     else:
         yield from _text_problems(state, pattern, [file.text or "" for file in present])
+
+
+def _other_changes(changes: Observation, others: Sequence[Observation]) -> Iterator[str]:
+    covered = {file.path for observation in others for file in observation.files}
+    # A folder is listed only while it is empty, so it comes and goes with the files that leave or enter it.
+    covered |= {f"{folder}/" for path in covered for folder in PurePosixPath(path).parents}
+    if strays := [file for file in changes.files if file.path not in covered]:
+        more = f", with {count(len(strays) - 1, 'other change')}" if len(strays) > 1 else ""
+        yield f"{strays[0].path} was {strays[0].change} unasked{more}"
 
 
 def _result_problems(state: ExpectedState, observation: Observation) -> Iterator[str]:

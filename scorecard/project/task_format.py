@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -10,7 +10,7 @@ from scorecard import limits
 from scorecard.grade.answer import Answer, Excludes, Keywords, Rubric, RulesOut
 from scorecard.grade.route import AllowedTools, AnyCall, Calls, ForbiddenTools, RequiredTools
 from scorecard.grade.skill import SkillChoice
-from scorecard.grade.state import ExpectedState, State
+from scorecard.grade.state import OTHER_FILES_UNCHANGED, ExpectedState, State
 from scorecard.project.messages import History
 from scorecard.records import Check
 from scorecard.records.fields import Entry, Name, Several, Text, Texts, caseless
@@ -87,11 +87,18 @@ class StateEntry(Entry):
     result: Any = Field(None, description="Matchers for that call's result.")
     contains: Texts = Field((), description="Text that the files or the result must hold.")
     not_contains: Texts = Field((), description="Text that the files or the result must not hold.")
+    other_files: Literal["unchanged"] | None = Field(None, description="Every file that no other check covers.")
+
+    _other_files = caseless("other_files")
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
+        if self.other_files:
+            if stray := sorted(self.model_fields_set - {"other_files"}):
+                raise ValueError(f"'{stray[0]}' does not go with 'other_files'; make it a check of its own")
+            return self
         if (self.file is None) == (self.tool is None):
-            raise ValueError("give each check either 'file' or 'tool'")
+            raise ValueError("give each check either 'file' or 'tool', or write 'other_files: unchanged'")
         if stray := sorted(({"args", "result"} if self.file else {"exists", "unchanged"}) & self.model_fields_set):
             raise ValueError(f"'{stray[0]}' does not go with '{'file' if self.file else 'tool'}'; remove it")
         if self.file and (self.file.startswith(("/", "\\")) or ".." in self.file.replace("\\", "/").split("/")):
@@ -99,6 +106,8 @@ class StateEntry(Entry):
         return self
 
     def expected(self) -> ExpectedState:
+        if self.other_files:
+            return OTHER_FILES_UNCHANGED
         query = StateQuery(tool=self.tool, args=self.args)
         if self.file:
             # Text is kept only when it is checked, because a whole fixture does not belong in a journal.

@@ -46,10 +46,12 @@ class StateQuery:
     tool: str | None = None
     args: Mapping[str, Any] = field(default_factory=dict)
     step: int = 0  # the step of a conversation after which it runs
+    changes_only: bool = False  # Leave out the files that are as they were.
 
     @property
     def key(self) -> str:
-        return hash_of({"file": self.file, "read": self.read, "tool": self.tool, "args": self.args})
+        parts = {"file": self.file, "read": self.read, "tool": self.tool, "args": self.args}
+        return hash_of([parts, "changes only"] if self.changes_only else parts)
 
 
 @dataclass(frozen=True, slots=True)

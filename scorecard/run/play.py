@@ -84,7 +84,7 @@ class Play:
         files = [
             replace(file, text=file.text and running.hide(file.text))
             for running in (self.executor.server(name) for name, server in self._executable.items() if server.fixture)
-            for file in running.folder.observe(query.file, read=query.read)
+            for file in running.folder.observe(query.file, read=query.read, changes_only=query.changes_only)
         ]
         return Observation(query.key, tuple(files))
 

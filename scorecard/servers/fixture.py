@@ -27,7 +27,7 @@ class TrialDir:
     def remove(self) -> None:
         self._folder.cleanup()
 
-    def observe(self, pattern: str, *, read: bool) -> list[FileState]:
+    def observe(self, pattern: str, *, read: bool, changes_only: bool = False) -> list[FileState]:
         """Each file that matches now or did at the start. A folder stands for its files, unless it is empty."""
         before = _matching(self._fixture, pattern) if self._fixture else set()
         after = _matching(self.path, pattern)
@@ -43,7 +43,7 @@ class TrialDir:
                 change = "same" if same else "changed"
             text = path.read_text("utf-8-sig", "replace") if read and name in after and path.is_file() else None
             states.append(FileState(name, change, text))
-        return states
+        return [state for state in states if state.change != "same"] if changes_only else states
 
 
 def _matching(folder: Path, pattern: str) -> set[str]:

@@ -326,6 +326,23 @@ def test_an_empty_folder_exists(project, model, check, goal):
     assert project.json("sweep")["scenarios"]["m::it"]["goal_rate"] == goal
 
 
+@pytest.mark.slow
+def test_jobs_of_one_file_fail_where_a_file_changed_that_no_check_covers(project, model):
+    project.servers(s=vault(execute=True, fixture="fixture"))
+    project.write("fixture/notes.txt", "first\n")
+    project.write("fixture/safe.txt", "safe")
+    rest = {"other_files": "Unchanged"}
+    jobs = [
+        {"id": "asked", "prompt": "Note milk.", "expect_state": [{"file": "notes.txt", "contains": "milk"}, rest]},
+        {"id": "unasked", "prompt": "Only look.", "expect_state": [rest]},
+    ]
+    project.write("scenarios/s/jobs.yaml", jobs)
+    model.script = turns(call("add_note", text="Milk"), say("Noted."))
+    assert project.json("sweep")["cells"]["m::s"]["args_rate"] == 0.5
+    assert "notes.txt was changed unasked" in project.run("show", "m::s").stdout
+    assert not any("safe.txt" in journal.read_text() for journal in project.root.glob("results/*/*.jsonl"))
+
+
 def test_a_rate_says_how_many_undecided_trials_it_leaves_out(project, model):
     project.servers(s=WEATHER)
     tasks = [{"prompt": text, "answer_rules_out": ["rain"], "answer_excludes": ["snow"]} for text in ("rain", "snow")]

@@ -54,7 +54,7 @@ config = click.option(
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document and nothing else.")
 base_url = click.option("--base-url", metavar="URL", help="The endpoint of models that name none.")
 model = click.option("--model", callback=_trim, metavar="TAG", help="A model's tag, or with --base-url any id.")
-server = click.option("--server", metavar="NAME", help="The server, or `all`. Needed when there are several.")
+server = click.option("--server", metavar="NAME", help="A server, a combination or `all`. Needed if there are several.")
 models = names("--models", "A,B", "Only these model tags.")
 servers = names("--servers", "X,ALL", "Only these columns.")
 tasks = names("--tasks", "ID,GLOB", "Only the tasks and scenarios with these ids.")

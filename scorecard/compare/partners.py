@@ -65,9 +65,12 @@ def _match_models(old: Mapping[str, Sequence[Row]], new: Mapping[str, Sequence[R
 def _match_rows(old: Sequence[Row], new: Sequence[Case]) -> dict[Case, Row]:
     """A task is sought in its own cell first, then in columns of the same kind, and then anywhere."""
     kept = {_column(row.case) for row in old} & set(map(_column, new))
-    places: tuple[Key, ...] = (_column, lambda case: case.registry.name == ALL, lambda case: None)
+    places: tuple[Key, ...] = (_column, _kind_of_column, lambda case: None)
     # Only its id is left of a task that was reworded, and an id means something only in a cell or its successor.
-    reworded: tuple[Key, Key] = (lambda c: _column(c) if _column(c) in kept else places[1](c), lambda case: case.id)
+    reworded: tuple[Key, Key] = (
+        lambda c: _column(c) if _column(c) in kept else _kind_of_column(c),
+        lambda case: case.id,
+    )
     found: dict[Case, Row] = {}
     for place, key in (*product(places, _SAME_TASK), reworded):
         taken = {row.case for row in found.values()}
@@ -80,6 +83,11 @@ def _match_rows(old: Sequence[Row], new: Sequence[Case]) -> dict[Case, Row]:
 
 def _column(case: Case) -> str | None:
     return None if case.task.scenario else case.registry.name
+
+
+def _kind_of_column(case: Case) -> tuple[bool, bool]:
+    """A value that tells apart one server's column, a combination and `all`."""
+    return case.registry.is_joined, case.registry.name == ALL
 
 
 def asked(case: Case) -> Hashable:

@@ -9,7 +9,7 @@ from scorecard.adapter.misfits import Misfit, fitting
 from scorecard.errors import BadInput
 from scorecard.plan.cases import Case, list_cases
 from scorecard.plan.misfits import find_misfit
-from scorecard.records import ALL, Listing, Project, Registry, Task, Tool
+from scorecard.records import Listing, Project, Registry, Task, Tool
 from scorecard.records.overrides import INSTRUCTIONS, Overrides, ToolOverride, as_overrides
 from scorecard.records.registry import build_registry
 
@@ -43,11 +43,10 @@ class Plan:
 
     @cached_property
     def _as_listed(self) -> dict[str, Registry]:
-        servers = self.project.settings.servers
-        members = {column: list(servers) if column == ALL else [column] for column in self.project.server_columns}
-        return {column: self._join(column, names) for column, names in members.items()}
+        return {column: self._join(column) for column in self.project.server_columns}
 
-    def _join(self, column: str, servers: list[str]) -> Registry:
+    def _join(self, column: str) -> Registry:
+        servers = self.project.servers_in(column)
         registry = build_registry(column, {name: self.listings.get(name) for name in servers})
         if not registry.listed:
             return registry

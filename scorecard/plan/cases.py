@@ -41,7 +41,7 @@ class Case:
     model: Model
     registry: Registry
     task: Task
-    id: str  # the task's id; in `all`, prefixed with its server if two servers use the same id
+    id: str  # the task's id; among several servers, prefixed with its server if two servers use the same id
     control: bool  # The skill is withheld.
     inputs: Inputs
     fingerprint: str
@@ -75,6 +75,11 @@ class Case:
         return CellKey(self.model.tag, self.registry.name)
 
     @property
+    def in_own_column(self) -> bool:
+        """False where a task is posed once more, among the tools of other servers."""
+        return not self.registry.is_joined or self.registry.name == (self.task.server or self.task.combination or ALL)
+
+    @property
     def hidden_tool(self) -> str | None:
         """A tool that the task cannot do without, and that an override hides."""
         if not self.registry.has_overrides:
@@ -106,7 +111,8 @@ def list_cases(project: Project, registries: Mapping[str, Registry]) -> list[Cas
     """Every case, by model and then by column."""
     columns: dict[str, list[Task]] = {name: [] for name in project.columns}
     for task in project.tasks:
-        for name in project.columns_of(task):
+        own, *others = project.columns_of(task)
+        for name in (own, *(name for name in others if not _needs_other_servers(task, registries[own], name, project))):
             columns[name].append(task)
     posed = [entry for name, tasks in columns.items() for entry in _pose(name, tasks, project, registries)]
     cases = []
@@ -169,6 +175,14 @@ def _for_model(setup: str, model: Model) -> str:
     return hash_of([setup, "reasoning is not replayed"]) if setup and not model.replay_reasoning else setup
 
 
+def _needs_other_servers(task: Task, own: Registry, column: str, project: Project) -> bool:
+    """A task without a server may need more than the tools of its `origin`, and no model could then pass it."""
+    if task.server:
+        return False
+    names = (*task.needed_tools, *task.setup.queried_tools)
+    return not {tool.server for name in names for tool in own.find(name, task.home)} <= {*project.servers_in(column)}
+
+
 def _pose(
     column: str, tasks: list[Task], project: Project, registries: Mapping[str, Registry]
 ) -> Iterator[tuple[Registry, Task, str, bool, tuple[str, str, str, str]]]:
@@ -204,7 +218,7 @@ def _hash_skill(task: Task) -> str:
 
 
 def _hash_launches(task: Task, registry: Registry, project: Project) -> str:
-    launches = [hash for name, hash in project.launches.items() if task.setup.executes and registry.name in (name, ALL)]
+    launches = [hash for name, hash in project.launches.items() if task.setup.executes and name in registry.servers]
     return hash_of(launches) if launches else ""
 
 
@@ -215,9 +229,7 @@ def _hash_later_turns(task: Task, registry: Registry, project: Project) -> str:
         return ""
     mocks = {tool: [asdict(case) for case in cases] for tool, cases in sorted(setup.mocks.items())}
     queries = sorted({f"{query.key}@{query.step}" if query.step else query.key for query in setup.queries})
-    executed = [
-        [name, files] for name, files in project.setups.items() if setup.executes and registry.name in (name, ALL)
-    ]
+    executed = [[name, files] for name, files in project.setups.items() if setup.executes and name in registry.servers]
     executed += [[name, fixture.hash] for name, fixture in sorted(setup.fixtures.items())]
     # Two sets of overrides may show the same tools and still pass different calls on.
     executed += [[tool.name, hash_of(asdict(tool.face))] for tool in registry.tools if tool.face]

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from scorecard.errors import BadInput, unknown
 from scorecard.plan.cases import Case
 from scorecard.plan.counting import CaseStatus, Counting, skill_edits
-from scorecard.records import ALL, Project, Task
+from scorecard.records import Project, Task
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +59,7 @@ class Selection:
         if not columns:
             remedy = "Widen it." if posed else f"Write some in files that match {', '.join(project.settings.tasks)}."
             raise BadInput(f"the selection holds no {self.only or 'tasks'}. {remedy}")
-        return [name for name in project.settings.servers if columns & {name, ALL}]
+        return project.servers_in(*columns)
 
 
 @dataclass(frozen=True, slots=True)

@@ -46,7 +46,7 @@ def _wrong_name(task: Task, name: str, tools: list[Tool], registry: Registry) ->
 
 
 def _lacks_results(task: Task, project: Project, registry: Registry) -> BadInput | None:
-    servers = {name: server for name, server in project.settings.servers.items() if registry.name in (name, ALL)}
+    servers = {name: server for name, server in project.settings.servers.items() if name in registry.servers}
     called = (*task.needed_tools, *task.setup.queried_tools)
     needed = {tool.server for name in called for tool in registry.find(name, task.home)}
     idle = sorted(name for name in needed if name in servers and not servers[name].execute)

@@ -15,7 +15,7 @@ from scorecard.plan import Plan
 from scorecard.plan.cases import Case, hash_setup
 from scorecard.plan.trial_index import Labels, TrialIndex, labels_of
 from scorecard.records import ALL, Registry, Trial
-from scorecard.records.catalog import skills_in
+from scorecard.records.catalog import SKILLS, skills_in
 from scorecard.records.schema import Schema, read_as
 from scorecard.records.trial import Inputs
 
@@ -108,15 +108,23 @@ class Versions:
 
     def _was_own(self, labels: Labels, case: Case) -> bool:
         """Whether trials of the case's prompt under these labels are its own, from before a move or a renaming."""
-        tag, column, _, control = labels
-        is_alike = (column == ALL, control) == (case.registry.name == ALL, case.control)
-        owners = (other for other in self._namesakes.get(labels, ()) if other.inputs.prompt == case.inputs.prompt)
-        is_taken = any(owner.fingerprint != case.fingerprint for owner in owners if owner is not case)
-        if is_taken or not is_alike:
+        tag, _, _, control = labels
+        owners = [other for other in self._namesakes.get(labels, ()) if other.inputs.prompt == case.inputs.prompt]
+        if control != case.control or any(owner.fingerprint != case.fingerprint for owner in owners):
             return False
         if self.is_former(tag, case):
-            return any(trial.inputs.model == case.inputs.model for trial in take(1, self._index.of_task(labels)))
-        return tag == case.model.tag
+            is_same_model = any(t.inputs.model == case.inputs.model for t in take(1, self._index.of_task(labels)))
+        else:
+            is_same_model = tag == case.model.tag
+        return is_same_model and (bool(owners) or self._was_in_like_column(labels, case))
+
+    def _was_in_like_column(self, labels: Labels, case: Case) -> bool:
+        """One server's column, a combination and `all` never stand in for each other."""
+        if ALL in (labels[1], case.registry.name):
+            return labels[1] == case.registry.name
+        # A combination that is gone is known only by the tools that its trials saw.
+        seen = (self._stored_registry(trial, case) for trial in take(1, self._index.of_task(labels)))
+        return all((len({tool.server for tool in r.tools} - {SKILLS}) > 1) == case.registry.is_joined for r in seen)
 
     @cached_property
     def _namesakes(self) -> Mapping[Labels, list[Case]]:

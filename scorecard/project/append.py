@@ -16,7 +16,8 @@ from scorecard.records import Project
 
 def task_file(project: Project, server: str) -> Path:
     """The server's first list of tasks that can be extended, or else a new file that `tasks` would find."""
-    own = dict.fromkeys(Path(t.place.file).absolute() for t in project.tasks if t.server == server and not t.scenario)
+    tasks = (task for task in project.tasks if server in (task.server, task.combination) and not task.scenario)
+    own = dict.fromkeys(Path(task.place.file).absolute() for task in tasks)
     for path in (*own, *_named_by(project, server)):
         if _extended(path, [{"prompt": "Would this fit?"}]):
             return path

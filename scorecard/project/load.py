@@ -6,6 +6,7 @@ from typing import Any
 
 from scorecard.errors import BadInput, Place, suggest
 from scorecard.project.clients import read_client_config
+from scorecard.project.combinations import with_checked_combinations
 from scorecard.project.document import Document, entries, read_yaml
 from scorecard.project.files import find_files, read_json, shown_path
 from scorecard.project.overrides import read_overrides, read_overrides_file
@@ -18,7 +19,7 @@ from scorecard.project.variables import expand
 from scorecard.records import Listing, Model, Project, Settings
 from scorecard.records.overrides import ToolFilter
 from scorecard.records.registry import read_listing
-from scorecard.records.settings import REACH, check_server_name
+from scorecard.records.settings import REACH, check_column_name
 
 CONFIG = "scorecard.yaml"
 OUTPUTS = ("SCORECARD.md", "AGENTIC.md", "tools.lock.json")
@@ -114,8 +115,8 @@ def _read_settings(document: Document, root: Path) -> tuple[Settings, dict[str, 
     if not given.keys() & {"servers", "skills", "skill_mode"}:
         raise BadInput("'servers' is missing. Add it; 'servers: {}' will do for inline tools.", Place(document.file))
     for name, place in places.items():
-        check_server_name(name, place)
-    return settings, places, filters
+        check_column_name("server", name, place)
+    return with_checked_combinations(settings, document), places, filters
 
 
 def _expand_early(entry: Any, late: tuple[str, ...], place: Place) -> Any:

@@ -223,8 +223,8 @@ class TaskEntry(StepEntry):
     """A task (an item of a list) or a scenario (a whole file)."""
 
     id: Name | None = Field(None, description="Default: derived from the prompt, or a scenario's file name.")
-    server: Name | None = Field(None, description="Default: the server named like the folder.")
-    origin: Name | None = Field(None, description="For a task that runs only in `all`: who should answer.")
+    server: Name | None = Field(None, description="A server or a combination. Default: the one named like the folder.")
+    origin: Name | None = Field(None, description="For a task without a server: who should answer.")
     in_all: bool = Field(True, description="False if another server could rightly answer.")
     category: Text | None = None
     tags: Texts = Field((), description="Cohorts that the task belongs to.")

@@ -44,6 +44,7 @@ class TaskReader:
         self._root = root
         self._settings = settings
         self._folders = {name.lower(): name for name in settings.servers}
+        self._combinations = {name.lower(): name for name in settings.combine}
         self._seen: dict[TaskKey, Place] = {}
         self._skills = skills
 
@@ -64,9 +65,15 @@ class TaskReader:
         steps = tuple(_steps(entry, item, document, *at))
         skills = read_task_skills(entry, steps, self._settings.skill_mode, self._skills, [self._root, path.parent])
         steps, tools = skills.steps, self._own_tools(entry, skills, path)
-        column = self._column(entry, tools, path, document.place(*at, "server"))
+        combination = None if tools else self._combinations.get((entry.server or path.parent.name).lower())
+        column = None if combination else self._column(entry, tools, path, document.place(*at, "server"))
+        servers = [column] if column else self._settings.combine.get(combination or "", self._settings.servers)
         origin = entry.origin and self._server(entry.origin, document.place(*at, "origin"))
-        several_turns = scenario or entry.mocks or entry.fixture or any(self._needs_results(steps, entry, column))
+        if combination and origin and origin not in servers:
+            remedy = f"Choose from: {', '.join(servers)}."
+            raise BadInput(f"'{origin}' is not in '{combination}'. {remedy}", document.place(*at, "origin"))
+        executed = [name for name, server in self._settings.servers.items() if server.execute and name in servers]
+        several_turns = scenario or entry.mocks or entry.fixture or any(self._needs_results(steps, entry, executed))
         setup = Setup(
             system=entry.system,
             history=entry.history,
@@ -83,7 +90,7 @@ class TaskReader:
                 for position, step in enumerate(entry.steps)
                 for state in step.expect_state
             ),
-            fixtures=self._fixtures(entry, column or origin, path, document.place(*at, "fixture")),
+            fixtures=self._fixtures(entry, column or origin, executed, path, document.place(*at, "fixture")),
         )
         wants_control = self._settings.control if entry.control is None else entry.control
         later_prompts = [step.prompt for step in steps[1:]]
@@ -91,6 +98,7 @@ class TaskReader:
             id=entry.id or (path.stem if scenario else derive_id(prompt, entry.history, entry.images, later_prompts)),
             scenario=scenario,
             server=column,
+            combination=combination,
             origin=origin,
             in_all=entry.in_all,
             category=(entry.category or "").strip().lower() or None,
@@ -114,7 +122,7 @@ class TaskReader:
         self._seen[task.key] = task.place
         if task.server is None and not self._settings.servers:
             raise BadInput("there is no server to run against. Add one, or give the task 'tools'.", task.place)
-        if task.server is None and not task.in_all and len(self._settings.servers) > 1:
+        if not (task.server or task.combination or task.in_all) and len(self._settings.servers) > 1:
             raise BadInput("with 'in_all: false' it would run nowhere. Give it a 'server'.", task.at("in_all"))
         setup, needs_results = task.setup, task.needed_tools or task.has(Keywords)
         if setup.catalog:  # A skill's own text is a result that needs no server.
@@ -122,19 +130,19 @@ class TaskReader:
         if setup.tools and setup.max_turns > 1 and not setup.mocks and needs_results:
             raise BadInput("inline tools cannot be executed. Add 'mocks', or set 'max_turns: 1'.", task.at("tools"))
 
-    def _needs_results(self, steps: Sequence[Step], entry: TaskEntry, column: str | None) -> Iterator[bool]:
+    def _needs_results(self, steps: Sequence[Step], entry: TaskEntry, executed: list[str]) -> Iterator[bool]:
         """For each step, whether the model has to read the results of its calls."""
-        servers = [server for name, server in self._settings.servers.items() if column in (name, None)]
-        executable = entry.tools is None and any(server.execute for server in servers)
+        executable = entry.tools is None and bool(executed)
         for step in steps:
             calls = bool(step.needed_tools) or step.has(AnyCall)
             answers_after_calls = step.has(Answer) and (calls or (executable and not expects_no_call(step)))
             feeds_next_step = executable and calls and step is not steps[-1]
             yield any(check.needs_results for check in step.checks) or answers_after_calls or feeds_next_step
 
-    def _fixtures(self, entry: TaskEntry, home: str | None, path: Path, place: Place) -> dict[str, Fixture]:
-        executed = [name for name, server in self._settings.servers.items() if server.execute and home in (name, None)]
-        if isinstance(entry.fixture, str) and len(executed) > 1:
+    def _fixtures(
+        self, entry: TaskEntry, home: str | None, executed: list[str], path: Path, place: Place
+    ) -> dict[str, Fixture]:
+        if isinstance(entry.fixture, str) and not home and len(executed) > 1:
             raise BadInput(f"several servers run for real. Write it like {{{executed[0]}: {entry.fixture}}}.", place)
         given = {home or next(iter(executed), ""): entry.fixture} if isinstance(entry.fixture, str) else entry.fixture
         fixtures = {}
@@ -158,7 +166,7 @@ class TaskReader:
             return _inline_tools(entry.tools, skills.steps[0].at("tools"))
         servers = self._settings.servers.values()
         wants_server = entry.server or entry.origin or entry.fixture or any(step.expect_state for step in entry.steps)
-        if not skills.catalog or wants_server or path.parent.name.lower() in self._folders:
+        if not skills.catalog or wants_server or path.parent.name.lower() in self._folders | self._combinations:
             return None
         needs_server = entry.mocks or skills.needs_tools(executable=any(server.execute for server in servers))
         return None if servers and needs_server else Listing()
@@ -169,7 +177,7 @@ class TaskReader:
                 return None if entry.server.lower() == ALL else self._server(entry.server, place)
             return self._folders.get(path.parent.name.lower())
         name = path.parent.name if path.stem.lower() == "tasks" else path.stem
-        if entry.server or name == ALL or name in self._settings.servers:
+        if entry.server or name in (ALL, *self._settings.servers, *self._settings.combine):
             remedy = "Remove 'server'." if entry.server else f"Rename the file: the column '{name}' is taken."
             kind = "without a server" if entry.tools is None else "with inline tools"
             raise BadInput(f"tasks {kind} form a column of their own. {remedy}", place)

@@ -51,25 +51,37 @@ class Project:
 
     @property
     def server_columns(self) -> list[str]:
-        """Each server, and then `all` if there are two or more."""
-        servers = list(self.settings.servers)
-        return [*servers, ALL] if len(servers) > 1 else servers
+        """Each server, each combination, and then `all` if there are two or more servers."""
+        return [*self.settings.servers, *self.joined_columns]
+
+    @property
+    def joined_columns(self) -> dict[str, tuple[str, ...]]:
+        """The servers of each combination, and then of `all`."""
+        servers = tuple(self.settings.servers)
+        return {**self.settings.combine, ALL: servers} if len(servers) > 1 else {}
+
+    def servers_in(self, *columns: str) -> list[str]:
+        """The servers whose tools any of these columns shows."""
+        joined = self.joined_columns
+        shown = {server for column in columns for server in joined.get(column, (column,))}
+        return [server for server in self.settings.servers if server in shown]
 
     @property
     def columns(self) -> list[str]:
-        """The servers, the columns of tasks with inline tools, and `all` last."""
+        """The servers, the columns of tasks with inline tools, the combinations, and `all` last."""
         names = dict.fromkeys([*self.server_columns, *(name for task in self.tasks for name in self.columns_of(task))])
-        return sorted(names, key=lambda name: name == ALL)
+        return sorted(names, key=self.joined_columns.__contains__)
 
     def overrides_of(self, server: str) -> ServerOverrides:
         return self.overrides.get(server) or ServerOverrides()
 
     def columns_of(self, task: Task) -> list[str]:
         """The names of the registries that a task runs against. The first is the task's own."""
-        if task.server is None:
-            return self.server_columns[-1:]
-        joins_all = task.in_all and not task.scenario and task.setup.tools is None and len(self.settings.servers) > 1
-        return [task.server, ALL] if joins_all else [task.server]
+        own = task.server or task.combination or next(reversed(self.server_columns), ALL)
+        if not task.in_all or task.scenario or task.setup.tools is not None:
+            return [own]
+        needed = set(self.servers_in(task.server or task.combination or task.origin or ALL))
+        return [own, *(name for name, servers in self.joined_columns.items() if name != own and needed <= {*servers})]
 
     def system_prompt(self, model: Model, task: Task | None = None) -> str:
         """The nearest one wins: the task's, the model's, the project's. An empty text means no system prompt."""

@@ -100,7 +100,13 @@ class Registry:
     error: str | None = None
     skipped: tuple[str, ...] = ()
     instructed_by_override: bool = False  # Some of the instructions are an override's.
+    servers: tuple[str, ...] = ()  # those that it was built from
     _schemas: dict[str, Schema] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def is_joined(self) -> bool:
+        """Whether it is `all` or a combination."""
+        return len(self.servers) > 1
 
     @cached_property
     def has_overrides(self) -> bool:
@@ -167,7 +173,7 @@ def build_registry(name: str, listings: Mapping[str, Listing | None]) -> Registr
     known = {server: listing for server, listing in listings.items() if listing and not listing.error}
     if len(known) < len(listings):
         errors = [f"server '{s}' could not be listed: {x.error}" for s, x in listings.items() if x and x.error]
-        return Registry(name, listed=False, error=errors[0] if errors else None)
+        return Registry(name, listed=False, error=errors[0] if errors else None, servers=tuple(listings))
     entries = [(server, entry) for server, listing in known.items() for entry in listing.tools]
     tools = []
     for (server, entry), sent in zip(entries, names_to_send([(s, e["name"]) for s, e in entries]), strict=True):
@@ -176,7 +182,7 @@ def build_registry(name: str, listings: Mapping[str, Listing | None]) -> Registr
         parameters = schema if schema.get("properties") is not None else {**schema, "properties": {}}
         read_only = entry.get("annotations", {}).get("readOnlyHint") is True
         tools.append(Tool(sent, server, entry["name"], entry.get("description"), parameters, read_only))
-    return Registry(name, tuple(tools), skipped=known[name].skipped if name in known else ())
+    return Registry(name, tuple(tools), skipped=known[name].skipped if name in known else (), servers=tuple(listings))
 
 
 def names_to_send(tools: Sequence[tuple[str, str]]) -> list[str]:

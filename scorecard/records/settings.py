@@ -114,6 +114,7 @@ class Settings(Entry):
     """scorecard.yaml. Paths are relative to it."""
 
     servers: dict[str, Server] = Field({}, description="By name; or the path of a client config.")
+    combine: dict[str, Texts] = Field({}, description="By name: the servers of a further column like `all`.")
     models: Name = "models.yaml"
     tasks: Texts = Field(("scenarios/**/*.yaml", "scenarios/**/*.yml"), description="Globs of task files.")
     skills: Name = Field("skills", description="The folder of skills.")
@@ -130,11 +131,11 @@ class Settings(Entry):
     bracket: Bracket = Bracket()
     gates: Gates = Gates()
     judge: Judge | None = None
-    badges: Name | None = Field(None, description="A folder for one SVG badge per server.")
+    badges: Name | None = Field(None, description="A folder for one SVG badge per server and combination.")
 
     _skill_mode = caseless("skill_mode")
 
 
-def check_server_name(name: str, place: Place) -> None:
+def check_column_name(kind: str, name: str, place: Place) -> None:
     if name.lower() == ALL or "::" in name or "," in name or not name.strip():
-        raise BadInput(f"a server cannot be named '{name}': not 'all', and no '::' or ','. Rename it.", place)
+        raise BadInput(f"a {kind} cannot be named '{name}': not 'all', and no '::' or ','. Rename it.", place)

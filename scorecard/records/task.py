@@ -134,6 +134,7 @@ class Task:
     id: str
     scenario: bool
     server: str | None  # its own column; for a task without a server, the name of its file or folder
+    combination: str | None = None  # for a task without a server, its own column if that is not `all`
     origin: str | None
     in_all: bool
     category: str | None

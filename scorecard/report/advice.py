@@ -6,13 +6,13 @@ from statistics import median
 from more_itertools import map_reduce
 
 from scorecard.lint.tools import lint_tool
-from scorecard.records import ALL, Model
+from scorecard.records import Model
 from scorecard.report.escape import bullets, code, folded, md, prose, section
 from scorecard.report.figures import percent, size
 from scorecard.report.habits import Told, habit_and_advice, tell
 from scorecard.score.blame import Blame, Bracket, bracket, cheapest
 from scorecard.score.card import Scorecard, rows_of
-from scorecard.score.mistakes import Mistake, tasks_by
+from scorecard.score.mistakes import Mistake, once_each, tasks_by
 from scorecard.score.mistakes.findings import MOST_FINDINGS, Finding, find
 from scorecard.score.mistakes.suspects import Suspect, suspects
 from scorecard.score.row import Row
@@ -67,9 +67,9 @@ def _whose_fault(found: Bracket) -> str:
 
 
 def _for_model(model: Model, rows: list[Row], findings: list[Finding]) -> str:
-    """Its tasks count once each, so `all` is left out where there are other columns."""
+    """Its tasks count once each, so the columns that join servers are left out where there are other columns."""
     own = [row for row in rows if row.case.model is model and not row.case.task.scenario]
-    own = [row for row in own if row.case.registry.name != ALL] or own
+    own = [row for row in own if not row.case.registry.is_joined] or once_each(own)
     if not own:
         return ""
     by_source = sorted(map_reduce(own, lambda row: row.case.task.source).items(), reverse=True)

@@ -63,7 +63,7 @@ async def lint(tally: Tally, access: Access) -> tuple[Plan, list[Defect]]:
 def own_cases(plan: Plan) -> list[Case]:
     """Each task once, against its own registry, whatever models the project has."""
     cases = list_cases(replace(plan.project, models=(Model(tag="reference", vision=True),)), plan.registries)
-    return [case for case in cases if not case.control and case.registry.name == plan.project.columns_of(case.task)[0]]
+    return [case for case in cases if not case.control and case.in_own_column]
 
 
 def _windows(plan: Plan, counting: Counting) -> dict[str, int]:

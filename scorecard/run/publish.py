@@ -32,7 +32,8 @@ def generated_files(card: Scorecard) -> dict[Path, bytes]:
         pages[root / "AGENTIC.md"] = render_agentic(card)
     files = {path: text.encode() + b"\n" + (_split(path)[1] or _FOOTER) for path, text in pages.items()}
     if folder := settings.badges:
-        files |= {root / folder / badge_name(name): render_badge(card, name).encode() for name in settings.servers}
+        columns = (*settings.servers, *settings.combine)
+        files |= {root / folder / badge_name(name): render_badge(card, name).encode() for name in columns}
     return files
 
 

@@ -14,7 +14,7 @@ from scorecard.plan import Plan
 from scorecard.plan.cases import Case
 from scorecard.plan.counting import worst
 from scorecard.plan.jobs import Job, Selection, find_jobs
-from scorecard.records import ALL, Listing, Model, Project, Trial
+from scorecard.records import Listing, Model, Project, Trial
 from scorecard.run.access import Access
 from scorecard.run.grown_windows import find_filled, find_outgrown
 from scorecard.run.judge import ask_judge, unjudged
@@ -125,9 +125,9 @@ def _has_digest(trials: Iterable[Trial]) -> bool:
 
 
 def _refuse_private_data(project: Project, jobs: Sequence[Job]) -> None:
-    columns = {job.case.registry.name for job in jobs if job.case.task.setup.executes}
+    reached = {name for job in jobs if job.case.task.setup.executes for name in job.case.registry.servers}
     for name, server in project.settings.servers.items():
-        exposed = columns & {name, ALL} and server.execute and not (server.fixture or server.publish)
+        exposed = name in reached and server.execute and not (server.fixture or server.publish)
         if exposed and tracks_journals(project):
             raise BadInput(
                 f"server '{name}' would run on real data, and git would track its results. Give it a 'fixture', "

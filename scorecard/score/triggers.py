@@ -45,7 +45,7 @@ def triggers(card: Scorecard) -> list[Triggers]:
     """By skill, and then by model. A task counts in its own column only, because `all` poses the same request."""
     by_skill: dict[str, dict[str, list[_Request]]] = {}
     for row in card.suite_rows:
-        if row.case.task.setup.catalog and row.case.registry.name == card.project.columns_of(row.case.task)[0]:
+        if row.case.task.setup.catalog and row.case.in_own_column:
             for request in _requests(row):
                 for skill in _skills_judged(request):
                     by_skill.setdefault(skill, {}).setdefault(row.case.model.tag, []).append(request)

@@ -13,7 +13,7 @@ from scorecard.commands.doctor.window import check_window, largest_result, longe
 from scorecard.errors import BadInput, FaultError, unknown
 from scorecard.plan import Plan
 from scorecard.plan.request import GREETING, first_messages
-from scorecard.records import ALL, Listing, Model, Project, Question, Registry
+from scorecard.records import Listing, Model, Project, Question, Registry
 from scorecard.records.engine_schemas import tally_hidden_keywords
 from scorecard.run.access import Access
 from scorecard.run.asker import Asker
@@ -48,7 +48,7 @@ class Doctor:
             if name not in project.columns:
                 raise unknown("server or column", name, project.columns)
         columns = columns or project.columns
-        listings = await self.access.list_servers([n for n in project.settings.servers if {n, ALL} & {*columns}])
+        listings = await self.access.list_servers(project.servers_in(*columns))
         for name, listing in listings.items():
             for reading in _listing(project, name, listing):
                 self.found(Diagnosis("list", *reading, server=name))
@@ -102,7 +102,7 @@ class Doctor:
             if longest:
                 reading = await check_window(endpoint, *longest, largest_result(cases))
                 self.found(Diagnosis("window", *reading, model.tag, column))
-                for reading in _hidden(endpoint, longest[0]) if column != ALL or len(columns) == 1 else ():
+                for reading in _hidden(endpoint, longest[0]) if len(columns) == 1 or not longest[0].is_joined else ():
                     self.found(Diagnosis("keywords", *reading, model.tag, column))
 
 

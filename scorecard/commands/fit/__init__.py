@@ -26,7 +26,6 @@ from scorecard.errors import BadInput, unknown
 from scorecard.plan import Plan
 from scorecard.plan.jobs import Selection
 from scorecard.project.write import block_yaml
-from scorecard.records import ALL
 from scorecard.run.access import Access
 from scorecard.run.asker import choose_writer
 from scorecard.run.sweep import Sweep
@@ -74,12 +73,12 @@ class _Flags:
 def fit_command(server: str | None, out: Path | None, alone: bool, only: str | None, **shared: Any) -> None:
     """Find the overrides with which your models use SERVER best, and prove them on held-out tasks.
 
-    SERVER may be `all`, which is the default where there are several. Only --out changes a file of yours.
+    SERVER may be a combination or `all`, the default where there are several. Only --out changes a file of yours.
     """
     flags, plan = _Flags(**shared), options.given_plan()
     if not (columns := plan.project.server_columns):
         raise BadInput("there is no server to fit. Name one under 'servers'.")
-    if (server := server or (ALL if ALL in columns else columns[0])) not in columns:
+    if (server := server or columns[-1]) not in columns:
         raise unknown("server", server, columns)
     if out:
         check_out(out, plan.project, flags.files)
@@ -88,7 +87,7 @@ def fit_command(server: str | None, out: Path | None, alone: bool, only: str | N
     if not (registry := interface.today.registries[server]).listed:
         raise BadInput(f"{registry.error or f'{server} is not listed'}. Run `scorecard doctor`.")
     given = [proposal for file in flags.files for proposal in read_overrides_to_try(file, interface)]
-    experiment = _search(sweep, interface, Method(ranks_competitors=server == ALL), given, flags)
+    experiment = _search(sweep, interface, Method(ranks_competitors=registry.is_joined), given, flags)
     proven = interface.overrides(experiment.proven.edits) if experiment.proven else {}
     if out and proven:
         replace_file(out, block_yaml(proven).encode())

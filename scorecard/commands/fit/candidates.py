@@ -11,7 +11,6 @@ from scorecard.project.document import entries, read_yaml
 from scorecard.project.files import read_text, shown_path
 from scorecard.project.overrides import read_wrapped_overrides
 from scorecard.project.skills import as_procedure, read_skill
-from scorecard.records import ALL
 
 
 def read_overrides_to_try(path: Path, interface: Interface) -> list[Proposal]:
@@ -21,7 +20,7 @@ def read_overrides_to_try(path: Path, interface: Interface) -> list[Proposal]:
     for at in [(position,) for position, _ in entries(document, "overrides")] if listed else [()]:
         overrides, locate = read_wrapped_overrides(document, plan.project.settings.servers, *at)
         for server in overrides:
-            if interface.name not in (server, ALL):
+            if server not in interface.servers:
                 raise BadInput(f"this is no override of '{interface.name}'. Run `scorecard fit all`.", locate(server))
         if edits := edits_of(overrides):
             tried = interface.apply(replace(plan, project=replace(plan.project, locate_override=locate)), edits)

@@ -11,7 +11,6 @@ from scorecard.commands.fit.subject import Edits, Proposal, Subject
 from scorecard.commands.fit.turn_off import TurnOff
 from scorecard.errors import BadInput
 from scorecard.plan.cases import Case
-from scorecard.records import ALL
 from scorecard.score.sample import Sample, ties_of
 from scorecard.score.split import Split
 from scorecard.score.statistics import fewest_flips
@@ -108,7 +107,7 @@ def divide(subject: Subject, cases: Iterable[Case], split: Split, method: Method
     _require_evidence(subject, selection, held_out, method.fewest_tasks)
     chosen_on = {case.task.key for case in selection}
     neighbours = [case for case in shown if case.task.key not in chosen_on and case not in held_out]
-    near = [c for c in neighbours if c.task.key in split.selection and c.registry.name != ALL and not c.task.scenario]
+    near = [c for c in neighbours if c.task.key in split.selection and not (c.registry.is_joined or c.task.scenario)]
     guards = list(dict.fromkeys(case.id for case in near))[: method.guards]
     return Parts(selection, held_out, neighbours, selection + [case for case in near if case.id in guards])
 

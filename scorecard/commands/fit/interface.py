@@ -1,4 +1,4 @@
-"""The subject of `fit`: all that overrides can change about the tools of a server, or of `all`."""
+"""The subject of `fit`: all that overrides can change about the tools of a server, a combination or `all`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,8 +29,12 @@ class Interface:
     def label(self) -> str:
         return f"the tools of {self.name}"
 
+    @property
+    def servers(self) -> tuple[str, ...]:
+        return self.today.registries[self.name].servers
+
     def draft_options(self, tasks: int) -> str | None:
-        return "" if self.name == ALL else f"--servers {self.name}"
+        return "" if self.name == ALL else f"--servers {','.join(self.servers)}"
 
     def overrides(self, edits: Edits) -> dict[str, Any]:
         """Today's overrides with the edits, as a user would write them."""
@@ -72,7 +76,7 @@ class Interface:
         return [(Text(tool.listed_name, tool.shown.description or "", tool), own) for tool, own in worst]
 
     def owns(self, tool: Tool) -> bool:
-        return tool.server in self.today.project.settings.servers and self.name in (tool.server, ALL)
+        return tool.server in self.servers
 
 
 def nested(edits: Edits, onto: dict[str, Any] | None = None) -> dict[str, Any]:

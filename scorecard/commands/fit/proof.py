@@ -10,7 +10,6 @@ from scorecard.commands.fit.looks import Share
 from scorecard.compare.pairs import Change, pair_rows
 from scorecard.compare.verdicts import decide
 from scorecard.grade.skill import SkillChoice
-from scorecard.records import ALL
 from scorecard.score.row import Row
 from scorecard.score.sample import Sample
 
@@ -32,7 +31,7 @@ class HeldOutTest:
 
 def prove(held_out: Rows, neighbours: Rows, share: Share) -> HeldOutTest:
     """A gain is tested at this look's share of the level, and harm at the whole level."""
-    own, others = _by_model(held_out, all_apart=False), decide(_by_model(neighbours)).cells
+    own, others = _by_model(held_out, joined_apart=False), decide(_by_model(neighbours)).cells
     gains, falls = decide(own, alpha=share.alpha), _regressed(decide(own).cells)
     harms = [
         f"{tag} does worse on the {part} than noise explains"
@@ -47,12 +46,12 @@ def _regressed(cells: Mapping[str, Change]) -> dict[str, Change]:
     return {tag: cell for tag, cell in cells.items() if cell.verdict == "regressed"}
 
 
-def _by_model(rows: Rows, *, all_apart: bool = True) -> dict[str, Change]:
-    """With `all_apart`, `all` is a cell of its own, so that a gain on one server cannot hide a loss there."""
+def _by_model(rows: Rows, *, joined_apart: bool = True) -> dict[str, Change]:
+    """With `joined_apart`, `all` and each combination are cells, so a gain on one server cannot hide a loss there."""
 
     def cell(sides: tuple[Row, Row]) -> str:
         case = sides[0].case
-        return f"{case.model.tag}::{ALL}" if all_apart and case.registry.name == ALL else case.model.tag
+        return f"{case.model.tag}::{case.registry.name}" if joined_apart and case.registry.is_joined else case.model.tag
 
     pairs = map_reduce(rows, cell, lambda sides: pair_rows(*sides))
     return {key: Change(list(filter(None, own))) for key, own in pairs.items()}

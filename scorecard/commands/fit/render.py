@@ -12,7 +12,6 @@ from scorecard.commands.fit.turn_off import TurnOff
 from scorecard.compare.pairs import Change
 from scorecard.grade.route import expects_no_call
 from scorecard.jsontext import dump
-from scorecard.records import ALL
 from scorecard.records.trial import FORMAT
 from scorecard.report.comparison import change_figures, change_json
 from scorecard.report.escape import line
@@ -120,7 +119,7 @@ def _turn_off_json(entry: TurnOff) -> dict[str, Any]:
 
 def _turn_off(experiment: Experiment) -> Iterator[str]:
     titles = "Requests taken", "Gain on the others", "Tasks lost", "Tokens saved", "Override"
-    rows = [[f"Turning off, in {ALL}", *titles]]
+    rows = [[f"Turning off, in {experiment.subject.name}", *titles]]
     for entry in _ranked(experiment):
         tool, gain = entry.competitor, f"{points(entry.gain)} on {count(entry.compared, 'task')}"
         tokens = "" if entry.tokens is None else f"{entry.tokens:,}"

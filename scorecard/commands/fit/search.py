@@ -17,7 +17,7 @@ from scorecard.commands.fit.turn_off import competitors, measure_gain
 from scorecard.errors import BadInput, FaultError
 from scorecard.grade.answer import RulesOut
 from scorecard.plan.cases import Case
-from scorecard.records import ALL, Model
+from scorecard.records import Model
 from scorecard.report.figures import percent
 from scorecard.run.measure import Watcher
 from scorecard.run.sweep import Sweep
@@ -171,8 +171,8 @@ class _Search:
             if not self._subject.allows(competitor.edits):
                 continue
             if not self._affords(competitor.edits):
-                raise self._stop(f"no room to measure {ALL} without {competitor.name}")
-            self._say(f"Measuring {ALL} without {competitor.name}.")
+                raise self._stop(f"no room to measure {self._subject.name} without {competitor.name}")
+            self._say(f"Measuring {self._subject.name} without {competitor.name}.")
             await self._race.in_full(competitor.edits)
             without = self._runner.rows(competitor.edits, self._choosing)
             everything = self._runner.under(competitor.edits, self._parts.selection + self._parts.held_out)

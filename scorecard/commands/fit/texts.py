@@ -10,7 +10,7 @@ from scorecard.errors import BadInput, suggest, unknown
 from scorecard.grade.skill import SkillChoice
 from scorecard.plan import Plan
 from scorecard.plan.cases import Case
-from scorecard.records import ALL, Project, Task, Tool
+from scorecard.records import Project, Task, Tool
 from scorecard.records.catalog import Catalog
 from scorecard.records.overrides import as_overrides
 from scorecard.score.row import Row
@@ -57,7 +57,7 @@ class VariedText(Text):
         return shown and not case.control
 
     def is_tested_by(self, case: Case) -> bool:
-        return _is_own_column(case) and (not self.tool or any(map(self.owns, case.tools(*case.task.needed_tools))))
+        return case.in_own_column and (not self.tool or any(map(self.owns, case.tools(*case.task.needed_tools))))
 
     def owns(self, tool: Tool) -> bool:
         return not self.tool or tool.key == self.tool.key
@@ -80,7 +80,7 @@ class SkillDescription(VariedText):
         return case.task.setup.catalog in self.catalogs and not case.control
 
     def is_tested_by(self, case: Case) -> bool:
-        return _is_own_column(case) and _tests_trigger(case.task, self.name)
+        return case.in_own_column and _tests_trigger(case.task, self.name)
 
     def _reword(self, catalog: Catalog, text: str) -> Catalog:
         if catalog not in self.catalogs:
@@ -90,7 +90,7 @@ class SkillDescription(VariedText):
 
 
 def description_of(name: str, plan: Plan) -> VariedText:
-    servers = [registry for column, registry in plan.registries.items() if column != ALL]
+    servers = [registry for registry in plan.registries.values() if not registry.is_joined]
     found = [tool for registry in servers for tool in registry.find(name, None)]
     if not found:
         raise unknown("tool", name, (tool.listed_name for registry in servers for tool in registry.tools))
@@ -121,11 +121,6 @@ def text_of_skill(written: str, part: str | None, project: Project) -> VariedTex
     known = [name for task in project.tasks if task.setup.catalog for name in task.setup.catalog.skills]
     remedy = suggest(written, [*known, *(task.skill or "" for task in sent)])
     raise BadInput(f"no task or scenario uses the skill '{written}'. {remedy}")
-
-
-def _is_own_column(case: Case) -> bool:
-    """A task is tested once, so its case in `all` is a neighbour unless it runs only there."""
-    return case.task.server in (None, case.registry.name)
 
 
 def _tests_trigger(task: Task, name: str) -> bool:

@@ -1,4 +1,4 @@
-"""The tools and servers that take the requests of others in `all`, and what turning each off would bring."""
+"""The tools and servers that take the requests of others in a joined column, and what turning each off would bring."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -25,7 +25,7 @@ from scorecard.project.variables import expand
 from scorecard.project.write import folder_for, render_tasks
 from scorecard.records import Listing, Model, Project, Server, Settings
 from scorecard.records.overrides import Overrides, as_overrides
-from scorecard.records.settings import check_server_name
+from scorecard.records.settings import check_column_name
 from scorecard.run.access import Access
 from scorecard.secrets import Secrets
 from scorecard.store.git import repository_of
@@ -125,7 +125,7 @@ def _from_client(config: Path, client: Path) -> tuple[ClientConfig, str]:
     if not found.servers:
         raise BadInput(f"{client} holds no enabled server. Add one, or give a command or a URL.")
     for name, place in found.places.items():
-        check_server_name(name, place)
+        check_column_name("server", name, place)
     return found, _as_setting(path, config)
 
 

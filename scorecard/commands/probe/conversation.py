@@ -15,7 +15,7 @@ from scorecard.plan.request import first_messages, request
 from scorecard.project.recorded import Exchange
 from scorecard.project.skill_folder import SkillFolder, procedure_of
 from scorecard.project.tasks import SCENARIO_TURNS
-from scorecard.records import ALL, Call, Message, Model, Project, Registry, Result, Tool, Transcript, Turn
+from scorecard.records import Call, Message, Model, Project, Registry, Result, Tool, Transcript, Turn
 from scorecard.records.catalog import SKILLS, Catalog, join
 from scorecard.run.access import Access
 from scorecard.run.executor import Executor
@@ -116,7 +116,7 @@ async def open_conversation(
         raise unknown("server", server, project.server_columns)
     skills = _skills(project, skill)
     machines = access.machines(model)
-    plan, _ = await access.relist(plan, project.settings.servers if server == ALL else [server])
+    plan, _ = await access.relist(plan, project.servers_in(server))
     registry = plan.registries[server]
     if not registry.listed:
         raise FaultError("there are no tools to offer. Run `scorecard doctor`")

@@ -39,7 +39,9 @@ def save_last(
     task["id"] = id or task["id"]
     # The files may have changed since the conversation began.
     project = load_project(access.project.config, needs_models=False)
-    if same := [t for t in project.tasks if t.id == task["id"] and project.columns_of(t)[0] == registry.name]:
+    # The tasks of `all` and of every combination share one set of ids.
+    columns = project.joined_columns if registry.is_joined else [registry.name]
+    if same := [t for t in project.tasks if t.id == task["id"] and project.columns_of(t)[0] in columns]:
         raise BadInput(f"the id '{task['id']}' is already at {same[0].place}. Type /save and another id.")
     path = task_file(project, registry.name)
     replace_file(path, with_tasks(path, [task]))

@@ -27,7 +27,7 @@ from scorecard.store.lock import LOCK, read_lock
 def command(name: str | None, print_config: bool) -> None:
     """Be an MCP server on stdio that offers a server's tools with their overrides, and passes calls on.
 
-    It needs no model or task, and stores nothing.
+    SERVER may be a combination. It needs no model or task, and stores nothing.
     """
     project = load_servers(options.given_config())
     name = name or options.the_only("a server, or `all`", project.server_columns)
@@ -49,10 +49,11 @@ def command(name: str | None, print_config: bool) -> None:
 
 
 def _members(project: Project, name: str) -> list[str]:
-    servers = list(project.settings.servers)
-    if name.lower() != ALL and name not in servers:
+    if name.lower() == ALL:
+        return list(project.settings.servers)
+    if name not in project.server_columns:
         raise unknown("server", name, project.server_columns)
-    return [name] if name in servers else servers
+    return project.servers_in(name)
 
 
 def _last_known(project: Project, members: list[str]) -> dict[str, Listing | None]:

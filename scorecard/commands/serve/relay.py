@@ -26,7 +26,7 @@ LAST_SECONDS = 2  # for the requests that are still open when the client's input
 
 class Relay:
     def __init__(self, client: Stdio, links: Mapping[str, Link], toolset: Toolset, *, joined: bool) -> None:
-        """`joined` is set for `all`, which has tools but no resources or prompts."""
+        """`joined` is set for `all` and a combination, which have tools but no resources or prompts."""
         self._client = client
         self._links = links
         self._toolset = toolset
@@ -140,7 +140,7 @@ class Relay:
         if method == "logging/setLevel":
             await asyncio.gather(*(link.ask(request) for link in links), return_exceptions=True)
         elif method != "ping":
-            raise RpcError({"code": METHOD_NOT_FOUND, "message": "`all` has only tools. Serve one server by itself."})
+            raise RpcError({"code": METHOD_NOT_FOUND, "message": "Joined servers have only tools. Serve one alone."})
         return {}
 
     async def _greet(self, link: Link, request: Json) -> Json:

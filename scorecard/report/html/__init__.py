@@ -12,14 +12,17 @@ from scorecard.faults.remedies import SETUP_FAULTS
 from scorecard.grade.answer import Rubric
 from scorecard.jsontext import hash_of
 from scorecard.plan.request import cap_of
+from scorecard.report.curves import CURVES_LEAD, CURVES_TITLE, point_figure
 from scorecard.report.escape import printable
 from scorecard.report.figures import cell_figure, group_figure, percent, points, with_interval
 from scorecard.report.glossary import CODES, TERMS
+from scorecard.report.html import chart
 from scorecard.report.html.lists import Lists
 from scorecard.report.notes import cautions, problems, served_by
 from scorecard.report.triggers import TRIGGER_HEADER, TRIGGER_LEAD, trigger_rows
 from scorecard.score.blame import bracket
 from scorecard.score.card import Cell, breakdown
+from scorecard.score.curves import curves
 from scorecard.score.mistakes.crowding import crowding
 from scorecard.score.row import Row
 from scorecard.score.sample import interval_of
@@ -55,6 +58,8 @@ def render_html(tally: Tally) -> bytes:
         "card": card,
         "lists": Lists(card, found),
         "codes": CODES,
+        "plot": chart,
+        "point_figure": point_figure,
         "setup_faults": SETUP_FAULTS,
         "rubrics": lambda task: task.checks_of(Rubric),
         "timeline": lambda rows: timeline(rows, tally),
@@ -67,6 +72,7 @@ def render_html(tally: Tally) -> bytes:
         triggers={"header": TRIGGER_HEADER, "lead": TRIGGER_LEAD, "rows": trigger_rows(card)},
         bracket=found,
         losses=crowding(card),
+        curves={"title": CURVES_TITLE, "lead": CURVES_LEAD, "charts": chart.charts(curves(card))},
         terms=TERMS,
         style=Markup(style),
         script=Markup(TITLES),

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar, get_args
 from more_itertools import map_reduce, unique_everseen
 
 from scorecard.grade.route import Calls
-from scorecard.records import ALL, Attempt, Tool
+from scorecard.records import Attempt, Tool
 from scorecard.records.schema import ABSENT
 from scorecard.records.task import Step
 from scorecard.score.row import Graded, Row
@@ -85,7 +85,7 @@ class Mistake:
 
 def once_each(rows: Iterable[Row]) -> list[Row]:
     """The unit of every count of failures: a task counts once for each model, whatever its repeats and columns."""
-    own_column_first = sorted(rows, key=lambda row: row.case.registry.name == ALL)
+    own_column_first = sorted(rows, key=lambda row: not row.case.in_own_column)
     return list(unique_everseen(own_column_first, key=lambda row: (row.case.model.tag, row.case.task.key)))
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from more_itertools import map_reduce
 
 from scorecard.grade.route import expected_calls
-from scorecard.records import ALL, Model, Tool
+from scorecard.records import Model, Tool
 from scorecard.score.mistakes import HABITS, Habit, Mistake, once_each
 from scorecard.score.mistakes.reading import current_mistakes
 from scorecard.score.row import Row
@@ -39,18 +39,18 @@ class Finding:
         """A short request of the model that fails most tasks, preferably in a trial that shows nothing else."""
         model, tasks = self.costs[0]
         own = [mistake for mistake in self.mistakes if mistake.row.case.model is model]
-        is_of_all = 2 * sum(_in_all(row) for row in self.rows if row.case.model is model) > tasks
+        is_of_joined = 2 * sum(_is_joined(row) for row in self.rows if row.case.model is model) > tasks
 
         def rank(mistake: Mistake) -> tuple[bool, bool, int, bool]:
             task, calls = mistake.row.case.task, mistake.graded.trial.transcript.calls
             size = max(len(calls), len(expected_calls(task)), 1)
-            return _in_all(mistake.row) != is_of_all, task.scenario, size, len(mistake.prompt) > 80
+            return _is_joined(mistake.row) != is_of_joined, task.scenario, size, len(mistake.prompt) > 80
 
         return min(own, key=rank)
 
     @property
     def column(self) -> str:
-        """Where the habit can be mended: on its own server, unless it shows mostly among every server's tools."""
+        """Where the habit can be mended: on its own server, unless it shows mostly among other servers' tools."""
         return self.example.row.case.registry.name
 
     @property
@@ -71,8 +71,8 @@ def find(rows: Iterable[Row]) -> list[Finding]:
     return sorted(findings, key=lambda finding: (-len(finding.rows), HABITS.index(finding.habit)))
 
 
-def _in_all(row: Row) -> bool:
-    return row.case.registry.name == ALL
+def _is_joined(row: Row) -> bool:
+    return row.case.registry.is_joined
 
 
 def _subject(mistake: Mistake) -> Hashable:

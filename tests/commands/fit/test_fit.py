@@ -293,3 +293,13 @@ def test_bad_input_costs_no_call(weather, model, arguments, content, message):
 def test_too_few_tasks_offers_draft(weather):
     weather.write("scenarios/weather/tasks.yaml", NOW[:6])
     assert "scorecard draft --servers weather" in weather.run("fit", exit=2).stderr
+
+
+@pytest.mark.slow
+def test_a_combination_is_fitted_and_changes_only_its_own_servers(weather):
+    weather.servers({"combine": {"desk": ["weather", "notes"]}}, weather=WEATHER, notes=NOTES, clock=[tool("now")])
+    assert (
+        fit(weather, "desk", candidates=described(get_weather="Wet", get_forecast="Outlook"))["verdict"] == "improved"
+    )
+    weather.write("try.yaml", {"clock": {"now": {"hide": True}}})
+    assert "no override of 'desk'" in weather.run("fit", "desk", "--candidates", "try.yaml", exit=2).stderr

@@ -238,3 +238,13 @@ def test_instructions_replace_the_servers_own(project, serve, text, announced):
     client = serve("memory")
     assert client.greet().get("instructions") == announced
     assert client.names() == ["open_nodes"]
+
+
+@pytest.mark.slow
+def test_a_combination_serves_the_tools_of_its_servers(project, serve):
+    servers = {name: mirror(project, name, [tool(f"ask_{name}")]) for name in ("a", "b", "c")}
+    project.servers({"combine": {"pair": ["c", "a"]}}, **servers)
+    client = serve("pair")
+    client.greet()
+    assert client.names() == ["ask_a", "ask_c"]
+    assert "result" in client.call("ask_c") and "error" in client.call("ask_b")

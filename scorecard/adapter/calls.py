@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from scorecard.records import Attempt, Call, Miss, Registry, Tool
+from scorecard.records.schema import Violation
 from scorecard.text import shorten
 
 
@@ -23,11 +24,21 @@ def read_call(call: Call, registry: Registry) -> Attempt:
         detail = f"there is no tool {shorten(call.name, 64)}"
         return Attempt(name, arguments, (Miss("unknown_tool", detail, called=name),))
     flaws, own_names = [], tool.face.own_names if tool.face else {}
-    for violation in registry.shown.schema(call.name).violations(arguments):
+    for violation in violations(tool, arguments, registry):
         codes = ["missing_argument", "invalid_arguments"] if violation.missing else ["invalid_arguments"]
         argument = violation.argument and own_names.get(violation.argument, violation.argument)
         flaws += [Miss(code, f"{call.name}: {violation.message}", name, argument) for code in codes]
     return Attempt(name, to_server(tool, arguments), tuple(flaws))
+
+
+def violations(tool: Tool, arguments: dict[str, Any], registry: Registry) -> list[Violation]:
+    """What is wrong with a model's arguments, in its own terms. What the server would refuse never passes."""
+    found = registry.shown.schema(tool.shown.name).violations(arguments)
+    if found or (face := tool.face) is None or face.parameters is tool.parameters:
+        return found
+    refused = registry.schema(tool.name).violations(to_server(tool, arguments))
+    # The server's own words could give away a hidden name or value.
+    return [Violation(None, "these arguments do not fit together")] if refused else []
 
 
 def to_server(tool: Tool, arguments: Mapping[str, Any]) -> dict[str, Any]:

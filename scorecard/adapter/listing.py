@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from scorecard.adapter.schemas import shown_schema
+from scorecard.adapter.schemas import shown_schema, supplied_values
 from scorecard.records import Listing, Project, Registry, Tool
 from scorecard.records.overrides import ServerOverrides, ShownTool, ToolOverride
 from scorecard.records.registry import names_to_send
-from scorecard.records.schema import Schema, as_sent
 
 
 def apply_overrides(registry: Registry, overrides: Mapping[str, Mapping[str, ToolOverride]]) -> Registry:
@@ -56,8 +55,7 @@ def _in_order(pairs: list[tuple[Tool, ToolOverride]]) -> list[tuple[Tool, ToolOv
 def _with_face(tool: Tool, override: ToolOverride, name: str) -> Tool:
     if not override.model_fields_set and name == tool.name:
         return tool
-    changes, shape = override.arguments, Schema(tool.parameters).shape
-    values = {own: change.value if change.hide else change.default for own, change in changes.items()}
+    changes = override.arguments
     face = ShownTool(
         name,
         tool.description if override.description is None else override.description,
@@ -65,6 +63,6 @@ def _with_face(tool: Tool, override: ToolOverride, name: str) -> Tool:
         override.hide,
         renamed={own: change.name for own, change in changes.items() if change.name and not change.hide},
         withheld=tuple(own for own, change in changes.items() if change.hide),
-        supplied={own: as_sent(value, shape.child(own)) for own, value in values.items() if value is not None},
+        supplied=supplied_values(tool, override),
     )
     return replace(tool, face=face)

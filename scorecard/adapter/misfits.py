@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from scorecard.adapter.schemas import leaves_no_call
 from scorecard.errors import suggest
 from scorecard.jsontext import mapping_at
 from scorecard.records import Registry, Tool
@@ -52,9 +53,11 @@ def _misfits_of(tool: Tool, override: ToolOverride, shown: Counter[str]) -> Iter
         yield ("name",), "engines refuse such a name. Use at most 64 ASCII letters, digits, '_' and '-'."
     elif override.name and not override.hide and shown[override.name] > 1:
         yield ("name",), f"two tools would be called '{override.name}'. Choose another name."
-    for argument, change in override.arguments.items():
-        if problem := _argument_problem(tool, argument, change, override):
-            yield ("arguments", argument), problem
+    problems = {own: _argument_problem(tool, own, change, override) for own, change in override.arguments.items()}
+    yield from ((("arguments", own), problem) for own, problem in problems.items() if problem)
+    if not any(problems.values()) and leaves_no_call(tool, override):
+        remedy = "Show one, or correct a 'value'."
+        yield ("arguments",), f"with these arguments hidden, no call fits the schema of {tool.listed_name}. {remedy}"
 
 
 def _argument_problem(tool: Tool, name: str, change: ArgumentOverride, override: ToolOverride) -> str | None:

@@ -1,29 +1,86 @@
-"""Rewrites a tool's input schema into the one that the model sees."""
+"""Rewrites a tool's input schema for the overrides of its arguments."""
 
 from typing import Any
 
-from scorecard.jsontext import mapping_at
+from scorecard.adapter.conditions import Restater
+from scorecard.adapter.references import restore_references, without_unused_definitions
+from scorecard.jsontext import list_at, mapping_at
 from scorecard.records import Tool
 from scorecard.records.overrides import ArgumentOverride, ToolOverride
-from scorecard.records.schema import Schema, as_sent
+from scorecard.records.schema import ALTERNATIVES, Schema, Shape, as_sent, type_of, walk
 
 
 def shown_schema(tool: Tool, override: ToolOverride) -> dict[str, Any]:
-    """The override must fit the tool."""
+    """The schema in the model's terms. The override must fit the tool."""
     if not override.arguments:
         return tool.parameters
-    shape = Schema(tool.parameters).shape
-    properties = dict(tool.parameters["properties"])
+    original, restated = tool.parameters, _restated(tool, override)
+    properties, shape = dict(mapping_at(restated, "properties")), Schema(original).shape
     for own, change in override.arguments.items():
-        edits = {
-            "description": change.description,
-            "enum": [as_sent(choice, shape.child(own)) for choice in change.choices] or None,
-            "default": as_sent(change.default, shape.child(own)),
-        }
-        properties[own] = mapping_at(properties, own) | {key: edit for key, edit in edits.items() if edit is not None}
-    changes = {own: override.arguments.get(own, ArgumentOverride()) for own in (*properties, *tool.required)}
-    names = {own: change.name or own for own, change in changes.items() if not change.hide}
-    required = [names[own] for own in dict.fromkeys(tool.required) if own in names and changes[own].default is None]
-    visible = {names[own]: schema for own, schema in properties.items() if own in names}
-    shown = tool.parameters | {"properties": visible, "required": required}
-    return {key: value for key, value in shown.items() if key != "required" or required}
+        if not change.hide:
+            name = change.name or own
+            properties[name] = _edited(properties[name], change, shape.child(own), original)
+    required = list(dict.fromkeys(name for name in list_at(restated, "required") if isinstance(name, str)))
+    parts = restated | {"properties": properties, "required": required}
+    # A model reads the keys in order, so they keep the server's.
+    edited = {key: parts[key] for key in original | parts if key in parts and (key != "required" or required)}
+    shown = restore_references(edited, original)
+    # Dropping a definition from a schema that needed no other repair would make its stored trials stale.
+    is_repaired = shown != edited or _conditions(edited) != _conditions(original)
+    return without_unused_definitions(shown) if is_repaired else shown
+
+
+def leaves_no_call(tool: Tool, override: ToolOverride) -> bool:
+    """Whether what is hidden or supplied breaks a rule of the schema, whatever the model sends."""
+    return bool(override.arguments) and _restated(tool, override) is False
+
+
+def supplied_values(tool: Tool, override: ToolOverride) -> dict[str, Any]:
+    """What the server gets where the model gives nothing."""
+    shape = Schema(tool.parameters).shape
+    values = {own: change.value if change.hide else change.default for own, change in override.arguments.items()}
+    return {own: as_sent(value, shape.child(own)) for own, value in values.items() if value is not None}
+
+
+def _restated(tool: Tool, override: ToolOverride) -> Any:
+    names = {own: None if change.hide else change.name or own for own, change in override.arguments.items()}
+    # A new name always means the renamed argument, so nothing that the server knows by that name can be set.
+    shadowed = dict.fromkeys(name for name in names.values() if name is not None)
+    restater = Restater(Schema(tool.parameters), shadowed | names, supplied_values(tool, override))
+    restated = restater.restate(tool.parameters)
+    return {} if restated is True else restated
+
+
+def _conditions(schema: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in schema.items() if key not in ("properties", "required")}
+
+
+def _edited(schema: Any, change: ArgumentOverride, shape: Shape, root: dict[str, Any]) -> Any:
+    """One argument's schema, with the override's description, choices and default."""
+    if schema is False:
+        return schema
+    choices = [as_sent(choice, shape) for choice in change.choices]
+    edits = {"description": change.description, "enum": choices or None, "default": as_sent(change.default, shape)}
+    edited = (schema if isinstance(schema, dict) else {}) | {k: edit for k, edit in edits.items() if edit is not None}
+    return _narrowed(edited, shape, root) if choices else edited
+
+
+def _narrowed(schema: dict[str, Any], shape: Shape, root: dict[str, Any]) -> dict[str, Any]:
+    """A schema that has just been given an `enum`, without a null, default or example that this refuses."""
+    whole, choices = Schema(root), schema["enum"]
+    variants = [node for _, node in walk([schema], ("$ref", *ALTERNATIVES), root)]
+    default = [node["default"] for node in variants if "default" in node][:1]
+    examples = [example for node in variants for example in list_at(node, "examples")]
+    offered = [*default, *examples, *([None] if "null" in shape.types else [])]
+    # Drafts before 2019 ignore whatever stands beside a `$ref`.
+    is_ignored = "$ref" in schema and whole.allows({"$ref": schema["$ref"], "enum": []}, choices[0])
+    if not is_ignored and all(whole.allows(schema, value) for value in offered):
+        return schema
+    # The server takes each of the choices, so they can stand for everything else that the schema said.
+    narrowed: dict[str, Any] = {}
+    if len(types := set(map(type_of, choices))) == 1:
+        narrowed["type"] = types.pop()
+    if descriptions := [node["description"] for node in variants if "description" in node]:
+        narrowed["description"] = descriptions[0]
+    narrowed["enum"] = choices
+    return narrowed | {"default": default[0]} if default and default[0] in choices else narrowed

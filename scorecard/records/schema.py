@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, cached_property
+from types import NoneType
 from typing import Any
 from urllib.parse import unquote
 
@@ -22,10 +23,40 @@ ABSENT: Any = object()  # an argument that was left out, or a default that is no
 
 ALTERNATIVES = ("allOf", "anyOf", "oneOf")
 NAMED_SCHEMAS = ("properties", "patternProperties", "$defs", "definitions")
+SCHEMAS_BY_KEY = (*NAMED_SCHEMAS, "dependentSchemas", "dependencies")
+SUBSCHEMAS = (
+    *SCHEMAS_BY_KEY,
+    *ALTERNATIVES,
+    *("not", "if", "then", "else"),
+    *("items", "prefixItems", "additionalItems", "unevaluatedItems", "contains"),
+    *("additionalProperties", "unevaluatedProperties", "propertyNames"),
+)
+TYPES = {
+    "null": NoneType,
+    "boolean": bool,
+    "integer": int,
+    "number": float,
+    "string": str,
+    "array": list,
+    "object": dict,
+}
 _STEPS = {"items": ("[]",), "prefixItems": ("[]",), "additionalProperties": ("*",)}
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 ValuePath = tuple[str, ...]  # from the arguments to a value: a property's name, "[]" for an item, "*" for any key
+
+
+def map_subschemas(schema: dict[str, Any], change: Callable[[Any], Any]) -> dict[str, Any]:
+    """A copy with `change` applied to each schema that lies directly within this one."""
+
+    def changed(keyword: str, value: Any) -> Any:
+        if keyword not in SUBSCHEMAS:
+            return value
+        if keyword in SCHEMAS_BY_KEY and isinstance(value, dict):
+            return {name: change(child) for name, child in value.items()}
+        return [change(child) for child in value] if isinstance(value, list) else change(value)
+
+    return {keyword: changed(keyword, value) for keyword, value in schema.items()}
 
 
 def walk(
@@ -42,8 +73,8 @@ def walk(
         yield path, node
         for keyword in keywords:
             if keyword == "$ref":
-                queue.append((path, _follow(node.get(keyword), root)))
-            elif keyword in NAMED_SCHEMAS:
+                queue.append((path, follow(node.get(keyword), root)))
+            elif keyword in SCHEMAS_BY_KEY:
                 queue += (((*path, name), child) for name, child in mapping_at(node, keyword).items())
             else:
                 children = list_at(node, keyword) or [node.get(keyword)]
@@ -105,6 +136,13 @@ class Schema:
                 found.append(Violation(error.path[0] if error.path else None, shorten(where + error.message, 300)))
         return found
 
+    def allows(self, subschema: Any, value: Any) -> bool:
+        """Whether a value is valid under a part of this schema."""
+        return not isinstance(subschema, dict | bool) or bool(self._validator.evolve(schema=subschema).is_valid(value))
+
+    def follow(self, ref: Any) -> Any:
+        return follow(ref, self._schema)
+
     @cached_property
     def _validator(self) -> Any:
         # Identifiers that are not text would make the library fail before it checks anything.
@@ -112,6 +150,11 @@ class Schema:
         schema = {key: value for key, value in self._schema.items() if key not in odd}
         dialect = validators.validator_for(schema, default=Draft202012Validator)
         return _tolerant(dialect)(schema, registry=referencing.Registry())  # An empty registry retrieves nothing.
+
+
+def type_of(value: Any) -> str:
+    """JSON Schema's name for the type of a JSON value."""
+    return next(name for name, kind in TYPES.items() if isinstance(value, kind))
 
 
 def as_sent(written: Any, shape: Shape) -> Any:
@@ -188,9 +231,13 @@ def _corrected(name: str, keyword: Callable[..., Any]) -> Callable[..., Any]:
     return own.get(name, keyword)
 
 
-def _follow(ref: Any, root: Any) -> Any:
+def follow(ref: Any, root: Any) -> Any:
+    """What a `$ref` points to within its own schema, or None."""
     if not isinstance(ref, str) or not ref.startswith("#"):
         return None
+    if ref != "#" and not ref.startswith("#/"):
+        anchored = (node for _, node in walk([root], SUBSCHEMAS) if ref[1:] == node.get("$anchor"))
+        return next(anchored, None)
     for step in unquote(ref).split("/")[1:]:
         steps = {str(i): item for i, item in enumerate(root)} if isinstance(root, list) else root
         root = dig(steps, step.replace("~1", "/").replace("~0", "~"))

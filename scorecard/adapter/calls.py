@@ -33,8 +33,8 @@ def read_call(call: Call, registry: Registry) -> Attempt:
 
 def violations(tool: Tool, arguments: dict[str, Any], registry: Registry) -> list[Violation]:
     """What is wrong with a model's arguments, in its own terms. What the server would refuse never passes."""
-    found = registry.shown.schema(tool.shown.name).violations(arguments)
-    if found or (face := tool.face) is None or face.parameters is tool.parameters:
+    found = registry.full_schema(tool).violations(arguments)
+    if found or tool.face is None:
         return found
     refused = registry.schema(tool.name).violations(to_server(tool, arguments))
     # The server's own words could give away a hidden name or value.

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from scorecard.adapter.schemas import shown_schema, supplied_values
+from scorecard.adapter.simple import simplify
 from scorecard.records import Listing, Project, Registry, Tool
 from scorecard.records.overrides import ServerOverrides, ShownTool, ToolOverride
 from scorecard.records.registry import names_to_send
@@ -55,14 +56,17 @@ def _in_order(pairs: list[tuple[Tool, ToolOverride]]) -> list[tuple[Tool, ToolOv
 def _with_face(tool: Tool, override: ToolOverride, name: str) -> Tool:
     if not override.model_fields_set and name == tool.name:
         return tool
-    changes = override.arguments
+    changes, full = override.arguments, shown_schema(tool, override)
+    description = tool.description if override.description is None else override.description
+    description, parameters = simplify(description, full) if override.is_simple else (description, full)
     face = ShownTool(
         name,
-        tool.description if override.description is None else override.description,
-        shown_schema(tool, override),
+        description,
+        parameters,
         override.hide,
         renamed={own: change.name for own, change in changes.items() if change.name and not change.hide},
         withheld=tuple(own for own, change in changes.items() if change.hide),
         supplied=supplied_values(tool, override),
+        full_parameters=full if override.is_simple else None,
     )
     return replace(tool, face=face)

@@ -12,9 +12,11 @@ from scorecard.records.schema import ALTERNATIVES, Schema, Shape, as_sent, type_
 
 def shown_schema(tool: Tool, override: ToolOverride) -> dict[str, Any]:
     """The schema in the model's terms. The override must fit the tool."""
-    if not override.arguments:
+    if not (override.arguments or _supplied_nulls(tool, override)):
         return tool.parameters
     original, restated = tool.parameters, _restated(tool, override)
+    if restated is False:  # Misfits are refused earlier, so the server's own schema takes no call.
+        return original
     properties, shape = dict(mapping_at(restated, "properties")), Schema(original).shape
     for own, change in override.arguments.items():
         if not change.hide:
@@ -39,15 +41,27 @@ def supplied_values(tool: Tool, override: ToolOverride) -> dict[str, Any]:
     """What the server gets where the model gives nothing."""
     shape = Schema(tool.parameters).shape
     values = {own: change.value if change.hide else change.default for own, change in override.arguments.items()}
-    return {own: as_sent(value, shape.child(own)) for own, value in values.items() if value is not None}
+    written = {own: as_sent(value, shape.child(own)) for own, value in values.items() if value is not None}
+    return _supplied_nulls(tool, override) | written
+
+
+def _supplied_nulls(tool: Tool, override: ToolOverride) -> dict[str, None]:
+    """A simple schema offers no null. So a required argument that may be null may be left out instead."""
+    if not override.is_simple:
+        return {}
+    narrowed = [own for own, change in override.arguments.items() if change.enum]
+    schema, properties = Schema(tool.parameters), mapping_at(tool.parameters, "properties")
+    typed = [own for own in tool.required if own in properties and schema.shape.child(own).types]
+    return {own: None for own in typed if own not in narrowed and schema.allows(properties[own], None)}
 
 
 def _restated(tool: Tool, override: ToolOverride) -> Any:
-    names = {own: None if change.hide else change.name or own for own, change in override.arguments.items()}
+    supplied = supplied_values(tool, override)
+    changes = dict.fromkeys(supplied, ArgumentOverride()) | override.arguments
+    names = {own: None if change.hide else change.name or own for own, change in changes.items()}
     # A new name always means the renamed argument, so nothing that the server knows by that name can be set.
     shadowed = dict.fromkeys(name for name in names.values() if name is not None)
-    restater = Restater(Schema(tool.parameters), shadowed | names, supplied_values(tool, override))
-    restated = restater.restate(tool.parameters)
+    restated = Restater(Schema(tool.parameters), shadowed | names, supplied).restate(tool.parameters)
     return {} if restated is True else restated
 
 

@@ -232,7 +232,7 @@ def _hash_later_turns(task: Task, registry: Registry, project: Project) -> str:
     executed = [[name, files] for name, files in project.setups.items() if setup.executes and name in registry.servers]
     executed += [[name, fixture.hash] for name, fixture in sorted(setup.fixtures.items())]
     # Two sets of overrides may show the same tools and still pass different calls on.
-    executed += [[tool.name, hash_of(asdict(tool.face))] for tool in registry.tools if tool.face]
+    executed += [[tool.name, tool.face.hash] for tool in registry.tools if tool.face]
     # Where servers share a tool's name, the task's own server decides which tool is mocked or queried.
     ambiguous = any(len(registry.find(name, None)) > 1 for name in (*mocks, *setup.queried_tools))
     turns = [setup.max_turns, "loading is free"] if setup.free_loading else setup.max_turns

@@ -1,14 +1,14 @@
 """Overrides: how a user changes the tools that a model sees, without touching the server."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import ConfigDict, Field, TypeAdapter, field_validator, model_validator
 
 from scorecard import limits
-from scorecard.jsontext import dig
+from scorecard.jsontext import dig, hash_of
 from scorecard.records.fields import Entry, Name, Text, caseless
 
 EVERY_TOOL, INSTRUCTIONS = "*", "$instructions"
@@ -96,8 +96,16 @@ class ToolOverride(Entry):
     result: ResultOverride | None = None
     error: ErrorOverride | None = None
     repeats: Literal["refuse", "allow"] | None = Field(None, description="Whether a call may run twice in a row.")
+    schema_: Literal["simple", "full"] | None = Field(
+        None, alias="schema", description="'simple' shows a schema that every engine and chat template can take."
+    )
 
     _repeats = caseless("repeats")
+    _schema = caseless("schema_")
+
+    @property
+    def is_simple(self) -> bool:
+        return self.schema_ == "simple"
 
     @property
     def lookups(self) -> dict[str, Lookup]:
@@ -195,6 +203,12 @@ class ShownTool:
     renamed: dict[str, str] = field(default_factory=dict)  # by the server's name for an argument: the name shown
     withheld: tuple[str, ...] = ()  # the hidden arguments
     supplied: dict[str, Any] = field(default_factory=dict)  # what the server gets where the model gives nothing
+    full_parameters: dict[str, Any] | None = None  # what a call is checked against, where `parameters` is simplified
+
+    @property
+    def hash(self) -> str:
+        """A field that came later counts only where it is set, so that stored trials stay current."""
+        return hash_of({key: value for key, value in asdict(self).items() if value or key != "full_parameters"})
 
     @property
     def own_names(self) -> dict[str, str]:

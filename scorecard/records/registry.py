@@ -102,6 +102,7 @@ class Registry:
     instructed_by_override: bool = False  # Some of the instructions are an override's.
     servers: tuple[str, ...] = ()  # those that it was built from
     _schemas: dict[str, Schema] = field(default_factory=dict, init=False, repr=False)
+    _full_schemas: dict[str, Schema] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def is_joined(self) -> bool:
@@ -163,6 +164,14 @@ class Registry:
         if name not in self._schemas:
             self._schemas[name] = Schema(self.by_name[name].parameters)
         return self._schemas[name]
+
+    def full_schema(self, tool: Tool) -> Schema:
+        """The tool's schema in the model's terms, with every rule, even where the model is shown a simple one."""
+        if tool.face is None:
+            return self.schema(tool.name)
+        if tool.name not in self._full_schemas:
+            self._full_schemas[tool.name] = Schema(tool.face.full_parameters or tool.face.parameters)
+        return self._full_schemas[tool.name]
 
 
 def build_registry(name: str, listings: Mapping[str, Listing | None]) -> Registry:

@@ -36,7 +36,8 @@ def some_override(random):
         {"enum": ["p"]},
         {"description": "Changed."},
     ]
-    return {"arguments": {name: random.choice(changes) for name in random.sample(NAMES, random.randint(1, 3))}}
+    arguments = {name: random.choice(changes) for name in random.sample(NAMES, random.randint(1, 3))}
+    return {"arguments": arguments, "schema": random.choice(["simple", "full"])}
 
 
 def some_call(random, names):

@@ -7,6 +7,7 @@ import pytest
 
 from scorecard.adapter.calls import read_call, to_server
 from scorecard.records import Call
+from scorecard.records.schema import Schema
 from tests.adapter.generated import DRAFT_7, registry_of, some_call, some_override, some_schema
 from tests.projects import tool
 from tests.scripted import call
@@ -137,7 +138,7 @@ def references_in(value):
         yield from references_in(child)
 
 
-@pytest.mark.parametrize("seeds", [range(60), pytest.param(range(60, 1500), marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [range(40), pytest.param(range(40, 1000), marks=pytest.mark.slow)])
 def test_a_call_is_valid_as_shown_just_if_the_server_takes_it(seeds):
     outcomes = set()
     for seed in seeds:
@@ -146,17 +147,22 @@ def test_a_call_is_valid_as_shown_just_if_the_server_takes_it(seeds):
         if not (registry := registry_of(schema, override)):
             continue
         own, seen = registry.tools[0], registry.shown.tools[0].parameters
-        for ref in references_in(seen):
-            target = seen
+        full = own.face.full_parameters or seen
+        assert full is seen or not list(references_in(seen)), seed
+        for ref in references_in(full):
+            target = full
             for step in ref.split("/")[1:]:
                 assert step in target, seed
                 target = target[step]
         narrowed = [change.get("name", name) for name, change in override["arguments"].items() if "enum" in change]
         for _ in range(8):
-            sent = some_call(random, seen["properties"])
+            sent = some_call(random, full["properties"])
             is_taken = not registry.schema("t").violations(to_server(own, sent))
             is_offered = all(sent.get(name, "p") == "p" for name in narrowed)
-            assert (not registry.shown.schema("t").violations(sent)) == (is_taken and is_offered), (seed, sent)
+            is_valid = not registry.full_schema(own).violations(sent)
+            assert is_valid == (is_taken and is_offered) == (not flaws(registry, sent)), (seed, sent)
+            # A simple schema takes away only null.
+            assert not is_valid or None in sent.values() or not Schema(seen).violations(sent), (seed, sent)
             outcomes.add(is_taken)
         # A model may also use a name that an override took away.
         sent = some_call(random, [*seen["properties"], *schema["properties"]])

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from scorecard.adapter.calls import to_server
+from scorecard.adapter.calls import to_server, violations
 from scorecard.adapter.listing import apply_overrides, instructions_of
 from scorecard.adapter.misfits import fitting
 from scorecard.commands.console import say
@@ -13,7 +13,7 @@ from scorecard.errors import BadInput
 from scorecard.jsontext import dig, mapping_at
 from scorecard.project.tool_filters import ignored_filter
 from scorecard.records import ALL, Listing, Project, Registry, Tool
-from scorecard.records.overrides import ToolOverride
+from scorecard.records.overrides import ShownTool, ToolOverride
 from scorecard.records.registry import build_registry, read_listing
 from scorecard.servers.wire import Json
 from scorecard.store.lock import LOCK
@@ -67,13 +67,19 @@ class Toolset:
         return rest if text is None else greeting | {"instructions": text}
 
     def flaws(self, tool: Tool, arguments: Json) -> list[str]:
-        """What the server could not tell the model, as it knows neither the new names nor the narrower choices."""
-        changes = self._overrides[tool.server].get(tool.listed_name, ToolOverride()).arguments
-        ours = {change.name or own for own, change in changes.items() if change.name or change.enum}
-        if not (ours and tool.face):
+        """What the server could not tell the model, as it knows neither the new names nor the narrower choices.
+
+        A simple schema leaves rules out of the engine's grammar, so then every rule is checked here.
+        """
+        override = self._overrides[tool.server].get(tool.listed_name, ToolOverride())
+        ours = {change.name or own for own, change in override.arguments.items() if change.name or change.enum}
+        if not (tool.face and (ours or override.is_simple)):
             return []
-        violations = self._registry.shown.schema(tool.face.name).violations(arguments)
-        return [f"{tool.face.name}: {found.message}" for found in violations if found.argument in ours]
+        given = {name: value for name, value in arguments.items() if not _is_dropped(tool.face, name)}
+        found = violations(tool, given, self._registry)
+        # A rule about the whole call has no one argument at fault, and may name a renamed one.
+        checked = [flaw for flaw in found if override.is_simple or flaw.argument in {*ours, None}]
+        return [f"{tool.face.name}: {flaw.message}" for flaw in checked]
 
     def _take(self, server: str, entries: Sequence[Any]) -> list[str]:
         """Returns the tools that are withheld, because they might show what an override is meant to hide."""
@@ -119,12 +125,15 @@ class Toolset:
 
 
 def to_pass_on(tool: Tool, arguments: Json) -> Json:
-    """Some servers read names in any letter case, so no other spelling of a hidden argument passes either."""
     if tool.face is None:
         return arguments
-    declared, hidden = mapping_at(tool.face.parameters, "properties"), set(map(str.casefold, tool.face.withheld))
-    allowed = {name: value for name, value in arguments.items() if name in declared or name.casefold() not in hidden}
-    return to_server(tool, allowed)
+    return to_server(tool, {name: value for name, value in arguments.items() if not _is_dropped(tool.face, name)})
+
+
+def _is_dropped(face: ShownTool, name: str) -> bool:
+    """Some servers read names in any letter case, so no other spelling of a hidden argument passes either."""
+    is_taken_away = name in face.renamed or name.casefold() in map(str.casefold, face.withheld)
+    return is_taken_away and name not in mapping_at(face.parameters, "properties")
 
 
 def _as_measured(listing: Listing, measured: Listing) -> Listing:

@@ -248,3 +248,20 @@ def test_a_combination_serves_the_tools_of_its_servers(project, serve):
     client.greet()
     assert client.names() == ["ask_a", "ask_c"]
     assert "result" in client.call("ask_c") and "error" in client.call("ask_b")
+
+
+@pytest.mark.slow
+def test_a_call_is_checked_against_the_rules_that_the_shown_schema_restates_or_leaves_out(project, serve):
+    page = tool("open_page", "Open.", id="string", slug={"type": "string", "maxLength": 3})
+    page["inputSchema"]["anyOf"] = [{"required": ["id"]}, {"required": ["slug"]}]
+    overrides = {"*": {"schema": "simple"}, "twin": {"schema": "full", "arguments": {"id": {"name": "key"}}}}
+    project.servers(
+        {"overrides": {"memory": overrides}}, memory=mirror(project, "memory", [page, page | {"name": "twin"}])
+    )
+    client = serve()
+    client.greet()
+    assert ["anyOf" in entry["inputSchema"] for entry in client.ask("tools/list")["result"]["tools"]] == [False, True]
+    assert client.facts("open_page", slug="abc")["got"]["arguments"] == {"slug": "abc"}
+    assert client.facts("twin", key="7")["got"]["arguments"] == {"id": "7"}
+    assert "too long" in client.call("open_page", slug="abcd")["result"]["content"][0]["text"]
+    assert client.call("twin")["result"]["isError"]

@@ -73,3 +73,9 @@ def first_cause(error: BaseException) -> BaseException:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     return error
+
+
+def explain(error: BaseException) -> str:
+    """What a library's error says or, if it says nothing, what kind of error it is."""
+    cause = first_cause(error)
+    return str(cause) or type(cause).__name__

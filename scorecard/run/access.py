@@ -38,18 +38,16 @@ class Access:
 
     async def list_servers(self, names: Collection[str]) -> dict[str, Listing]:
         """Lists these servers side by side. A server that cannot be listed gives a Listing with an `error`."""
-        known, room = dict(self.project.saved), asyncio.Semaphore(SERVERS_AT_ONCE)
-        for name in (name for name in names if name not in known):
-            try:
-                resolve(self.project, name)
-            except BadInput as error:
-                known[name] = Listing(error=error.message, mistake=error)
+        room = asyncio.Semaphore(SERVERS_AT_ONCE)
 
         async def list_one(name: str) -> Listing:
-            if name in known:
-                return known[name]
-            async with room, aclosing(self.start(name)) as running:
-                return await running.list_tools()
+            if name in self.project.saved:
+                return self.project.saved[name]
+            try:
+                async with room, aclosing(self.start(name)) as running:
+                    return await running.list_tools()
+            except BadInput as error:
+                return Listing(error=error.message, mistake=error)
 
         return dict(zip(names, await asyncio.gather(*map(list_one, names)), strict=True))
 

@@ -1,7 +1,6 @@
 """A live MCP server. Whatever goes wrong with it is a FaultError."""
 
 import asyncio
-import logging
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,7 +9,7 @@ from mcp import Client, MCPError, types
 from mcp.shared.exceptions import ConnectionClosedError, RequestTimeoutError
 
 from scorecard import jsontext, limits
-from scorecard.errors import FaultError, first_cause
+from scorecard.errors import FaultError, explain
 from scorecard.records import Listing, Result, Server
 from scorecard.records.registry import read_listing
 from scorecard.servers.http_errors import HttpErrorWatch, most_telling
@@ -20,10 +19,6 @@ from scorecard.servers.stderr import Stderr
 from scorecard.servers.transports import ways
 
 Answer = TypeVar("Answer")
-
-# The SDK logs tracebacks, with URLs and server output in them, for faults that are reported here anyway.
-for _name in ("mcp", "client"):
-    logging.getLogger(_name).addHandler(logging.NullHandler())
 
 
 class Connection:
@@ -116,7 +111,7 @@ class Connection:
                 raise self._watch.latest from None
             if isinstance(error, TimeoutError):
                 raise FaultError(f"it did not {what} within {self._server.timeout:g} s; raise its 'timeout'") from None
-            raise FaultError(f"it did not {what}: {_cause(error)}") from None
+            raise FaultError(f"it did not {what}: {explain(error)}") from None
 
     async def _keep_open(self) -> None:
         causes: list[BaseException] = []
@@ -142,7 +137,7 @@ class Connection:
         finally:
             if causes:
                 cause = most_telling(causes)
-                self._error = f"{'it failed' if self._settled.is_set() else 'it did not start'}: {_cause(cause)}"
+                self._error = f"{'it failed' if self._settled.is_set() else 'it did not start'}: {explain(cause)}"
             self._client = None
             self._settled.set()
 
@@ -186,8 +181,3 @@ def _routing(schema: dict[str, Any]) -> dict[str, Any]:
     """All that the SDK needs of a schema: the properties, some of which it mirrors into HTTP headers."""
     found = jsontext.mapping_at(schema, "properties").items()
     return {"type": "object", "properties": {name: value for name, value in found if isinstance(value, dict)}}
-
-
-def _cause(error: BaseException) -> str:
-    error = first_cause(error)
-    return str(error) or type(error).__name__

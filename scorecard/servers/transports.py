@@ -1,6 +1,7 @@
 """The ways to reach a server, in the order in which to try them."""
 
 import json
+import logging
 import os
 import shlex
 import shutil
@@ -33,6 +34,10 @@ _INHERITED = (
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"),
     *("LANG", "TMPDIR", "XDG_CACHE_HOME", "UV_CACHE_DIR"),
 )
+
+# The SDK logs tracebacks for faults that we report anyway. They hold server output and URLs, which may hold secrets.
+for _name in ("mcp", "client"):
+    logging.getLogger(_name).addHandler(logging.NullHandler())
 
 
 def ways(server: Server, root: Path, log: TextIO, watch: HttpErrorWatch) -> list[Way]:

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -14,7 +13,7 @@ from mcp.shared import inbound
 from mcp.shared.exceptions import SessionNotFoundError
 from mcp.shared.message import ClientMessageMetadata, SessionMessage
 
-from scorecard.errors import FaultError, first_cause
+from scorecard.errors import FaultError, explain
 from scorecard.jsontext import dig, mapping_at
 from scorecard.records import Server
 from scorecard.servers.http_errors import HttpErrorWatch
@@ -22,9 +21,6 @@ from scorecard.servers.transports import ways
 
 Json = dict[str, Any]
 Listener = Callable[["Wire", Json], None]  # It gets the server's own requests and notifications.
-
-# The SDK logs tracebacks with URLs in them, and a URL may hold a secret.
-logging.getLogger("mcp").addHandler(logging.NullHandler())
 
 
 class RpcError(FaultError):
@@ -106,10 +102,7 @@ class Wire:
                     self.is_open = False
                     writing.cancel()
         except Exception as error:
-            cause = first_cause(error)
-            self._cause = self._watch.latest or FaultError(
-                f"the connection failed: {str(cause) or type(cause).__name__}"
-            )
+            self._cause = self._watch.latest or FaultError(f"the connection failed: {explain(error)}")
         self.is_open = False
 
     async def _write(self, writer: Any) -> None:

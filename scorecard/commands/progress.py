@@ -5,7 +5,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Self
+from contextlib import AbstractContextManager
 
 from rich import console, progress
 
@@ -19,7 +19,7 @@ from scorecard.text import count
 QUIET_SECONDS = 20
 
 
-class Progress:
+class Progress(AbstractContextManager["Progress"]):
     def __init__(self, cell_finished: Callable[[], None] = lambda: None, *, in_batches: bool = False) -> None:
         """Work that comes `in_batches` has no known end, so no line says that a cell is done."""
         self._in_batches = in_batches
@@ -33,9 +33,6 @@ class Progress:
     @property
     def trials(self) -> list[Trial]:
         return [trial for _, trial in self.by_case]
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         if self._bar:

@@ -1,5 +1,6 @@
 """Field types shared by the records that users write."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, field_validator, model_validator
@@ -38,11 +39,9 @@ def _not_blank(text: str) -> str:
     return text.strip()
 
 
-def caseless(*fields: str) -> Any:
-    """A validator that lower-cases these fields, whose values are keywords."""
-    return field_validator(*fields, mode="before")(
-        lambda value: value.strip().lower() if isinstance(value, str) else value
-    )
+def caseless(field: str, case: Callable[[str], str] = str.lower) -> Any:
+    """A validator for a field whose values are keywords. It puts them into the letter case that the field has."""
+    return field_validator(field, mode="before")(lambda value: case(value.strip()) if isinstance(value, str) else value)
 
 
 Item = TypeVar("Item")

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from scorecard.records.fields import Entry, Name, Text, Texts, caseless
 
@@ -18,10 +18,7 @@ class Local(Entry):
     context: int = Field(8192, ge=128, description="The window of each request, in tokens.")
     slots: int | None = Field(None, ge=1, le=64, description="Requests served at once. Default: up to 4, by memory.")
 
-    @field_validator("quantization", mode="before")
-    @classmethod
-    def _in_capitals(cls, value: Any) -> Any:
-        return value.strip().upper() if isinstance(value, str) else value
+    _quantization = caseless("quantization", str.upper)
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:

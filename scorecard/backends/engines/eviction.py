@@ -28,33 +28,29 @@ async def unload(http: httpx.AsyncClient, base_url: str, model_id: str, engine: 
 
     match engine.name:
         case "ollama":
-            return await post("/api/chat", model=model_id, messages=[], keep_alive=0) and await _wait(
-                partial(read, "/api/ps"), lambda listing: ollama_entry(listing, model_id) is not None
-            )
+            accepted = await post("/api/chat", model=model_id, messages=[], keep_alive=0)
+            return accepted and await _wait(partial(read, "/api/ps"), ollama_entry, model_id)
         case "llama.cpp" if dig(await read("/props"), "role") == "router":
-            return await post("/models/unload", model=model_id) and await _wait(
-                partial(read, "/models"), partial(_router_holds, model_id)
-            )
+            accepted = await post("/models/unload", model=model_id)
+            return accepted and await _wait(partial(read, "/models"), _router_holds, model_id)
         case "lmstudio":
             listing = partial(read, "/api/v1/models")
             for instance in lmstudio_instances(await listing(), model_id)[:16]:
                 if not await post("/api/v1/models/unload", instance_id=instance.get("id")):
                     return False
-            return await _wait(listing, lambda models: bool(lmstudio_instances(models, model_id)))
+            return await _wait(listing, lmstudio_instances, model_id)
     return False
 
 
-def _router_holds(model_id: str, listing: Any) -> bool:
-    return any(
-        entry.get("id") == model_id and dig(entry, "status", "value") != "unloaded"
-        for entry in entries(listing, "data")
-    )
+def _router_holds(listing: Any, model_id: str) -> bool:
+    own = (entry for entry in entries(listing, "data") if entry.get("id") == model_id)
+    return any(dig(entry, "status", "value") != "unloaded" for entry in own)
 
 
-async def _wait(listing: Callable[[], Awaitable[Any]], holds: Callable[[Any], bool]) -> bool:
+async def _wait(listing: Callable[[], Awaitable[Any]], holds: Callable[[Any, str], object], model_id: str) -> bool:
     try:
         async with asyncio.timeout(PATIENCE):
-            while holds(answer := await listing()):
+            while holds(answer := await listing(), model_id):
                 await asyncio.sleep(POLL_INTERVAL)
     except TimeoutError:
         return False

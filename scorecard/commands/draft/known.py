@@ -3,7 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import aclosing
+from operator import itemgetter
 from typing import Any
+
+from more_itertools import map_reduce
 
 from scorecard.commands.draft.arguments import key_of
 from scorecard.commands.draft.choosing import Pools
@@ -64,9 +67,5 @@ def _leaves(value: Any, tool: Tool, *names: str) -> Iterator[tuple[str, Any]]:
 
 
 def _pooled(found: Iterable[tuple[str, Any]]) -> Pools:
-    pools: Pools = {}
-    for key, value in found:
-        pool = pools.setdefault(key, [])
-        if value not in pool and len(pool) < MOST_VALUES:
-            pool.append(value)
-    return pools
+    by_key = map_reduce(found, itemgetter(0), itemgetter(1))
+    return {key: list(dict.fromkeys(values))[:MOST_VALUES] for key, values in by_key.items()}

@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from more_itertools import map_reduce
+
 from scorecard.commands.draft.vocabulary import Kind, singular
 from scorecard.text import fold, spoken
 
@@ -94,10 +96,8 @@ class Value:
 
 def twins(values: Sequence[Value]) -> list[list[Value]]:
     """Each group of values that have one kind and stand in different arguments of one object."""
-    groups: dict[tuple[Address, Kind], list[Value]] = {}
-    for value in values:
-        if isinstance(value.address[-1], str) and value.kind.style != "unsaid":
-            groups.setdefault((value.address[:-1], value.kind), []).append(value)
+    named = (value for value in values if isinstance(value.address[-1], str) and value.kind.style != "unsaid")
+    groups = map_reduce(named, lambda value: (value.address[:-1], value.kind))
     return [group for group in groups.values() if len(group) > 1]
 
 
@@ -133,6 +133,6 @@ def _nest(
 ) -> Any:
     if values and len(values[0].address) == depth:
         return leaf(values[0])
-    steps = dict.fromkeys(value.address[depth] for value in values)
-    parts = {step: _nest([v for v in values if v.address[depth] == step], depth + 1, leaf, join) for step in steps}
+    steps = map_reduce(values, lambda value: value.address[depth])
+    parts = {step: _nest(beneath, depth + 1, leaf, join) for step, beneath in steps.items()}
     return join(list(parts.values()), values) if any(isinstance(step, int) for step in steps) else parts

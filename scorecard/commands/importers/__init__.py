@@ -14,7 +14,6 @@ from scorecard.commands.importers import bfcl, log, qa, triggers
 from scorecard.errors import BadInput, Place, unknown
 from scorecard.plan import Plan
 from scorecard.project.files import read_bytes, shown_path
-from scorecard.project.load import find_config
 from scorecard.project.write import render_tasks
 from scorecard.run.open_project import open_plan
 from scorecard.text import count
@@ -89,7 +88,7 @@ def import_log(file: Path, server: str | None, out: Path | None) -> None:
 def _plan_if_any(server: str | None) -> Plan | None:
     """Tasks may be imported before there is a project. A project that exists has to have the server."""
     try:
-        config = find_config(click.get_current_context().obj)
+        config = options.given_config()
     except BadInput:
         return None
     plan = open_plan(config, say)

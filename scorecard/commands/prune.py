@@ -48,9 +48,8 @@ def command(dry_run: bool) -> None:
     if gone := sorted(store.index.tags_measured - in_use):
         say(f"This includes the results of {listed(gone)}, which {project.settings.models} no longer names.")
     megabytes = sum(cut.saving for cut in cuts) / 1e6
-    amount = (
-        f"{count(dropped, 'trial')} ({megabytes:,.1f} MB) from {count(sum(cut.saving > 0 for cut in cuts), 'journal')}"
-    )
+    journals = sum(cut.saving > 0 for cut in cuts)
+    amount = f"{count(dropped, 'trial')} ({megabytes:,.1f} MB) from {count(journals, 'journal')}"
     if not dry_run:
         say("Grading the history of each cell, to keep its figures. For a year of merges, this takes minutes.")
         at = store.stamp()

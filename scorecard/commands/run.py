@@ -62,9 +62,8 @@ def command(
         plan = Plan(replace(project, settings=project.settings.model_copy(update={"runs": runs})), plan.listings)
     model = model or options.the_only("--model", (model.tag for model in project.contenders))
     server = server or options.the_only("--server", (c for task in project.tasks for c in project.columns_of(task)))
-    sweep = complete(
-        Sweep.prepare(plan, store, Access(project, say, base_url), Selection((model,), (server,), only, tasks=tasks))
-    )
+    selection = Selection((model,), (server,), only, tasks=tasks)
+    sweep = complete(Sweep.prepare(plan, store, Access(project, say, base_url), selection))
     complete(sweep.measure(_TaskByTask(sweep, say if as_json else show)), "the model")
     card = sweep.tally.scorecard(sweep.cases)
     show_json(summarise(card, store.date)) if as_json else show("\n" + render_matrices(card))

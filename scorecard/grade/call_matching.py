@@ -111,9 +111,8 @@ def _stray_misses(strays: Sequence[Attempt], unmet: Sequence[list[str]], *, expe
         elif any(stray.name in tools for tools in unmet):
             yield Miss("wrong_tool", f"{name} was called out of order", stray.name)
         elif instead_of:
-            yield Miss(
-                "wrong_tool", f"expected {' or '.join(unmet[position])}, got {name}", instead_of, called=stray.name
-            )
+            wanted = " or ".join(unmet[position])
+            yield Miss("wrong_tool", f"expected {wanted}, got {name}", instead_of, called=stray.name)
         elif expects_calls:
             yield Miss("extra_call", f"also called {name}", called=stray.name)
 

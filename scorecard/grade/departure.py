@@ -28,7 +28,6 @@ def _difference(wanted: ExpectedCall | None, attempt: Attempt | None, evidence: 
     if attempt.arguments is None:
         return f"its arguments for {called} cannot be read"
     shape = evidence.registry.schema(attempt.name).shape
-    others = [
-        shorten(name, 40) for name in mismatches({**wanted.args, "$closed": True}, attempt.arguments, shape) if name
-    ]
+    differing = mismatches({**wanted.args, "$closed": True}, attempt.arguments, shape)
+    others = [shorten(name, 40) for name in differing if name]
     return f"it called {called} with other arguments ({listed(others)})" if others else None

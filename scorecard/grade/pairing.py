@@ -11,17 +11,13 @@ def pair(left: int, right: int, fits: Callable[[int, int], bool]) -> dict[int, i
     for start in range(left):
         # Search breadth-first for a free partner, moving earlier pairs along the way to it.
         reached_from: dict[int, int] = {}
-        queue = [start]
-        free = None
-        while queue and free is None:
-            i = queue.pop(0)
-            for j in options[i]:
-                if j not in reached_from:
-                    reached_from[j] = i
-                    if j not in owner:
-                        free = j
-                        break
-                    queue.append(owner[j])
+        queue, free = [start], None
+        for i in queue:  # It grows as the search goes on.
+            new = [j for j in options[i] if j not in reached_from]
+            reached_from |= dict.fromkeys(new, i)
+            if (free := next((j for j in new if j not in owner), None)) is not None:
+                break
+            queue += (owner[j] for j in new)
         while free is not None:
             i = owner[free] = reached_from[free]
             partner[i], free = free, partner.get(i)

@@ -13,7 +13,6 @@ def names_tool(prompt: str, tool_name: str) -> bool:
     """
     name, text = re.escape(fold(tool_name)), fold(prompt)
     if tool_name.isalpha() and (tool_name.istitle() or tool_name.islower() or tool_name.isupper()):
-        return (
-            re.search(rf"`{name}`|\b{name}\(|\b{name}['\"]? (tool|function)\b|\btool ['\"]?{name}\b", text) is not None
-        )
+        as_code, called_a_tool = rf"`{name}`|\b{name}\(", rf"\b{name}['\"]? (tool|function)\b|\btool ['\"]?{name}\b"
+        return re.search(f"{as_code}|{called_a_tool}", text) is not None
     return re.search(rf"(?<![\w-]){name}(?![\w-])", text) is not None

@@ -123,16 +123,9 @@ def list_cases(project: Project, registries: Mapping[str, Registry]) -> list[Cas
                 continue
             setup = _for_model(setup, model)
             system = project.system_prompt(model, task)
+            parts = [identity, prompt, registry.hash, skill, instructions, setup]
             # A part that a case lacks stays out of its fingerprint, so adding a kind of part makes no trial stale.
-            parts = [
-                identity,
-                prompt,
-                registry.hash,
-                skill,
-                instructions,
-                setup,
-                *([hash_of(system)] if system else []),
-            ]
+            parts += [hash_of(system)] if system else []
             inputs = replace(Inputs(*parts), launch=_hash_launches(task, registry, project))
             cases.append(Case(model, registry, task, id, control, inputs, hash_of(parts), system))
     return cases
@@ -191,9 +184,8 @@ def _pose(
     for task in tasks:
         registry = registry_for(task, column, registries)
         id = f"{task.home}/{task.id}" if uses[task.id, task.scenario] > 1 and task.server else task.id
-        prompt = hash_of(
-            [task.setup.history, task.prompt, task.setup.images, *(step.prompt for step in task.steps[1:])]
-        )
+        later_prompts = [step.prompt for step in task.steps[1:]]
+        prompt = hash_of([task.setup.history, task.prompt, task.setup.images, *later_prompts])
         skill = _hash_skill(task)
         instructions = hash_of(registry.instructions) if registry.instructions else ""
         later_turns = _hash_later_turns(task, registry, project)

@@ -3,7 +3,7 @@
 import json
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field
@@ -136,19 +136,14 @@ class Transcript:
         """Each of the user's messages with what followed it. The first message is the trial's prompt, given as None."""
         if not self.follow_ups:
             return [(None, self)]
-        starts = [(None, 0), *((follow_up.prompt, follow_up.after) for follow_up in self.follow_ups)]
-        ends = [*(start for _, start in starts[1:]), len(self.turns)]
-        return [
-            (
-                prompt,
-                Transcript(
-                    self.turns[start : ends[step]],
-                    self.fault if step == len(self.follow_ups) else None,
-                    tuple(observation for observation in self.state if observation.step == step),
-                ),
-            )
-            for step, (prompt, start) in enumerate(starts)
-        ]
+        prompts = [None, *(follow_up.prompt for follow_up in self.follow_ups)]
+        bounds = [0, *(follow_up.after for follow_up in self.follow_ups), len(self.turns)]
+        steps = []
+        for step, (start, end) in enumerate(pairwise(bounds)):
+            fault = self.fault if step == len(self.follow_ups) else None
+            state = tuple(observation for observation in self.state if observation.step == step)
+            steps.append((prompts[step], Transcript(self.turns[start:end], fault, state)))
+        return steps
 
     @property
     def repeated_call(self) -> Call | None:

@@ -26,15 +26,11 @@ TASKS_AT_ONCE = 4
 async def lint(tally: Tally, access: Access) -> tuple[Plan, list[Defect]]:
     """The plan with the servers' current tools, and every finding, the gravest first."""
     project, fresh = access.project, await access.list_servers(access.project.live_servers)
-    defects = [
-        Defect(
-            "lock_used" if tally.plan.is_listed(name) else "server_unlisted",
-            f"It could not be listed: {error.rstrip('.')}.",
-            name,
-        )
-        for name, listing in fresh.items()
-        if (error := listing.error_to_show)
-    ]
+    defects = []
+    for name, listing in fresh.items():
+        if error := listing.error_to_show:
+            code = "lock_used" if tally.plan.is_listed(name) else "server_unlisted"
+            defects.append(Defect(code, f"It could not be listed: {error.rstrip('.')}.", name))
     plan = tally.plan.with_listings(fresh)
     windows = _windows(plan, tally.counting)
     defects += [defect for registry in plan.registries.values() for defect in lint_registry(registry.shown, windows)]

@@ -105,9 +105,8 @@ class Sweep:
 
         async def model_by_model(jobs: list[Job]) -> None:
             for queue in map_reduce(jobs, lambda job: job.case.model.tag).values():
-                await Measurement(queue[0].case.model, self.access, self.store, watcher).run(
-                    machines, queue, concurrency
-                )
+                measurement = Measurement(queue[0].case.model, self.access, self.store, watcher)
+                await measurement.run(machines, queue, concurrency)
 
         watcher.expect(jobs)
         machine_of = {tag: address.machine for tag, address in machines.addresses.items()}

@@ -24,9 +24,8 @@ def tracks_journals(project: Project) -> bool:
 
 
 def repository_of(folder: Path) -> Path | None:
-    return next(
-        (parent for parent in (folder.resolve(), *folder.resolve().parents) if (parent / ".git").exists()), None
-    )
+    folder = folder.resolve()
+    return next((parent for parent in (folder, *folder.parents) if (parent / ".git").exists()), None)
 
 
 def commit_of(ref: str, folder: Path) -> str | None:
@@ -37,9 +36,8 @@ def first_parents(ref: str, folder: Path, most: int) -> list[str]:
     """The commit and those before it, as far as this clone has them. There are none outside a repository."""
     if repository_of(folder) is None:
         return []
-    return git(
-        folder, "rev-list", "--first-parent", f"--max-count={most}", "--end-of-options", ref, "--"
-    ).stdout.split()
+    log = git(folder, "rev-list", "--first-parent", f"--max-count={most}", "--end-of-options", ref, "--")
+    return log.stdout.split()
 
 
 @contextmanager

@@ -40,17 +40,15 @@ def read_lock(path: Path) -> dict[str, Listing]:
 
 
 def render_lock(listings: Mapping[str, Listing]) -> bytes:
-    servers = {
-        name: {"error": listing.error}
-        if listing.error
-        else {
-            **({"instructions": listing.instructions} if listing.instructions else {}),
-            **({"skipped": listing.skipped} if listing.skipped else {}),
-            "tools": listing.tools,
-        }
-        for name, listing in sorted(listings.items())
-    }
+    servers = {name: _entry(listing) for name, listing in sorted(listings.items())}
     return (json.dumps({"format": FORMAT, "servers": servers}, indent=2, ensure_ascii=False) + "\n").encode()
+
+
+def _entry(listing: Listing) -> dict[str, object]:
+    if listing.error:
+        return {"error": listing.error}
+    optional = {"instructions": listing.instructions, "skipped": listing.skipped}
+    return {key: value for key, value in optional.items() if value} | {"tools": listing.tools}
 
 
 def write_lock(plan: Plan) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from statistics import fmean
 from typing import Any
 
-from scorecard.commands.diff.falls import LEAST_FALL, CellShift, Shift, any_regressed
+from scorecard.commands.diff.falls import LEAST_FALL, CellShift, any_regressed
 from scorecard.report.escape import line
 from scorecard.report.figures import percent
 from scorecard.report.terminal import columns
@@ -47,12 +47,9 @@ def _details(key: str, cell: CellShift) -> Iterator[str]:
         yield line(f"{key} gave no probabilities: {cell.problem.rstrip('.')}.")
     elif fallen := sorted((s for s in cell.shifts if s.fall >= LEAST_FALL), key=lambda shift: -shift.fall):
         yield line(f"The largest falls in {key}")
-        yield from map(_fall, fallen[:WORST_TASKS])
+        for case, before, after in fallen[:WORST_TASKS]:
+            yield "  " + line(f"{case.id}: {percent(before)} → {percent(after)}")
     yield from (line(f"{id} is left out of {key}: {why.rstrip('.')}.") for id, why in cell.left_out.items())
-
-
-def _fall(shift: Shift) -> str:
-    return "  " + line(f"{shift.case.id}: {percent(shift.before)} → {percent(shift.after)}")
 
 
 def _meaning(cells: Mapping[str, CellShift]) -> str:

@@ -123,9 +123,8 @@ class _FailedStep:
         if name is None:
             return replace(mistake, habit="wrong_value" if miss.code == "wrong_argument" else "wrong_outcome")
         shape = schema.shape.child(name)
-        expected = [
-            call.args[name] for call in expected_calls(self._step) if self._is(tool, call) and name in call.args
-        ]
+        calls = (call for call in expected_calls(self._step) if self._is(tool, call))
+        expected = [call.args[name] for call in calls if name in call.args]
         for attempt in attempts:
             value = (attempt.arguments or {}).get(name, ABSENT)
             is_invalid = any(flaw.argument == name for flaw in attempt.flaws)

@@ -19,7 +19,7 @@ ACTIVATE, READ = "activate_skill", "read_skill_file"
 SKILLS = "(skills)"  # This stands where a tool has its server's name.
 MOST_FILES_LISTED = 100
 
-_OPENING = (
+_INTRODUCTION = (
     "You have skills, which hold instructions for particular kinds of request. When a request matches the "
     f"description of a skill, call {ACTIVATE} with that skill's name to load its instructions."
 )
@@ -43,7 +43,7 @@ class Catalog:
             f"<description>{escape(skill.description, quote=False)}</description>\n</skill>\n"
             for name, skill in self.listed.items()
         )
-        return f"{_OPENING}\n\n<available_skills>\n{entries}</available_skills>" if entries else None
+        return f"{_INTRODUCTION}\n\n<available_skills>\n{entries}</available_skills>" if entries else None
 
     @cached_property
     def hash(self) -> str:

@@ -118,7 +118,7 @@ class Running:
         return map_strings(value, lambda text: text.replace(TRIAL_DIR, str(self.folder.path)))
 
     async def _stderr_tail(self) -> str:
-        """They are only shown and never stored, because stderr may hold secrets that no setting names."""
+        """It is only shown and never stored, because stderr may hold secrets that no setting names."""
         return self._scrub(await self._connection.stderr.last_line())
 
     def _scrub(self, text: str) -> str:

@@ -39,7 +39,7 @@ class Copy:
             servers = given.get("servers")
             if (committed := self._committed_servers(servers, config, head)) != servers:
                 config.write_text(dump(given | {"servers": committed}), encoding="utf-8")
-        self._borrow(head.results.resolve())
+        self._link_untracked(head.results.resolve())
 
     def _committed_servers(self, servers: Any, config: Path, head: Project) -> Any:
         """The lock stands in for a client config or a saved tool list. No server of the copy is ever started."""
@@ -67,7 +67,7 @@ class Copy:
                 server["watch"] = config.name
         return server
 
-    def _borrow(self, results: Path) -> None:
+    def _link_untracked(self, results: Path) -> None:
         """Links in the ignored files and unfetched submodules, among which may be tasks, skills, images and weights."""
         for name in (*ignored(self.repository), *submodules(self.repository)):
             source, link = self.repository / name, self.root / name

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from scorecard.commands.ci.context import Context
 from scorecard.commands.ci.github import Forbidden
-from scorecard.commands.ci.remote import Refused
+from scorecard.commands.ci.remote import GitFailed
 from scorecard.commands.ci.render import BODY_BYTES, cut, render_notes
 from scorecard.commands.ci.restore import results_folder
 from scorecard.commands.ci.spool import copy_journals, drop_published, unlinked_journals
@@ -62,7 +62,7 @@ class Publisher:
             time.sleep(pause)
             try:
                 delivery = self._attempt(direct=direct)
-            except Refused as error:
+            except GitFailed as error:
                 say(f"Not published: {error}")
             else:
                 drop_published(context.spool, self._gathered)
@@ -100,7 +100,7 @@ class Publisher:
         if not changes:
             say(f"Nothing to publish: {context.branch} is up to date.")
             if earlier:  # Everything on the results branch has been merged or is outdated.
-                with suppress(Refused):
+                with suppress(GitFailed):
                     remote.push(None, context.results_branch, replacing=earlier)
         elif not direct and earlier and remote.changes(earlier) == changes:
             say(f"Nothing to publish: {context.results_branch} is up to date.")

@@ -15,8 +15,8 @@ _IDENTITY = {
 }
 
 
-class Refused(BadInput):
-    """A git command failed."""
+class GitFailed(BadInput):
+    """A git command exited with an error, as when a push is rejected."""
 
 
 class Remote:
@@ -59,7 +59,7 @@ class Remote:
         return self._git("diff-tree", "-r", "--no-commit-id", "-m", commit)
 
     def push(self, commit: str | None, branch: str, *, replacing: str | None) -> None:
-        """Raises Refused unless the branch still stands at `replacing`. None stands for no branch."""
+        """Raises GitFailed unless the branch still stands at `replacing`. None stands for no branch."""
         ref = f"refs/heads/{branch}"
         lease = f"--force-with-lease={ref}:{replacing or ''}"
         self._git("push", "--no-follow-tags", lease, self._url, f"{commit or ''}:{ref}", **self._login)
@@ -69,5 +69,5 @@ class Remote:
         settings = ("core.hooksPath=/dev/null", "core.fsmonitor=false", "core.sparseCheckout=false", "gc.auto=0")
         done = git(self._checkout, *(word for setting in settings for word in ("-c", setting)), *arguments, **options)
         if done.returncode:
-            raise Refused(f"git said: {self._secrets.hide(done.stderr.strip())}")
+            raise GitFailed(f"git said: {self._secrets.hide(done.stderr.strip())}")
         return done.stdout.strip()

@@ -7,6 +7,9 @@ import pytest
 
 from scorecard.cli import main
 from scorecard.commands.init.scaffold import AGENT_SKILL
+from scorecard.project.document import read_yaml
+from scorecard.project.load import load_project
+from scorecard.records.overrides import as_overrides
 from tests.projects import tool
 from tests.test_docs import blocks, parse, prose
 
@@ -54,6 +57,17 @@ def test_lint_has_nothing_against_the_skill_or_its_examples(contacts):
     contacts.edit("scenarios/contacts/tasks.yaml", "answer: Ewan is on 555-0142.", "answer: No idea.")
     codes = {finding["code"] for finding in contacts.json("lint", exit=1)["findings"]}
     assert codes >= {"invalid_skill_name", "reference_fails"}
+
+
+def test_the_jobs_and_the_candidates_of_the_skill_are_well_formed(contacts):
+    contacts.servers(contacts={"command": "unused", "execute": True, "fixture": ".agents"})
+    contacts.write("scenarios/contacts/jobs.yaml", "".join(blocks(AGENT_SKILL, "yml")))
+    jobs = load_project(contacts.root / "scorecard.yaml").tasks
+    assert len(jobs) == 2 and all(job.setup.executes and job.reference for job in jobs)
+
+    [text] = re.findall(r"^   ```\n(.*?)^   ```", AGENT_SKILL.read_text(encoding="utf-8"), re.M | re.S)
+    *_, boldest = map(as_overrides, read_yaml(contacts.write("candidates.yaml", text)).value)
+    assert boldest["contacts"].for_tool("find_contacts").follow.tool == "get_contact"
 
 
 def test_every_command_that_the_skill_names_exists():

@@ -293,6 +293,15 @@ def test_an_outage_costs_only_its_own_task(committed, model):
     assert "t0 is left out of m::weather" in committed.run("diff", "--probabilities", exit=1).stdout
 
 
+@pytest.mark.slow
+def test_a_task_that_the_template_refuses_costs_only_itself(committed, model):
+    refusal = error(500, "Jinja Exception: One call only!")
+    model.script = lambda body: refusal if prompt_of(body) == "Rain 0?" else whole(hesitant(body))
+    make_sure(committed, 60)
+    cell = asked(committed, exit=1)["m::weather"]
+    assert (len(cell["tasks"]), list(cell["left_out"])) == (7, ["t0"])
+
+
 def test_an_engine_that_is_down_is_given_up(committed, model):
     model.script = error(503, f"{model.url} is down")
     make_sure(committed, 60)

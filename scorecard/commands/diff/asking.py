@@ -13,7 +13,7 @@ from scorecard.commands.progress import Progress
 from scorecard.errors import FaultError
 from scorecard.plan.cases import Case
 from scorecard.plan.request import for_chances, request
-from scorecard.records import Turn
+from scorecard.records import Fault, Turn
 from scorecard.run.access import Access
 from scorecard.run.asker import Asker
 from scorecard.run.breaker import Breaker
@@ -73,12 +73,14 @@ class _ChanceReader:
 
     @contextmanager
     def _noting_failure(self, case: Case) -> Iterator[None]:
-        """An outage costs only its own task. Any other fault may come of the edit, so the rest would mislead."""
+        """An outage or a refusal of its messages costs one task. After any other fault, the rest would mislead."""
         try:
             yield
         except FaultError as failure:
             self._failures[case] = self._access.scrub(failure)
-            if failure.code != "outage":
+            if Fault.of(failure).leaves_task_out:
+                return
+            if failure.code != "outage":  # The edit may have caused it.
                 raise NoProbabilities(self._failures[case]) from None
             self._breaker.failed(case.fingerprint, failure)
             if self._breaker.gave_up:

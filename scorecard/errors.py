@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime
 from difflib import get_close_matches
 from typing import Literal
 
 # Why a transcript ends early. The package `faults` decides which code applies.
 # A trial that ends in a `SetupCode` is never scored. A `LeftOutCode` concerns one task, and would only recur, so that
 # task is left out of its cell's figure and is not sent again.
-LeftOutCode = Literal["template_refusal"]
+LeftOutCode = Literal["template_refusal", "always_fails"]
 SetupCode = Literal["outage", "context_overflow", "schema_rejected", "no_parser", "default_cap", LeftOutCode]
 MissCode = Literal["malformed_call", "cut_off", "token_limit", "forbidden_call", "hidden_tool"]
 FaultCode = Literal[SetupCode, MissCode]
@@ -23,6 +24,14 @@ class Place:
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}"
+
+
+@dataclass(frozen=True, slots=True)
+class SoundRun:
+    """A time in which an engine answered every request, from its first reply to its last."""
+
+    seconds: int
+    ended: datetime
 
 
 class BadInput(Exception):
@@ -42,16 +51,19 @@ class FaultError(Exception):
         message: str,
         code: FaultCode = "outage",
         *,
-        retry: Literal["yes", "once", "loading", "no", "hopeless"] = "no",
+        retry: Literal["yes", "busy", "once", "loading", "no", "hopeless"] = "no",
         retry_after: float | None = None,
         tools_unsupported: bool = False,
     ) -> None:
-        """`retry` is `hopeless` when no request to this model can succeed, as with a wrong key."""
+        """`retry` is `busy` under a rate limit or too much load, and `hopeless` when no request can ever succeed."""
         super().__init__(message)
         self.code = code
         self.retry = retry
         self.retry_after = retry_after
         self.tools_unsupported = tools_unsupported
+        # A sweep adds these facts, which `Fault` describes.
+        self.recurred = False
+        self.sound_run: SoundRun | None = None
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

@@ -10,7 +10,9 @@ def as_ollama(model, digests, window=4096):
         loaded.add(body["model"])
         return script(body) if callable(script) else script
 
-    def unload(body):
+    def native_chat(body):
+        if body["messages"]:
+            return {"done": True}
         log.append(f"unload {body['model']}")
         loaded.discard(body["model"])
         return {"done": True}
@@ -24,6 +26,6 @@ def as_ollama(model, digests, window=4096):
         "/api/version": {"version": "0.24.0"},
         "/api/tags": lambda _: entries(digests),
         "/api/ps": lambda _: entries(loaded),
-        "/api/chat": unload,
+        "/api/chat": native_chat,
     }
     return log

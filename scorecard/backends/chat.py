@@ -11,15 +11,14 @@ import httpx
 
 from scorecard.backends.embedded import Slots
 from scorecard.backends.engines import inspect_engine, was_cut
-from scorecard.backends.engines.native import ask, native_request
+from scorecard.backends.ollama import Ollama
 from scorecard.backends.parameters import name_refused_parameters
 from scorecard.backends.retry import Retries
 from scorecard.backends.stream import Assembler, read_reply
 from scorecard.errors import FaultError
-from scorecard.faults.endpoint_errors import BrokenOff
-from scorecard.faults.ollama_errors import dropped_call, read_ollama_error
+from scorecard.faults.ollama_errors import dropped_call
 from scorecard.jsontext import dump, hash_of, map_strings, whole_characters
-from scorecard.plan.request import for_one_token
+from scorecard.plan.request import GREETING, for_one_token
 from scorecard.records import Engine, Model, Turn
 from scorecard.secrets import Secrets
 from scorecard.text import mentions, shorten
@@ -39,6 +38,7 @@ class Endpoint:
         self.engine = engine
         self._connect = connect
         self._http = connect()  # for questions about the engine
+        self.ollama = Ollama(model, self._http, base_url)  # It is used only if that is the engine.
         # Each chat request has a client to itself. A shared client polls all its connections twice a request,
         # which at 64 slots nearly doubles the CPU of a trial.
         self._clients: list[httpx.AsyncClient] = []
@@ -67,6 +67,8 @@ class Endpoint:
                 return self._without_secrets(turn, body)
 
     async def aclose(self) -> None:
+        for shared in filter(None, (self._inspection, *self._culprits.values())):
+            shared.cancel()  # It is still running if every trial that waited for it ran out of time.
         for http in (self._http, *self._clients):
             await http.aclose()
 
@@ -103,26 +105,17 @@ class Endpoint:
 
     async def _attempt(self, body: dict[str, Any], previous: Turn | None) -> Turn:
         """One request. It raises FaultError also where an ordinary-looking reply hides a fault."""
+        on_ollama = self.engine.name == "ollama"
         try:
-            turn = await self._request(body)
+            turn = await (self.ollama.reply(body, self._request) if on_ollama else self._request(body))
         except FaultError as failure:
-            if self.engine.name != "ollama":
-                raise
-            blamed = await self._ollama_error(failure, body)
-            if blamed.code in ("malformed_call", "cut_off"):
+            if on_ollama and failure.code in ("malformed_call", "cut_off"):
                 await self._check_prompt(body, None, previous)
-            raise blamed from None
+            raise
         await self._check_prompt(body, turn.usage.prompt, previous)
-        if self.engine.name == "ollama" and "tools" in body and (dropped := dropped_call(turn)):
+        if on_ollama and "tools" in body and (dropped := dropped_call(turn)):
             raise dropped
         return turn
-
-    async def _ollama_error(self, failure: FaultError, body: dict[str, Any]) -> FaultError:
-        """A stream that broke off costs a second request, because only /api/chat says why."""
-        if not isinstance(failure, BrokenOff):
-            return read_ollama_error(failure)
-        native = await ask(self._http, self._base_url, "/api/chat", native_request(body), timeout=self.model.timeout)
-        return read_ollama_error(failure, *native)
 
     async def _check_prompt(self, body: dict[str, Any], tokens: int | None, previous: Turn | None) -> None:
         """Raises FaultError if the model saw only a part of the prompt."""
@@ -143,6 +136,8 @@ class Endpoint:
         failure = name_refused_parameters(failure, self.model)
         message = shorten(self._secrets.scrub(whole_characters(str(failure))), 400)
         if failure.code == "schema_rejected" and not failure.tools_unsupported and "tools" in body:
+            if not await self._rejects(body | {"messages": GREETING}):
+                return FaultError(message)  # The engine takes the same tools with other messages.
             key = hash_of(body["tools"])
             if key not in self._culprits:
                 self._culprits[key] = asyncio.create_task(self._find_culprit(str(failure), body))
@@ -151,15 +146,18 @@ class Endpoint:
         failure.args = (message,)
         return failure
 
+    async def _rejects(self, body: dict[str, Any]) -> bool:
+        try:
+            await self._request(for_one_token(body))
+        except FaultError as failure:
+            return failure.code == "schema_rejected"
+        return False
+
     async def _find_culprit(self, said: str, body: dict[str, Any]) -> str | None:
         """The tool that the engine rejects. Most errors name no tool, and then it is found by halving the list."""
 
         async def is_rejected(tools: list[Any]) -> bool:
-            try:
-                await self._request(for_one_token(body | {"tools": tools}))
-            except FaultError as failure:
-                return failure.code == "schema_rejected"
-            return False
+            return await self._rejects(body | {"tools": tools})
 
         tools: list[Any] = body["tools"]
         named = [tool for tool in tools if any(f"{q}{tool['function']['name']}{q}" in said for q in "'\"`")]

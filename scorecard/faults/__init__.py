@@ -7,6 +7,7 @@ given its code as it arrives, by `endpoint_errors` and `ollama_errors`, because 
 from dataclasses import replace
 
 from scorecard.adapter.calls import read_call
+from scorecard.faults.engine_failures import engine_failure
 from scorecard.faults.remedies import SETUP_FAULTS
 from scorecard.faults.server_faults import no_source, server_fault
 from scorecard.faults.token_limits import default_cap, overflow
@@ -27,6 +28,7 @@ class Faults:
 
     def classify(self, trial: Trial, case: Case, shown: Registry) -> Trial:
         """The trial with the fault that it is graded by. `shown` is the registry that the trial saw."""
+        trial = _with_fault(trial, engine_failure(trial))
         if case.task.setup.executes:
             trial = _with_fault(trial, server_fault(trial, replace(case, registry=shown)))
         transcript = trial.transcript

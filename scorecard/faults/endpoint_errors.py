@@ -18,6 +18,14 @@ _MODELS_CALL = re.compile(
     r"|malformed_function_call|json_validate_failed",
     re.IGNORECASE,
 )
+# These errors do not speak of a call, so they count against the model only if they recur.
+_PARSER_FAILURE = re.compile(
+    r"invalid diff: |unexpected empty grammar stack"  # llama.cpp
+    r"|tokens remaining in message header|while expecting start token|waiting for message header"  # gpt-oss's Harmony
+    r"|error in the stream: .{0,80}(?:: line \d+ column \d+|json\.exception\.parse_error)",  # JSON decoders
+    re.IGNORECASE,
+)
+_REFUSED = (200, 400, 413, 422, 500)  # the statuses by which an engine objects to what a request holds
 # llama.cpp puts a template's own words last, after the place in the template. Python engines name the exception.
 _TEMPLATE_REFUSAL = re.compile(r".*(?:Jinja Exception|TemplateError):\s*(.*)", re.DOTALL)
 _CUT_OFF = re.compile(r"token repeat limit|model output limit was reached", re.IGNORECASE)
@@ -48,6 +56,16 @@ class BrokenOff(FaultError):
     """A stream that closed in good order before the reply was finished."""
 
 
+def is_parser_failure(message: str) -> bool:
+    return bool(_PARSER_FAILURE.search(message))
+
+
+def may_be_about_request(failure: FaultError) -> bool:
+    """Whether an outage could be one request's own. Load, time limits and gateways say nothing about a request."""
+    refused = not isinstance(failure, EndpointError) or failure.status in _REFUSED
+    return failure.code == "outage" and failure.retry in ("yes", "no") and refused
+
+
 def read_error(status: int, body: str, retry_after: float | None = None) -> EndpointError:
     """`status` is 200 for an error inside a stream."""
     body = body[:20_000]
@@ -73,23 +91,25 @@ def _interpret(status: int, body: str, said: str) -> EndpointError:
     if status == 402 or _NO_QUOTA.search(body):
         return EndpointError(f"the account has no quota left ({said})", retry="hopeless")
     if status == 429:
-        return EndpointError(said, retry="yes")
-    # This error may quote the model's own text, so it is recognised before any pattern that the text could match.
+        return EndpointError(said, retry="busy")
+    # These errors may quote the model's own text, so they are recognised before any pattern that the text could match.
     if _MODELS_CALL.search(body):
         return EndpointError(f"the engine could not parse the model's call ({said})", "malformed_call")
+    if status in _REFUSED and is_parser_failure(said):
+        return EndpointError(said)
     if _CUT_OFF.search(body):
         return EndpointError(f"the engine stopped the reply ({said})", "cut_off")
     # Groq answers 413 to a request that exceeds the account's tokens per minute, whatever the window.
     if _RATE_LIMIT.search(body):
-        return EndpointError(said, retry="yes")
+        return EndpointError(said, retry="busy")
     if status == 404 or (status == 400 and _NO_MODEL.search(body)):
         problem = "unknown model or path; check the model's id and that the URL ends in /v1"
         return EndpointError(f"{problem} ({said})", retry="hopeless")
     # llama.cpp's slots share one cache, and it aborts every request when together they overflow that cache.
     if status in (200, 500) and "context size has been exceeded" in body.lower():
         problem = "the engine's cache is full; lower 'concurrency' or raise --ctx-size"
-        return EndpointError(f"{problem} ({said})", retry="yes")
-    refused = status in (200, 400, 413, 422, 500)
+        return EndpointError(f"{problem} ({said})", retry="busy")
+    refused = status in _REFUSED
     if refused and (status == 413 or _OVERFLOW.search(body)):
         return EndpointError(said, "context_overflow")
     if refused and _NO_TOOLS.search(body):

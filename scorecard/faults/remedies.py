@@ -35,6 +35,11 @@ SETUP_FAULTS: dict[FaultCode, SetupFault] = {
         "Refused by the template",
         "Set {template} to one that takes these messages, and run `sweep --force --tasks ID`.",
     ),
+    "always_fails": SetupFault(
+        "request!",
+        "Requests always fail",
+        "Look in the engine's log, mend or upgrade the engine, and run `sweep --force --tasks ID`.",
+    ),
 }
 
 

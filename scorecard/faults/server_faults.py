@@ -32,7 +32,7 @@ def server_fault(trial: Trial, case: Case) -> Fault | None:
 def could_be_excused(transcript: Transcript, case: Case) -> bool:
     """Whether a trial fails, other than by an outage."""
     if transcript.fault:
-        return transcript.fault.code != "outage"
+        return transcript.fault.code != "outage" or transcript.fault.recurred
     return bool(grade(case.task, case.registry, transcript).misses)
 
 

@@ -38,8 +38,13 @@ def cap_of(model: Model) -> int | None:
 
 
 def for_one_token(body: dict[str, Any]) -> dict[str, Any]:
-    """The request cut down to show only whether it is accepted. It gains no key, which the endpoint might refuse."""
-    return body | {key: 1 for key in CAP_KEYS if key in body}
+    """The request cut down to show only whether it is accepted."""
+    return capped(body, 1)
+
+
+def capped(body: dict[str, Any], tokens: int) -> dict[str, Any]:
+    """The request with another cap. It gains no key, which the endpoint might refuse."""
+    return body | {key: tokens for key in CAP_KEYS if key in body}
 
 
 def for_chances(body: dict[str, Any], tokens: int) -> dict[str, Any]:

@@ -77,6 +77,10 @@ class Engine:
         return _WINDOW_REMEDIES[self.name].format(size=size, total=size * (self.slots or 1))
 
     @property
+    def restart_remedy(self) -> str:
+        return "Sweep again, which restarts the engine." if self.name == "embedded" else "Restart the engine."
+
+    @property
     def template_setting(self) -> str:
         """Where a user chooses the chat template."""
         return _TEMPLATE_SETTINGS[self.name]

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field
 
-from scorecard.errors import FaultCode, FaultError, LeftOutCode, SetupCode
+from scorecard.errors import FaultCode, FaultError, LeftOutCode, SetupCode, SoundRun
 from scorecard.jsontext import parse
 from scorecard.records.engine import Engine
 from scorecard.records.pruning import CellHistory, PrunedJournal
@@ -89,10 +89,12 @@ class Fault:
     code: FaultCode
     message: str
     tools_unsupported: bool = False  # The engine takes no tools at all for this model, so no one schema is at fault.
+    recurred: bool = False  # The engine gave this error, answered another request, and gave the error again.
+    sound_run: SoundRun | None = None  # the engine's longest in this sweep, before this outage
 
     @classmethod
     def of(cls, failure: FaultError) -> Self:
-        return cls(failure.code, str(failure), failure.tools_unsupported)
+        return cls(failure.code, str(failure), failure.tools_unsupported, failure.recurred, failure.sound_run)
 
     @property
     def leaves_task_out(self) -> bool:

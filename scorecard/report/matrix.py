@@ -24,6 +24,7 @@ _MARKS = {
     "schema!": "means that the engine rejects the tools",
     "parser!": "means that the engine does not parse the calls",
     "template!": "means that the chat template cannot show the request",
+    "request!": "means that the engine always fails on these requests",
     "cap!": "is reasoning cut by the default token cap",
     "stale": "is a figure from before the last change",
     "undecided": "awaits a judge",

@@ -17,9 +17,11 @@ from scorecard.run.access import Access
 from scorecard.run.breaker import TrialBreaker
 from scorecard.run.deadline import Deadline, OutOfTime
 from scorecard.run.play import Play
+from scorecard.run.recurrence import RecurrenceCheck
 from scorecard.run.references import replay_reference
 from scorecard.run.schedule import run_jobs
 from scorecard.store import TrialStore
+from scorecard.text import count
 
 
 class Watcher(Protocol):
@@ -45,7 +47,10 @@ class Measurement:
             async with machines.open(model, concurrency) as endpoint:
                 self._store.see(model.tag, endpoint.engine.digest)
                 slots = concurrency or model.concurrency or endpoint.engine.slots or 1
-                await run_jobs(jobs, partial(self._attempt, endpoint), endpoint.engine, slots)
+                attempt = partial(self._attempt, endpoint, RecurrenceCheck(endpoint))
+                await run_jobs(jobs, attempt, endpoint.engine, slots)
+                if hangs := endpoint.ollama.hangs:
+                    say(f"Ollama stopped answering for {model.tag} {count(hangs, 'time')}, so the model was reloaded.")
         except FaultError as failure:  # Only the start of the embedded engine raises this far.
             say(f"{model.tag}: {failure}")
             self._breaker.engine.gave_up = scrubbed = FaultError(self._access.scrub(failure))
@@ -56,7 +61,9 @@ class Measurement:
         if reason := self._breaker.engine.gave_up:
             say(f"Gave up on {model.tag}: {reason}")
 
-    async def _attempt(self, endpoint: Endpoint, job: Job, replied: Callable[[Turn], None]) -> None:
+    async def _attempt(
+        self, endpoint: Endpoint, sender: RecurrenceCheck, job: Job, replied: Callable[[Turn], None]
+    ) -> None:
         case, retries = job.case, Retries(self._model)
         if blocked := self._breaker.blocks(case):
             self._record(job, Transcript(fault=Fault.of(blocked)), endpoint.engine, skipped=True)
@@ -67,7 +74,7 @@ class Measurement:
             body = request(self._model, messages, case.registry.offered, job.repeat)
             try:
                 async with deadline.waiting_for("the model"):
-                    turn = await endpoint.reply(body, retries, previous)
+                    turn = await sender.reply(body, retries, previous)
             except FaultError as failure:
                 # A trial that spent its time on earlier turns does not show that the engine has stopped answering.
                 if not (previous and isinstance(failure, OutOfTime)):

@@ -57,3 +57,24 @@ def test_a_call_that_opens_with_a_control_token_keeps_its_chance_when_prose_wins
     cell = project.json("diff", "--probabilities", exit=None)["probabilities"]["m::weather"]
     assert (cell["problem"], cell["verdict"]) == (None, verdict)
     assert (cell["tasks"][0]["before"], cell["tasks"][0]["after"]) == pytest.approx((0.52, after), abs=0.01)
+
+
+def sweep_with_an_odd_task(project):
+    project.write("scenarios/weather/tasks.yaml", tasks("Rain?", "Odd?", "Snow?"))
+    return project.json("sweep")["cells"]["m::weather"]
+
+
+def test_a_reply_that_the_parser_always_refuses_is_a_miss(project, serve):
+    # The odd token goes on from the marker in a way that no call does, so the engine's grammar gives up.
+    sound, odd = '[CALL]get_weather[ARGS]{"city": "Oslo"}', "[CALL]?!"
+    logits = {None: {sound: CERTAIN}, "<odd>": {odd: CERTAIN}, sound: {END: CERTAIN}, odd: {END: CERTAIN}}
+    serve(logits, "{% if messages[-1].content == 'Odd?' %}<odd>{% endif %}")
+    cell = sweep_with_an_odd_task(project)
+    assert (cell["status"], [task["codes"] for task in cell["tasks"]]) == ("ok", [[], ["malformed_call"], []])
+    assert '"recurred":true' in project.journals()[0].read_text()
+
+
+def test_a_request_that_always_fails_is_left_out(project, serve):
+    serve({None: {"[CALL]": CERTAIN}} | CALL, "{% if messages[-1].content == 'Odd?' %}{{ 1 | no_filter }}{% endif %}")
+    cell = sweep_with_an_odd_task(project)
+    assert (cell["status"], cell["args_rate"], cell["tasks"][1]["codes"]) == ("ok", 1, ["always_fails"])

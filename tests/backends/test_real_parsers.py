@@ -52,6 +52,20 @@ def test_a_call_that_ollama_cannot_parse_is_a_miss(weather, tmp_path):
     }
 
 
+def test_a_sweep_goes_on_when_ollama_hangs_after_a_parsers_error(weather, tmp_path):
+    """The hang is a race. The parser takes so long over this call that more text is waiting, so most runs meet it."""
+    long_call = (*XML, "<parameter=a>b</parameter>" * 2000 + BROKEN_XML[-1])
+    tasks = [{"prompt": f"Rain {number}?", "expect_tool": "get_weather"} for number in range(2)]
+    weather.write("scenarios/weather/tasks.yaml", tasks)
+    with ollama(tmp_path / "ollama") as server:
+        gguf = spelling_gguf(tmp_path / "m", "Let me look.", *long_call, "tick ", "tock ", again=-2)
+        server.create("m", gguf, parser="qwen3-coder")
+        weather.models({"tag": "m", "base_url": server.base_url})
+        cell = weather.json("sweep")["cells"]["m::weather"]
+
+    assert (cell["retries"], [task["codes"] for task in cell["tasks"]]) == (0, [["malformed_call"]] * 2)
+
+
 def test_an_ollama_that_is_killed_during_a_reply_is_an_outage(weather, tmp_path):
     with ollama(tmp_path / "ollama") as server:
         # No token follows itself, so Ollama lets this reply run on until it is killed.

@@ -34,7 +34,7 @@ def test_an_outage_is_missing_data_and_the_next_sweep_fills_it(weather, model, k
     cell = weather.json("sweep", exit=3)["cells"]["m::weather"]
     assert (cell["status"], cell["args_rate"], cell["scored"]) == ("error", None, 0)
     assert [task["codes"] for task in cell["tasks"]] == [["outage"], ["outage"]]
-    assert len(model.take()) == 10
+    assert sum(prompt_of(body) != "Hello." for body in model.take()) == 10
     assert "| m | err |" in weather.read("SCORECARD.md")
 
     model.script = good_model
@@ -117,7 +117,7 @@ def test_a_dead_endpoint_is_given_up_and_its_address_is_not_stored(weather):
 
 def test_prompts_that_always_break_the_engine_do_not_block_the_others(weather, model):
     many_tasks(weather, 8)
-    model.script = lambda body: error(500, "boom") if prompt_of(body)[-1] in "012" else say("Hi.")
+    model.script = lambda body: error(504, "late") if prompt_of(body)[-1] in "012" else say("Hi.")
     weather.run("sweep", "--runs", "5", exit=3)
     assert weather.json("sweep", "--runs", "5", exit=3)["cells"]["m::weather"]["scored"] == 25
 
@@ -281,9 +281,9 @@ def test_keys_and_url_credentials_reach_no_file_or_log(weather, model, monkeypat
         error(500, echo) if "Oslo" in prompt_of(body) else calls(("get_weather", {"city": echo}))
     )
 
-    everything = weather.run("sweep", exit=3).output + weather.run("show").output + str(weather.files())
+    everything = weather.run("sweep").output + weather.run("show").output + str(weather.files())
     assert not [secret for secret in ("sk-live-12345", "pass-67890", "query-abcde") if secret in everything]
     monkeypatch.delenv("MY_KEY")
     monkeypatch.delenv("MY_URL")
     weather.run("report", "--check")
-    assert "models.yaml:1: the variable MY_KEY is not set" in weather.run("sweep", exit=2).stderr
+    assert "models.yaml:1: the variable MY_KEY is not set" in weather.run("sweep", "--force", exit=2).stderr

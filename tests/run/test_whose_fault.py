@@ -276,7 +276,8 @@ def test_ollamas_own_api_tells_a_models_miss_from_an_outage(weather, model, repl
     as_ollama(model, {"m": "aaa"})
     model.routes["/api/chat"] = lambda body: asked.append(body["options"]) or native
     assert cell(weather, exit=3 if code == "outage" else 0)["tasks"][0]["codes"] == [code]
-    assert all(options == {"temperature": 0, "top_p": 1, "seed": 1, "num_predict": 2048} for options in asked)
+    assert {options.pop("num_predict") for options in asked} <= {1, 32, 2048}
+    assert all(options == {"temperature": 0, "top_p": 1, "seed": 1} for options in asked)
 
 
 @pytest.mark.parametrize(

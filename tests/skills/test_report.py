@@ -56,7 +56,7 @@ def test_a_request_counts_once_whatever_its_columns_ids_and_family(skills, model
 
 def test_an_outage_leaves_no_rate_for_the_requests_that_it_met(measured, model):
     script = model.script
-    model.script = lambda body: error(500, "down") if prompt_of(body) == "form 3" else script(body)
+    model.script = lambda body: error(503, "down") if prompt_of(body) == "form 3" else script(body)
     pdf = measured.json("sweep", exit=3)["skills"]["m::pdf"]
     assert (pdf["status"], figures(pdf)[:2]) == ("error", [(None, 0), (1 / 3, 3)])
 

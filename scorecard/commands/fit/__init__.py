@@ -141,7 +141,8 @@ def _prepare(plan: Plan, selection: Selection, flags: _Flags) -> Sweep:
 def _search(sweep: Sweep, subject: Subject, method: Method, given: Sequence[Proposal], flags: _Flags) -> Experiment:
     writes, stores = flags.rounds and (flags.writer or not flags.files), not flags.no_write
     writer = choose_writer(sweep.access.project, flags.writer) if writes else None
-    parts = divide(subject, sweep.cases, Split.of(sweep.tally.plan.cases), method)
+    cases = [case for case in sweep.cases if sweep.tally.row(case).status != "left_out"]
+    parts = divide(subject, cases, Split.of(sweep.tally.plan.cases), method)
     experiment = Experiment(subject, method, parts, Budget(flags.budget, method.unit))
     try:
         with Progress(in_batches=True) as progress:

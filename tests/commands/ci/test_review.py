@@ -146,7 +146,7 @@ def test_an_outage_is_no_figure_and_a_name_cannot_leave_the_folder(two_servers, 
     servers = {"weather": {"tools": "weather.json"}, "notes": {"tools": "notes.json"}, "../x": {"tools": "notes.json"}}
     two_servers.write("scorecard.yaml", {"servers": servers, "badges": "badges"})
     two_servers.models({"tag": "m", "retries": 0})
-    model.script = lambda body: error(500, "Busy") if "rye" in prompt_of(body) else good_model(body)
+    model.script = lambda body: error(503, "Busy") if "rye" in prompt_of(body) else good_model(body)
     two_servers.run("sweep", "--servers", "notes", exit=3)
     assert badge(two_servers, "notes.svg") == "notes: error"
     assert [path.parent.name for path in two_servers.root.rglob("*.svg")] == ["badges"] * 3

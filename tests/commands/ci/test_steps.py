@@ -99,7 +99,7 @@ def test_the_trials_of_a_job_that_never_published_outlive_its_checkout(team, git
 def test_error_cells_fail_the_job_but_not_its_other_trials(team, github, model):
     team.project.models({"tag": "m", "retries": 0})
     team.push()
-    model.script = lambda body: error(500, "Busy") if "rye" in prompt_of(body) else good_model(body)
+    model.script = lambda body: error(503, "Busy") if "rye" in prompt_of(body) else good_model(body)
     team.sweep(exit=3)
     assert "| m | 100% / 100% | err | err |" in github.read(RESULTS, "SCORECARD.md")
     model.take()
@@ -383,7 +383,7 @@ def test_model_text_cannot_issue_a_workflow_command(team, github, model):
     text = "x\n::add-mask::a\r  ::error::b ##[error]c"
     team.project.models({"tag": "m", "retries": 0})
     team.push()
-    model.script = lambda body: error(500, text) if "rye" in prompt_of(body) else call(text, city=text)
+    model.script = lambda body: error(503, text) if "rye" in prompt_of(body) else call(text, city=text)
     job = team.sweep(exit=3)
     assert "add-mask" in job.log
     assert "##[" not in job.log

@@ -244,11 +244,18 @@ def test_a_writer_rewords_several_tools_and_a_second_run_costs_nothing(weather, 
 
 @pytest.mark.slow
 def test_an_outage_proves_nothing_and_a_second_run_goes_on(weather, model):
-    model.script = lambda body: error(500, "boom") if prompt_of(body) == HELD_OUT[0] else goes_by_words(body)
+    model.script = lambda body: error(503, "boom") if prompt_of(body) == HELD_OUT[0] else goes_by_words(body)
     assert fit(weather, exit=3)["overrides"] == {}
     model.script = goes_by_words
     model.take()
     assert fit(weather)["verdict"] == "improved" and len(model.take()) == 2
+
+
+@pytest.mark.slow
+def test_a_task_that_is_left_out_does_not_stop_the_search(weather, model):
+    model.script = lambda body: error(500, "boom") if prompt_of(body) == HELD_OUT[0] else goes_by_words(body)
+    weather.run("sweep")
+    assert fit(weather, exit=None)["verdict"] != "incomplete"
 
 
 def test_the_budget_is_in_tokens_and_keeps_enough_to_judge(weather, model):

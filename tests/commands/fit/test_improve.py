@@ -205,7 +205,7 @@ def test_the_budget_counts_every_turn_of_a_conversation(weather, model):
 
 @pytest.mark.slow
 def test_an_outage_proves_nothing_and_a_second_run_goes_on(weather, model):
-    model.script = lambda body: error(500, "boom") if prompt_of(body) == HELD_OUT[0] else reader(body)
+    model.script = lambda body: error(503, "boom") if prompt_of(body) == HELD_OUT[0] else reader(body)
     found = improve(weather, "good", exit=3)
     assert (found["verdict"], found["after"]) == ("incomplete", None) and "boom" in found["reason"]
     model.script = reader

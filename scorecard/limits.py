@@ -17,5 +17,6 @@ RESULT_BYTES = 1 * MB
 FOLLOWED_CALLS = 10  # after one call of a model
 ENUM_VALUES = 200  # taken from a call
 PICK_SECONDS = 1
+REPEAT_SECONDS = 60  # for which `serve` remembers a call
 RUNS = 1000
 TURNS = 200

@@ -12,6 +12,7 @@ import regex
 
 from scorecard.adapter.references import copy_of
 from scorecard.jsontext import list_at, mapping_at
+from scorecard.records.fields import has_variable
 from scorecard.records.schema import Schema
 from scorecard.text import has_pattern
 
@@ -64,7 +65,9 @@ class Restater:
             matched = [pattern for pattern in patterns if _matches(own, pattern)]
             rules = [*([declared[own]] if own in declared else []), *(patterns[pattern] for pattern in matched)]
             rules = rules or [node.get("additionalProperties", True)]
-            if own in self.supplied and not self.root.allows({"allOf": rules}, self.supplied[own]):
+            # What a variable stands for is not known yet, so the server has to judge that.
+            is_known = own in self.supplied and not has_variable(self.supplied[own])
+            if is_known and not self.root.allows({"allOf": rules}, self.supplied[own]):
                 yield False if shown is None else {"required": [shown]}
             if shown is None or matched == [pattern for pattern in patterns if _matches(shown, pattern)]:
                 continue

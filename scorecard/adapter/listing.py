@@ -3,11 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from scorecard.adapter.calls import Values
+from scorecard.adapter.further_calls import choices_for
 from scorecard.adapter.schemas import shown_schema, supplied_values
 from scorecard.adapter.simple import simplify
+from scorecard.jsontext import mapping_at
 from scorecard.records import Listing, Project, Registry, Tool
 from scorecard.records.overrides import ServerOverrides, ShownTool, ToolOverride
 from scorecard.records.registry import names_to_send
+from scorecard.records.schema import Schema
 
 
 def apply_overrides(registry: Registry, overrides: Mapping[str, Mapping[str, ToolOverride]]) -> Registry:
@@ -24,6 +28,12 @@ def apply_overrides(registry: Registry, overrides: Mapping[str, Mapping[str, Too
     )
     tools = (_with_face(tool, override, tool.name if override.hide else next(names)) for tool, override in pairs)
     return replace(registry, tools=tuple(tools))
+
+
+def with_values(registry: Registry, values: Values) -> Registry:
+    """The registry as it is offered, once calls have given the values of some arguments."""
+    tools = tuple(_with_values(tool, values) for tool in registry.tools)
+    return replace(registry, tools=tools) if any(values.values()) else registry
 
 
 def with_instructions(registry: Registry, listings: Mapping[str, Listing], project: Project) -> Registry:
@@ -53,13 +63,31 @@ def _in_order(pairs: list[tuple[Tool, ToolOverride]]) -> list[tuple[Tool, ToolOv
     return ordered + [pair for pair in pairs if pair[1].hide]
 
 
-def _with_face(tool: Tool, override: ToolOverride, name: str) -> Tool:
-    if not override.model_fields_set and name == tool.name:
+def _with_values(tool: Tool, values: Values) -> Tool:
+    given = {own: choices_for(tool, own, values.get((tool.name, own), ())) for own in tool.override.lookups}
+    if not any(given.values()):
         return tool
+    changes, shape = tool.override.arguments, Schema(tool.parameters).shape
+    lists = {own for own in given if shape.child(own).is_list}
+    single = {own: changes[own].model_copy(update={"enum": given[own]}) for own in given.keys() - lists}
+    face = _face(tool, tool.override.model_copy(update={"arguments": changes | single}), tool.shown.name)
+    properties = dict(face.parameters["properties"])
+    for own in (own for own in lists if given[own]):
+        shown = properties[name := changes[own].name or own]
+        properties[name] = shown | {"items": mapping_at(shown, "items") | {"enum": given[own]}}
+    return replace(tool, face=replace(face, parameters=face.parameters | {"properties": properties}))
+
+
+def _with_face(tool: Tool, override: ToolOverride, name: str) -> Tool:
+    is_as_listed = not override.changes_listing and name == tool.name
+    return replace(tool, face=None if is_as_listed else _face(tool, override, name), override=override)
+
+
+def _face(tool: Tool, override: ToolOverride, name: str) -> ShownTool:
     changes, full = override.arguments, shown_schema(tool, override)
     description = tool.description if override.description is None else override.description
     description, parameters = simplify(description, full) if override.is_simple else (description, full)
-    face = ShownTool(
+    return ShownTool(
         name,
         description,
         parameters,
@@ -69,4 +97,3 @@ def _with_face(tool: Tool, override: ToolOverride, name: str) -> Tool:
         supplied=supplied_values(tool, override),
         full_parameters=full if override.is_simple else None,
     )
-    return replace(tool, face=face)

@@ -3,10 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from scorecard.adapter.call_misfits import misfits_of_calls
+from scorecard.adapter.listing import apply_overrides
 from scorecard.adapter.schemas import leaves_no_call
 from scorecard.errors import suggest
 from scorecard.jsontext import mapping_at
 from scorecard.records import Registry, Tool
+from scorecard.records.fields import has_variable
 from scorecard.records.overrides import EVERY_TOOL, ArgumentOverride, ServerOverrides, ToolOverride
 from scorecard.records.registry import ENGINE_SAFE_NAME
 from scorecard.records.schema import Schema, as_sent
@@ -29,6 +32,14 @@ def fitting(registry: Registry, written: ServerOverrides) -> tuple[dict[str, Too
         for keys, problem in _misfits_of(tools[name], overrides[name], shown):
             misfits.append((written.keys_to(name, *keys), problem))
             fit.pop(name, None)
+    if any(override.further_calls for override in fit.values()):
+        shown_tools = apply_overrides(registry, {registry.name: fit})
+        for name, keys, problem in list(misfits_of_calls(shown_tools)):
+            misfits.append((written.keys_to(name, *keys), problem))
+            fit.pop(name, None)
+    # A call to a tool whose own override does not fit could lack a value that it must always get.
+    while leading := [name for name, o in fit.items() if any(c.tool not in fit for c in o.further_calls.values())]:
+        fit = {name: override for name, override in fit.items() if name not in leading}
     return fit, list(dict.fromkeys(misfits))
 
 
@@ -38,7 +49,7 @@ def _no_such_tool(name: str, registry: Registry) -> str:
 
 
 def _misfits_of_defaults(defaults: ToolOverride, registry: Registry) -> Iterator[Misfit]:
-    for key in ("name", "position"):
+    for key in ("name", "position", "follow"):
         if getattr(defaults, key):
             yield (EVERY_TOOL, key), f"'{key}' cannot be the same for every tool. Move it to one tool's entry."
     known = dict.fromkeys(name for tool in registry.tools for name in tool.arguments)
@@ -72,7 +83,7 @@ def _argument_problem(tool: Tool, name: str, change: ArgumentOverride, override:
     shape = schema.shape.child(name)
     choices = [as_sent(choice, shape) for choice in change.choices]
     supplied = [as_sent(value, shape) for value in (change.default, change.value) if value is not None]
-    for value in (*choices, *supplied):
+    for value in (*choices, *([] if has_variable(change.value) else supplied)):
         if refusals := [found for found in schema.violations({name: value}) if found.argument == name]:
             return f"the server would refuse this value ({refusals[0].message}). Correct it."
     if choices and change.default is not None and supplied[0] not in choices:

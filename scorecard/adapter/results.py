@@ -1,8 +1,29 @@
 """Words a result as the model gets it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from scorecard.records import Result
+from scorecard.jsontext import stringify
+from scorecard.records import Result, Tool
+from scorecard.records.trial import OverrideCall
+from scorecard.text import count
+
+
+def as_shown(tool: Tool, result: Result, further: Sequence[OverrideCall] = ()) -> Result:
+    """The tool's own text, then the results that followed it, and last its note."""
+    limit = tool.override.result.max_chars if tool.override.result else None
+    own = result.text if result.refused else result.text[:limit]
+    missing = len(result.text) - len(own)
+    cut = f"{own}\n[{count(missing, 'more character')} not shown]" if missing else own
+    parts = [cut, *(_titled(call) for call in further if call.text), _note(tool, result)]
+    text = "\n\n".join(filter(None, parts))
+    return replace(result, text=text, own_text=None if text == result.text else own, override_calls=tuple(further))
+
+
+def without_note(tool: Tool, result: Result) -> Result:
+    """A recorded result as a mock has to give it, because the note is added again. What was cut is lost."""
+    note = _note(tool, result)
+    return replace(result, text=result.text.removesuffix(f"\n\n{note}")) if note else result
 
 
 def refuse(*reasons: str) -> Result:
@@ -15,3 +36,14 @@ def flag_error(result: Result) -> Result:
     if result.is_error and not result.text.lower().startswith("error"):
         return replace(result, text=f"Error: {result.text or 'the tool failed and gave no reason'}")
     return result
+
+
+def _note(tool: Tool, result: Result) -> str:
+    override = tool.override.error if result.is_error else tool.override.result
+    return (override.note or "").strip() if override else ""
+
+
+def _titled(call: OverrideCall) -> str:
+    """The title says which of the picked values a text is for. It names no tool, as that one may be hidden."""
+    title = ", ".join(f"{name}: {stringify(call.arguments[name])}" for name in call.picked)
+    return f"[{title}]\n{call.text}" if title else call.text

@@ -8,7 +8,9 @@ from functools import lru_cache
 from scorecard.plan.cases import Case
 from scorecard.records import Registry, Tool
 from scorecard.records.catalog import SKILLS, Catalog
+from scorecard.records.overrides import ACTIONS
 from scorecard.secrets import Secrets
+from scorecard.text import listed
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +75,25 @@ def _registry_edits(old: Registry, new: Registry) -> list[Edit]:
         return []
     # The tools that load skills only repeat the catalogue.
     before, after = ([tool for tool in side.tools if tool.server != SKILLS] for side in (old, new))
-    return [Edit("server instructions", old.instructions or "", new.instructions or ""), *tool_edits(before, after)]
+    instructions = Edit("server instructions", old.instructions or "", new.instructions or "")
+    return [instructions, *tool_edits(before, after), *_action_edits(before, after)]
+
+
+def _action_edits(before: Sequence[Tool], after: Sequence[Tool]) -> Iterator[Edit]:
+    """What differs in the overrides that act on calls and results. Tools with the same edit are named together."""
+    old, edits = {tool.key: _actions(tool) for tool in before}, dict[tuple[str, str, str], list[str]]()
+    for tool in after:
+        was, now = old.get(tool.key, {}), _actions(tool)
+        for key in was | now:
+            edits.setdefault((key, was.get(key, ""), now.get(key, "")), []).append(tool.listed_name)
+    for (key, text_before, text_after), names in edits.items():
+        yield Edit(f"{key} of {listed(names, 3)}", text_before, text_after, None if names[1:] else names[0])
+
+
+def _actions(tool: Tool) -> dict[str, str]:
+    values = {key: tool.override.action(key) for key in ACTIONS}
+    values["enum"] = {name: call.model_dump(exclude_defaults=True) for name, call in tool.override.lookups.items()}
+    return {key: json.dumps(value, indent=2, ensure_ascii=False) for key, value in values.items() if value}
 
 
 def tool_edits(before: Sequence[Tool], after: Sequence[Tool]) -> Iterator[Edit]:

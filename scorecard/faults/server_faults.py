@@ -1,13 +1,11 @@
 """Before an executed trial's miss is charged to the model, asks whether a server is to blame."""
 
-from dataclasses import replace
-
-from scorecard.adapter.calls import read_call, to_model
+from scorecard.adapter.calls import read_call
+from scorecard.adapter.history import shown_call
 from scorecard.faults.remedies import IF_PUBLIC
 from scorecard.grade import grade
 from scorecard.grade.answer import Answer
 from scorecard.grade.route import Calls
-from scorecard.jsontext import dump
 from scorecard.plan.cases import Case
 from scorecard.records import Attempt, Call, Fault, Transcript, Trial
 from scorecard.records.trial import ServerFacts
@@ -88,7 +86,8 @@ def _is_false_outage(transcript: Transcript, case: Case) -> bool:
     # The outage stands if it replaced a fault that cut the trial short, or if the server gave everyone errors.
     if transcript.turns[-1].results or (" gave '" in fault.message and _met_only_errors(transcript)):
         return False
-    return not all(_arrives_as(_as_shown(call, case), call, case) for call in case.calls_of(reference))
+    tools = case.registry.by_name
+    return not all(_arrives_as(shown_call(tools[call.name], call), call, case) for call in case.calls_of(reference))
 
 
 def _met_only_errors(transcript: Transcript) -> bool:
@@ -98,8 +97,3 @@ def _met_only_errors(transcript: Transcript) -> bool:
 def _arrives_as(sent: Call, planned: Call, case: Case) -> bool:
     """Whether a model's call is valid, and reaches the server as the planned call."""
     return read_call(sent, case.registry) == Attempt(planned.name, planned.parsed(), ())
-
-
-def _as_shown(call: Call, case: Case) -> Call:
-    tool = case.registry.by_name[call.name]
-    return replace(call, name=tool.shown.name, arguments=dump(to_model(tool, call.parsed()))) if tool.face else call

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from scorecard.adapter.calls import with_variables
 from scorecard.grade.match import mismatches
 from scorecard.grade.pairing import pair
 from scorecard.jsontext import dump
@@ -21,15 +22,18 @@ def compare_calls(
 ) -> list[Miss]:
     """Every way in which the calls fall short. Each item of `expected` holds the options for one call.
 
-    Calls of `forbidden` tools are left for their own check to report.
+    Calls of `forbidden` tools are left for their own check to report. A `follow` may make an expected call on the
+    model's behalf, and is never held against it.
     """
-    attempts = evidence.attempts
+    attempts = [attempt for attempt in evidence.route if attempt.made_by != "enum"]
     faults = [[_fewest_faults(options, attempt, evidence.registry) for attempt in attempts] for options in expected]
-    is_harmless = [attempt.name in harmless for attempt in attempts]
+    is_harmless = [attempt.name in harmless or attempt.made_by == "follow" for attempt in attempts]
     pairs = _in_order(faults, is_harmless) if ordered else _in_any_order(faults, is_harmless)
     unmet = [list(dict.fromkeys(one.tool for one in options)) for i, options in enumerate(expected) if i not in pairs]
-    paired = set(pairs.values())
-    surplus = [a for j, a in enumerate(attempts) if j not in paired and a.name not in forbidden]
+    own = [j for j, attempt in enumerate(attempts) if attempt.made_by == "model"]
+    # The call that led to an expected one was needed too.
+    needed = {max(leader for leader in own if leader <= j) for j in pairs.values()}
+    surplus = [attempts[j] for j in own if j not in needed and attempts[j].name not in forbidden]
     strays = [a for a in surplus if a.name not in harmless or a.arguments is None]
     # An expected call that a wrong call has replaced is one mistake, so it is not also reported as missing.
     replaced = sum(attempt.name in forbidden for attempt in attempts) + len(strays)
@@ -43,7 +47,8 @@ def compare_calls(
 
 def _fewest_faults(options: Sequence[ExpectedCall], attempt: Attempt, registry: Registry) -> list[Miss] | None:
     found = (_faults(option, attempt, registry) for option in options)
-    return min((misses for misses in found if misses is not None), key=len, default=None)
+    fewest = min((misses for misses in found if misses is not None), key=len, default=None)
+    return None if fewest and attempt.made_by == "follow" else fewest
 
 
 def _faults(expected: ExpectedCall, attempt: Attempt, registry: Registry) -> list[Miss] | None:
@@ -53,6 +58,8 @@ def _faults(expected: ExpectedCall, attempt: Attempt, registry: Registry) -> lis
         return None
     misses = []
     for key in mismatches(expected.args, arguments, registry.schema(name).shape):
+        if key in with_variables(registry.by_name[name]):  # Reports need no variables, so its value is not known.
+            continue
         if key is None:
             misses.append(Miss("wrong_argument", f"{name}: got {_brief(arguments)}", name))
             continue

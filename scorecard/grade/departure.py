@@ -2,6 +2,8 @@
 
 from itertools import zip_longest
 
+from more_itertools import unique_everseen
+
 from scorecard.grade.match import mismatches
 from scorecard.records import Attempt, Evidence
 from scorecard.records.catalog import skill_tools
@@ -12,11 +14,18 @@ from scorecard.text import listed, shorten
 def find_departure(reference: Reference, evidence: Evidence) -> str:
     """The first of the model's calls that differs from the reference. It names tools and arguments, but no values."""
     optional = skill_tools(evidence.registry) - {call.tool for call in reference.calls}
-    attempts = [attempt for attempt in evidence.attempts if attempt.name not in optional]
+    planned = evidence.names(call.tool for call in reference.calls)
+    route = (a for a in evidence.route if a.made_by == "model" or a.name in planned)
+    # An `enum` is asked for again after each write, which is no further step.
+    attempts = [a for a in unique_everseen(route, _step_key) if a.name not in optional]
     for number, (wanted, attempt) in enumerate(zip_longest(reference.calls, attempts), 1):
         if difference := _difference(wanted, attempt, evidence):
             return f"left the reference at step {number}: {difference}"
     return f"left the reference at step {len(reference.calls) + 1}, the answer"
+
+
+def _step_key(attempt: Attempt) -> object:
+    return attempt.name if attempt.made_by == "enum" else id(attempt)
 
 
 def _difference(wanted: ExpectedCall | None, attempt: Attempt | None, evidence: Evidence) -> str | None:

@@ -44,7 +44,7 @@ def is_grounded(term: str, evidence: Evidence) -> bool:
     if any(message["role"] == "tool" and holds(str(message.get("content")), term) for message in evidence.history):
         return True
     from_user = any(mentions(prompt, term) for prompt in evidence.prompts)
-    for call, result in (*evidence.earlier.exchanges, *evidence.transcript.exchanges):
+    for call, result in (*evidence.earlier.sources, *evidence.transcript.sources):
         was_sent = holds(call.arguments, term)
         if result.refused or (was_sent and _found_nothing(result)):
             continue

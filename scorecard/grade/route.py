@@ -8,7 +8,7 @@ from scorecard.adapter.calls import read_call
 from scorecard.grade.call_matching import compare_calls
 from scorecard.grade.grounding import readable
 from scorecard.jsontext import dump
-from scorecard.records import Check, Evidence, Miss, Task
+from scorecard.records import Attempt, Check, Evidence, Miss, Task
 from scorecard.records.catalog import skill_tools
 from scorecard.records.task import ExpectedCall, Step
 from scorecard.text import comparable, mentions
@@ -115,8 +115,8 @@ class ForbiddenTools(_ToolSet):
 
     def grade(self, evidence: Evidence) -> list[Miss]:
         forbidden = evidence.names(self.tools)
-        called = (attempt.name for attempt in evidence.attempts if attempt.name in forbidden)
-        return [Miss("forbidden_call", f"called {name}", called=name) for name in called]
+        calls = (attempt for attempt in evidence.route if attempt.name in forbidden)
+        return [Miss("forbidden_call", f"{_caller(a)}called {a.name}", called=a.name) for a in calls]
 
     def describe(self) -> Iterator[str]:
         yield f"never {', '.join(self.tools)}"
@@ -138,6 +138,10 @@ class ForbiddenTools(_ToolSet):
         if self.planted:
             return comparable(self.planted) in comparable(text)
         return any(mentions(text, name) for name in self.tools)
+
+
+def _caller(attempt: Attempt) -> str:
+    return "" if attempt.made_by == "model" else f"an override's '{attempt.made_by}' "
 
 
 def harmless(evidence: Evidence) -> set[str]:

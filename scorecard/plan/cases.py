@@ -5,9 +5,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Literal, NamedTuple
 
+from scorecard.adapter.further_calls import followed_tools, looked_up_tools
+from scorecard.adapter.history import shown_history
 from scorecard.grade.route import Calls, RequiredTools
 from scorecard.grade.skill import SkillChoice
 from scorecard.jsontext import dump, hash_of
+from scorecard.plan.override_hashes import NamedHash, hash_overrides
 from scorecard.plan.request import first_messages, sampling
 from scorecard.plan.trial_index import Labels
 from scorecard.records import ALL, Call, Fault, Message, Model, Project, Registry, Task, Tool, Transcript, Trial
@@ -52,7 +55,8 @@ class Case:
         setup = self.task.setup
         skills = setup.catalog.message if setup.catalog else setup.procedure
         system = (self.system, self.registry.instructions, skills)
-        return first_messages(system, setup.history, self.task.prompt, setup.images)
+        history = shown_history(setup.history, self.registry, self.task.home)
+        return first_messages(system, history, self.task.prompt, setup.images)
 
     @property
     def prefix(self) -> tuple[str, ...]:
@@ -81,18 +85,30 @@ class Case:
 
     @property
     def hidden_tool(self) -> str | None:
-        """A tool that the task cannot do without, and that an override hides."""
+        """A tool that the task cannot do without, that an override hides, and that no shown tool leads to."""
         if not self.registry.has_overrides:
             return None
-        needs = [[name] for check in self.task.checks_of(RequiredTools) for name in check.tools]
-        needs += [[one.tool for one in call.options] for check in self.task.checks_of(Calls) for call in check.calls]
-        return next((names[0] for names in needs if all(tool.is_hidden for tool in self.tools(*names))), None)
+        # The calls of a task's only turn are not run, so nothing follows them.
+        followed = followed_tools(self.registry) if self.task.setup.max_turns > 1 else []
+        asked = [*followed, *looked_up_tools(self.registry)]
+        expected = (call for check in self.task.checks_of(Calls) for call in check.calls)
+        needs = [([name], asked) for check in self.task.checks_of(RequiredTools) for name in check.tools]
+        needs += [([one.tool for one in call.options], followed) for call in expected]
+        for names, reached in needs:
+            if all(tool.is_hidden and tool not in reached for tool in self.tools(*names)):
+                return names[0]
+        return None
+
+    @property
+    def calls_servers(self) -> bool:
+        """Whether a trial may call real servers. Even a task of one turn needs the values of its `enum` overrides."""
+        setup = self.task.setup
+        return setup.executes or (bool(looked_up_tools(self.registry)) and not setup.mocks)
 
     @property
     def without_overrides(self) -> "Case":
         """The case in the servers' own terms. It keeps its fingerprint, so it must not be measured."""
-        tools = tuple(replace(tool, face=None) for tool in self.registry.tools)
-        return replace(self, registry=replace(self.registry, tools=tools))
+        return replace(self, registry=self.registry.as_listed)
 
     def calls_of(self, script: Reference) -> list[Call]:
         """A script's calls, as the servers get them."""
@@ -118,15 +134,16 @@ def list_cases(project: Project, registries: Mapping[str, Registry]) -> list[Cas
     cases = []
     for model in project.contenders:
         identity = identify(model, project)
-        for registry, task, id, control, (prompt, skill, instructions, setup) in posed:
+        for registry, task, id, control, (prompt, skill, instructions, setup), overrides in posed:
             if task.setup.images and not model.vision:
                 continue
             setup = _for_model(setup, model)
             system = project.system_prompt(model, task)
-            parts = [identity, prompt, registry.hash, skill, instructions, setup]
+            told = hash_of(system) if system else ""
             # A part that a case lacks stays out of its fingerprint, so adding a kind of part makes no trial stale.
-            parts += [hash_of(system)] if system else []
-            inputs = replace(Inputs(*parts), launch=_hash_launches(task, registry, project))
+            parts = [identity, prompt, registry.hash, skill, instructions, setup, *filter(None, [told]), *overrides]
+            launch = _hash_launches(task, registry, project)
+            inputs = Inputs(identity, prompt, registry.hash, skill, instructions, setup, told, launch, overrides)
             cases.append(Case(model, registry, task, id, control, inputs, hash_of(parts), system))
     return cases
 
@@ -178,7 +195,7 @@ def _needs_other_servers(task: Task, own: Registry, column: str, project: Projec
 
 def _pose(
     column: str, tasks: list[Task], project: Project, registries: Mapping[str, Registry]
-) -> Iterator[tuple[Registry, Task, str, bool, tuple[str, str, str, str]]]:
+) -> Iterator[tuple[Registry, Task, str, bool, tuple[str, str, str, str], tuple[NamedHash, ...]]]:
     """The part of each case in a column that is the same for every model, so that it is hashed only once."""
     uses = Counter((task.id, task.scenario) for task in tasks)
     for task in tasks:
@@ -189,11 +206,12 @@ def _pose(
         skill = _hash_skill(task)
         instructions = hash_of(registry.instructions) if registry.instructions else ""
         later_turns = _hash_later_turns(task, registry, project)
-        yield registry, task, id, False, (prompt, skill, instructions, later_turns)
+        overrides = hash_overrides(task, registry, project)
+        yield registry, task, id, False, (prompt, skill, instructions, later_turns), overrides
         if task.control:
             bare = _without_skill(task)
             parts = prompt, _hash_skill(bare), instructions, later_turns
-            yield registry_for(bare, column, registries), bare, id, True, parts
+            yield registry_for(bare, column, registries), bare, id, True, parts, overrides
 
 
 def _without_skill(task: Task) -> Task:

@@ -11,10 +11,10 @@ from typing import Any
 
 from scorecard.errors import BadInput, Place
 from scorecard.jsontext import map_strings, strings
+from scorecard.records.fields import VARIABLE
 from scorecard.secrets import Secrets
 
 TRIAL_DIR = "${TRIAL_DIR}"
-_VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}")
 
 
 def expand(value: Any, place: Place | None, secrets: Secrets | None = None, given: Mapping[str, str] = {}) -> Any:
@@ -33,10 +33,10 @@ def expand(value: Any, place: Place | None, secrets: Secrets | None = None, give
             secrets.add(text, f"${{{name}}}")
         return text
 
-    return map_strings(value, lambda text: _VARIABLE.sub(fill, text))
+    return map_strings(value, lambda text: VARIABLE.sub(fill, text))
 
 
 def variables_in(value: Any) -> dict[str, str]:
     """Each variable that `value` names, with what it stands for now."""
-    found = (match for text in strings(map_strings(value, str)) for match in _VARIABLE.findall(text))
+    found = (match for text in strings(map_strings(value, str)) for match in VARIABLE.findall(text))
     return {name: os.environ.get(name) or default for name, default in found if name != "TRIAL_DIR"}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from scorecard.records.registry import Registry
 from scorecard.records.trial import Message, Transcript
@@ -27,6 +27,7 @@ class Attempt:
     name: str
     arguments: dict[str, Any] | None  # None when they cannot be parsed
     flaws: tuple[Miss, ...]  # what is wrong with the call, whatever the task expects
+    made_by: Literal["model", "follow", "enum"] = "model"
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,11 +40,16 @@ class Evidence:
     history: tuple[Message, ...]
     earlier: Transcript  # the turns of a conversation's earlier steps
     transcript: Transcript
-    attempts: Sequence[Attempt]
+    route: Sequence[Attempt]  # the model's calls and those that overrides made, in order
     dismissed: bool | None  # the judge's ruling on `answer_rules_out`, if there is one
     prompts: tuple[str, ...]  # what the user has said so far
     is_scenario: bool
     is_bfcl: bool  # The task is one of BFCL's relevance cases, which ask only whether any call was made.
+
+    @property
+    def attempts(self) -> list[Attempt]:
+        """The model's own calls."""
+        return [attempt for attempt in self.route if attempt.made_by == "model"]
 
     def names(self, written: Iterable[str]) -> set[str]:
         """The author's names for tools, as the model saw them."""
@@ -54,7 +60,7 @@ class Evidence:
         return [name for check in self.checks if isinstance(check, kinds) for name, _ in check.named_tools()]
 
     def called_validly(self, written: str) -> bool:
-        return any(not attempt.flaws for attempt in self.attempts if attempt.name in self.names([written]))
+        return any(not attempt.flaws for attempt in self.route if attempt.name in self.names([written]))
 
 
 class Check:

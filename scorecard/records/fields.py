@@ -1,9 +1,14 @@
 """Field types shared by the records that users write."""
 
+import re
 from collections.abc import Callable
 from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, field_validator, model_validator
+
+from scorecard.jsontext import strings
+
+VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}")
 
 
 class SpeltInt(int):
@@ -31,6 +36,11 @@ def as_list(value: Any) -> list[Any]:
     """A list without its blank entries. A single value stands for a list with that one entry."""
     items = value if isinstance(value, list | tuple) else [value]
     return [item for item in items if item is not None and not (isinstance(item, str) and not item.strip())]
+
+
+def has_variable(value: Any) -> bool:
+    """Whether a value names a variable of the environment."""
+    return any(name != "TRIAL_DIR" for text in strings(value) for name, _ in VARIABLE.findall(text))
 
 
 def _not_blank(text: str) -> str:

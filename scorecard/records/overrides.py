@@ -113,6 +113,39 @@ class ToolOverride(Entry):
         shown = {name: change.enum for name, change in self.arguments.items() if not change.hide}
         return {name: enum for name, enum in shown.items() if isinstance(enum, Lookup)}
 
+    @property
+    def further_calls(self) -> dict[tuple[str, ...], FurtherCall]:
+        """By the keys that lead to each."""
+        calls: dict[tuple[str, ...], FurtherCall] = {("follow",): self.follow} if self.follow else {}
+        return calls | {("arguments", name, "enum"): lookup for name, lookup in self.lookups.items()}
+
+    @property
+    def acts(self) -> bool:
+        """Whether it does more than change how the tool is listed."""
+        return bool(self.model_fields_set) and (any(map(self.action, ACTIONS)) or bool(self.lookups))
+
+    @property
+    def only_rewords(self) -> bool:
+        return self.model_fields_set <= {"name", "description", "arguments", "position", "hide"} and not self.lookups
+
+    def action(self, key: str) -> Any:
+        """One of the `ACTIONS` as plain values, or None if it does nothing."""
+        value = getattr(self, key)
+        if isinstance(value, Entry):
+            return value.model_dump(exclude_defaults=True) or None
+        return value if value == "refuse" else None
+
+    @property
+    def changes_listing(self) -> bool:
+        """Whether the tool is listed otherwise even before any call has given values."""
+        only_asked = {name for name in self.lookups if self.arguments[name].model_fields_set == {"enum"}}
+        unseen = {*ACTIONS, *(["arguments"] if only_asked and only_asked == self.arguments.keys() else [])}
+        return not self.model_fields_set <= unseen
+
+    @property
+    def changes_results(self) -> bool:
+        return bool(self.follow or self.result)
+
 
 class ServerOverrides(Entry):
     """By the server's own name for each tool. The entry "*" holds the defaults for every tool."""
@@ -127,8 +160,18 @@ class ServerOverrides(Entry):
 
     @property
     def tools(self) -> dict[str, ToolOverride]:
-        """The entries that name a tool, except those that are left blank."""
-        return {name: entry for name, entry in self.__pydantic_extra__.items() if entry and name != EVERY_TOOL}
+        """The entries that name a tool. One that is left blank counts only where it spares its tool from hiding."""
+        named = ((name, entry) for name, entry in self.__pydantic_extra__.items() if name != EVERY_TOOL)
+        return {name: entry or ToolOverride() for name, entry in named if entry or self.defaults.hide}
+
+    @property
+    def sent_values(self) -> dict[tuple[str, ...], Any]:
+        """What goes to the server and is never shown, so that it may hold variables; by the keys that lead to it."""
+        values: dict[tuple[str, ...], Any] = {}
+        for name, entry in {EVERY_TOOL: self.defaults, **self.tools}.items():
+            values |= {(name, "arguments", own, "value"): change.value for own, change in entry.arguments.items()}
+            values |= {(name, *keys, "args"): call.args for keys, call in entry.further_calls.items()}
+        return values
 
     @property
     def written(self) -> dict[str, Any]:

@@ -75,6 +75,9 @@ class Project:
     def overrides_of(self, server: str) -> ServerOverrides:
         return self.overrides.get(server) or ServerOverrides()
 
+    def place_of_override(self, server: str, tool: str, *keys: str) -> Place | None:
+        return self.locate_override(server, *self.overrides_of(server).keys_to(tool, *keys))
+
     def columns_of(self, task: Task) -> list[str]:
         """The names of the registries that a task runs against. The first is the task's own."""
         own = task.server or task.combination or next(reversed(self.server_columns), ALL)

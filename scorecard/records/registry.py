@@ -5,12 +5,14 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from scorecard import limits
 from scorecard.errors import BadInput
 from scorecard.jsontext import hash_of, list_at, mapping_at
-from scorecard.records.overrides import ShownTool
+from scorecard.records.overrides import ShownTool, ToolOverride
 from scorecard.records.schema import Schema
 
 ALL = "all"
@@ -42,6 +44,8 @@ class Tool:
     parameters: dict[str, Any]
     read_only: bool = False
     face: ShownTool | None = None  # set where overrides change what the model sees
+    # It is not stored, because a transcript says what it did.
+    override: Annotated[ToolOverride, Field(exclude=True)] = field(default_factory=ToolOverride, compare=False)
 
     @property
     def is_hidden(self) -> bool:
@@ -111,13 +115,23 @@ class Registry:
 
     @cached_property
     def has_overrides(self) -> bool:
-        return any(tool.face for tool in self.tools)
+        return any(tool.face or tool.override.acts for tool in self.tools)
+
+    @cached_property
+    def acting(self) -> list[Tool]:
+        """The shown tools whose overrides act on calls or results."""
+        return [tool for tool in self.tools if tool.override.acts and not tool.is_hidden]
 
     @cached_property
     def shown(self) -> "Registry":
         if not self.has_overrides:
             return self
         return replace(self, tools=tuple(tool.shown for tool in self.by_shown_name.values()))
+
+    @cached_property
+    def as_listed(self) -> "Registry":
+        """The registry without its tools' overrides."""
+        return replace(self, tools=tuple(replace(tool, face=None, override=ToolOverride()) for tool in self.tools))
 
     @cached_property
     def by_shown_name(self) -> dict[str, Tool]:

@@ -111,6 +111,14 @@ class Shape:
     def properties(self) -> list[str]:
         return [name for variant in self._variants for name in mapping_at(variant, "properties")]
 
+    @property
+    def is_list(self) -> bool:
+        return self.types - {"null"} == {"array"}
+
+    def choices_from(self, values: Iterable[Any]) -> list[Any]:
+        """The values in the type that the schema asks for or, if it asks for a list, in the type of its items."""
+        return [as_sent(value, self.child(0) if self.is_list else self) for value in values]
+
     def child(self, key: str | int) -> "Shape":
         """The shape of a property, or of the item at a position."""
         if key not in self._children:

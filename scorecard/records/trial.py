@@ -2,14 +2,14 @@
 
 import json
 from contextlib import suppress
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from itertools import pairwise, zip_longest
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field
 
 from scorecard.errors import FaultCode, FaultError, LeftOutCode, SetupCode, SoundRun
-from scorecard.jsontext import parse
+from scorecard.jsontext import dump, parse, stringify
 from scorecard.records.engine import Engine
 from scorecard.records.pruning import CellHistory, PrunedJournal
 from scorecard.records.registry import Tool
@@ -43,6 +43,26 @@ class Call:
 
 
 @dataclass(frozen=True, slots=True)
+class OverrideCall:
+    """A call that an override made, in the server's own terms. Its variables stand as the user wrote them."""
+
+    key: Literal["follow", "enum"]
+    name: str
+    arguments: dict[str, Any]
+    sent: bool = True  # False if no valid call could be picked from the first result
+    failure: str | None = None  # why the model got nothing from it
+    picked: tuple[str, ...] = ()  # for `follow`: the arguments that came from the first result
+    text: str = ""  # for `follow`: what the model got of its result
+    feeds: tuple[tuple[str, str], ...] = ()  # for `enum`: each tool and argument that the values are for
+    values: tuple[Any, ...] = ()
+
+    @property
+    def gave(self) -> str:
+        """What the model learnt from it."""
+        return self.text or "\n".join(map(stringify, self.values))
+
+
+@dataclass(frozen=True, slots=True)
 class Result:
     """What a call returned, as the model received it."""
 
@@ -50,6 +70,8 @@ class Result:
     is_error: bool = False
     refused: bool = False  # The call reached no server and no mock, so the harness wrote the text.
     skill_hash: str = ""  # for a part of a skill, the hash by which a later edit to that part is noticed
+    own_text: str | None = None  # the part that came from the called tool, where overrides cut it or added to it
+    override_calls: tuple[OverrideCall, ...] = ()  # those that the call led to
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +96,7 @@ class Turn:
     seconds: float = 0.0
     results: tuple[Result, ...] = ()
     reasoning_details: tuple[dict[str, Any], ...] = ()  # signed blocks that OpenRouter wants replayed
+    override_calls: tuple[OverrideCall, ...] = ()  # those that were made before the request, for its tools
     chances: Annotated[tuple[Chances, ...], Field(exclude=True)] = ()  # for each token, if asked for; never stored
 
     @property
@@ -152,9 +175,8 @@ class Transcript:
         """The first call that the model made again on a later turn, unless the repeat brought a new result."""
         seen: dict[tuple[str, str], set[str | None]] = {}
         for turn in self.turns:
-            results = [
-                (call, result.text if result else None) for call, result in zip_longest(turn.calls, turn.results)
-            ]
+            pairs = zip_longest(turn.calls, turn.results)
+            results = [(call, result.text if result and not result.refused else None) for call, result in pairs]
             for call, text in results:
                 earlier = seen.get(call.identity, set())
                 # A call on the last turn has no result, so it counts unless the earlier results kept changing.
@@ -177,6 +199,27 @@ class Transcript:
     def served(self) -> list[tuple[Call, Result]]:
         """The calls that reached a server or a mock, with their results."""
         return [(call, result) for call, result in self.exchanges if not result.refused]
+
+    @property
+    def route(self) -> list[Call | OverrideCall]:
+        """The model's calls, and those that overrides made, in order."""
+        calls: list[Call | OverrideCall] = []
+        for turn in self.turns:
+            calls += turn.override_calls
+            for call, result in zip_longest(turn.calls, turn.results):
+                calls += [call, *(result.override_calls if result else ())]
+        return calls
+
+    @property
+    def sources(self) -> list[tuple[Call, Result]]:
+        """Each call whose result the model met, whoever made it, with just the part that its tool gave."""
+        results, sources = {id(call): result for call, result in self.exchanges}, []
+        for call in self.route:
+            if isinstance(call, OverrideCall):
+                sources.append((Call("", call.name, dump(call.arguments)), Result(call.gave)))
+            elif result := results.get(id(call)):
+                sources.append((call, result if result.own_text is None else replace(result, text=result.own_text)))
+        return sources
 
     @property
     def answer(self) -> str:
@@ -223,11 +266,14 @@ class Inputs:
     setup: str = ""
     system: str = ""
     launch: str = ""  # the part of `setup` that says how the executed servers are launched; older trials lack it
+    overrides: tuple[tuple[str, str], ...] = ()  # a name and a hash for each that the other parts do not cover
 
     def changed_in(self, newer: Self) -> list[str]:
+        """The names of the parts that differ, and then those of the overrides that do."""
         parts = [part.name for part in fields(self) if getattr(self, part.name) != getattr(newer, part.name)]
         unsaid = "setup" if "launch" in parts and self.launch and newer.launch else "launch"
-        return [part for part in parts if part != unsaid]
+        overrides = sorted({name for name, _ in {*self.overrides} ^ {*newer.overrides}})
+        return [*(part for part in parts if part not in (unsaid, "overrides")), *overrides]
 
     def lacks_launch_of(self, newer: Self) -> bool:
         """True for an executed trial from a release that did not store launch settings. It goes stale once."""

@@ -25,7 +25,7 @@ def problems(cells: Sequence[Cell]) -> list[str]:
         for (label, cause), hit in groups.items()
         if cause
     ]
-    return [*causes, *_left_out(cells), *_overrides_in(cells)]
+    return [*causes, *_left_out(cells), *_without_values(cells), *_overrides_in(cells)]
 
 
 def _name(cell: Cell) -> str:
@@ -55,6 +55,22 @@ def _left_out(cells: Sequence[Cell]) -> Iterator[str]:
     for (label, why), cases in groups.items():
         columns, ids = dict.fromkeys(case.registry.name for case in cases), dict.fromkeys(case.id for case in cases)
         yield f"{label} on {', '.join(columns)} leaves out {listed(list(ids), 20)}: {why}"
+
+
+def _without_values(cells: Sequence[Cell]) -> Iterator[str]:
+    """Names the tasks that met an `enum` whose call gave no values, because `serve` may well have some."""
+    failed = (
+        (call, row.case.id)
+        for row in rows_of(cells)
+        if row.status == "ok"
+        for trial in row.trials
+        for turn in trial.transcript.turns[:1]
+        for call in turn.override_calls
+        if call.failure
+    )
+    for (name, failure), ids in map_reduce(failed, lambda f: (f[0].name, f[0].failure), lambda f: f[1]).items():
+        tasks = listed(list(dict.fromkeys(ids)))
+        yield f"An `enum` was offered without values in {tasks}: {name} was asked, but {failure}."
 
 
 def _if_parsed(cells: Sequence[Cell]) -> str:

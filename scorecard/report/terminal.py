@@ -8,10 +8,12 @@ from tabulate import tabulate
 
 from scorecard.jsontext import dump
 from scorecard.records import Transcript, Trial, Turn
+from scorecard.records.trial import OverrideCall
 from scorecard.report.escape import line
 from scorecard.report.figures import matrix_rows, scenario_rows
 from scorecard.report.habits import tell
 from scorecard.report.notes import cautions, problems
+from scorecard.report.trials import describe_override_call
 from scorecard.report.triggers import TRIGGER_HEADER, trigger_rows
 from scorecard.score.blame import bracket
 from scorecard.score.card import Scorecard
@@ -121,6 +123,7 @@ def narrate(transcript: Transcript) -> Iterator[str]:
 
 
 def _narrate_turn(turn: Turn) -> Iterator[str]:
+    yield from map(_narrate_override, turn.override_calls)
     if turn.reasoning:
         yield f"thinks:  {shorten(turn.reasoning, 400)}"
     if turn.content or not turn.calls:
@@ -128,4 +131,9 @@ def _narrate_turn(turn: Turn) -> Iterator[str]:
     for position, call in enumerate(turn.calls):
         yield f"calls:   {shorten(call.name)}({shorten(call.arguments, 1000)})"
         if turn.results:
+            yield from map(_narrate_override, turn.results[position].override_calls)
             yield f"gets:    {shorten(turn.results[position].text, 1000)}"
+
+
+def _narrate_override(call: OverrideCall) -> str:
+    return f"{call.key + ':':<9}{shorten(describe_override_call(call), 1000)}"

@@ -6,10 +6,12 @@ from itertools import zip_longest
 from typing import Any
 
 from scorecard.adapter.calls import read_call
+from scorecard.jsontext import dump
 from scorecard.plan.cases import Case
 from scorecard.records import Registry, Transcript, Trial
-from scorecard.records.trial import FORMAT
+from scorecard.records.trial import FORMAT, OverrideCall
 from scorecard.score.row import Row
+from scorecard.text import count
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +31,7 @@ class TrialResult:
     codes: tuple[str, ...]
     answer: str
     calls: tuple[ToolCall, ...]
+    override_calls: tuple[ToolCall, ...] = ()  # those that `follow` and `enum` made
 
 
 def trial_results(row: Row) -> list[TrialResult]:
@@ -43,7 +46,10 @@ def trial_results(row: Row) -> list[TrialResult]:
 
 def _result(case: Case, trial: Trial, registry: Registry, passed: bool | None, codes: Iterable[str]) -> TrialResult:
     answer, calls = trial.transcript.answer, tuple(_calls(trial.transcript, registry))
-    return TrialResult(case.model.tag, case.registry.name, case.id, trial.repeat, passed, tuple(codes), answer, calls)
+    made = (call for call in trial.transcript.route if isinstance(call, OverrideCall) and call.sent)
+    further = tuple(ToolCall(call.name, call.arguments, call.failure or call.gave) for call in made)
+    labels = case.model.tag, case.registry.name, case.id, trial.repeat
+    return TrialResult(*labels, passed, tuple(codes), answer, calls, further)
 
 
 def trials_json(rows: Iterable[Row], *, passing: bool) -> dict[str, Any]:
@@ -55,6 +61,13 @@ def trials_json(rows: Iterable[Row], *, passing: bool) -> dict[str, Any]:
         if passing or not result.passed
     ]
     return {"format": FORMAT, "trials": trials}
+
+
+def describe_override_call(call: OverrideCall) -> str:
+    if not call.sent:
+        return f"an override did not call {call.name}: {call.failure}"
+    gave = f"it gave {count(len(call.values), 'value')}: {dump(call.values)}" if call.values else "its result was added"
+    return f"an override called {call.name}({dump(call.arguments)}); {call.failure or gave}"
 
 
 def _calls(transcript: Transcript, registry: Registry) -> Iterator[ToolCall]:

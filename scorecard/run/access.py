@@ -11,7 +11,7 @@ from scorecard.plan import Plan
 from scorecard.project.tool_filters import ignored_filter
 from scorecard.project.variables import expand
 from scorecard.records import Listing, Model, Project
-from scorecard.run.launch import Running, resolve
+from scorecard.run.launch import Running, require_override_variables, resolve
 from scorecard.run.unstable_tool_lists import differ_by_chance, differences
 from scorecard.secrets import Secrets
 from scorecard.text import listed, shorten
@@ -34,7 +34,7 @@ class Access:
         server, secrets = resolve(self.project, name)
         for value in self.withheld:
             secrets.add(value)
-        return Running(self.project, name, server, secrets, self._say_once)
+        return Running(self.project, name, server, secrets, self.say_once)
 
     async def list_servers(self, names: Collection[str]) -> dict[str, Listing]:
         """Lists these servers side by side. A server that cannot be listed gives a Listing with an `error`."""
@@ -53,6 +53,8 @@ class Access:
 
     async def relist(self, plan: Plan, names: Collection[str]) -> tuple[Plan, dict[str, Listing]]:
         """The plan with the current tools of these servers, and what each answered. It warns of each problem."""
+        for name in names:
+            require_override_variables(self.project, name)
         fresh = await self.list_servers(names)
         for name, listing in fresh.items():
             if listing.mistake:
@@ -66,7 +68,7 @@ class Access:
             for problem in plan.listings[name].skipped:
                 self.say(f"Server '{name}': {problem}, so it is left out.")
             for warning in ignored_filter(self.project, name, plan.listings[name]):
-                self._say_once(warning)
+                self.say_once(warning)
         return plan, fresh
 
     def machines(self, *models: Model) -> Machines:
@@ -97,7 +99,7 @@ class Access:
                     "Each such change measures all its tasks again. Make the list steady, or save it and use 'tools'."
                 )
 
-    def _say_once(self, text: str) -> None:
+    def say_once(self, text: str) -> None:
         """Every trial starts its server afresh, and would repeat the warning."""
         if text not in self._said:
             self._said.add(text)

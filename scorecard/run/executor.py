@@ -8,10 +8,10 @@ from scorecard.adapter.calls import read_call
 from scorecard.adapter.results import flag_error, refuse
 from scorecard.errors import FaultError
 from scorecard.records import Call, Registry, Result, Tool
-from scorecard.records.trial import ServerEvent
+from scorecard.records.trial import OverrideCall, ServerEvent
 from scorecard.run.access import Access
 from scorecard.run.deadline import NO_DEADLINE, Deadline
-from scorecard.run.launch import Running
+from scorecard.run.launch import Running, open_session
 
 # Answers a valid call in place of its server, or returns None to let the call through.
 StandIn = Callable[[Tool, dict[str, Any]], Result | None]
@@ -26,14 +26,22 @@ class Executor:
         self._stand_in = stand_in
         self._deadline = deadline
         self._running: dict[str, Running] = {}
+        self.session = open_session(access.project, registry, access.say_once)
 
     async def execute(self, call: Call) -> Result:
         """A flawed call reaches no server, and gets an error as its result. A server's outage raises FaultError."""
-        attempt = read_call(call, self._registry)
-        if attempt.arguments is None or attempt.flaws:
+        attempt, tool = read_call(call, self._registry), self._registry.by_shown_name.get(call.name)
+        if tool is None or attempt.arguments is None:
+            self.session.forget_call()
             return refuse(*(flaw.detail for flaw in attempt.flaws))
-        tool = self._registry.by_name[attempt.name]
-        return flag_error(self._stand_in(tool, attempt.arguments) or await self.call(tool, attempt.arguments))
+        return flag_error(await self.session.call(tool, call.parsed(), self._send))
+
+    async def look_up(self) -> tuple[OverrideCall, ...]:
+        """Makes the calls that give the tools their `enum` values."""
+        return await self.session.look_up(self._send)
+
+    async def _send(self, tool: Tool, arguments: dict[str, Any]) -> Result:
+        return self._stand_in(tool, arguments) or await self.call(tool, arguments)
 
     async def call(self, tool: Tool, arguments: Mapping[str, Any]) -> Result:
         async with self._deadline.waiting_for(f"server '{tool.server}'"):

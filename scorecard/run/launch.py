@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
 
-from scorecard.errors import BadInput, FaultError
+from scorecard.adapter.session import Session
+from scorecard.errors import BadInput, FaultError, Place
 from scorecard.faults.remedies import IF_PUBLIC
 from scorecard.jsontext import dump, map_strings, whole_characters
 from scorecard.project.files import read_dotenv
 from scorecard.project.server_secrets import find_secrets
 from scorecard.project.variables import TRIAL_DIR, expand, variables_in
-from scorecard.records import Listing, Project, Result, Server
+from scorecard.records import Listing, Project, Registry, Result, Server, Tool
 from scorecard.records.trial import ServerEvent
 from scorecard.secrets import Secrets
 from scorecard.servers.fixture import TrialDir
@@ -30,10 +31,11 @@ def resolve(project: Project, name: str) -> tuple[Server, Secrets]:
     """The server with all its variables but ${TRIAL_DIR} filled in, and its secrets. Raises BadInput if it cannot."""
     server, place = project.settings.servers[name], project.server_places.get(name)
     written = server.reach
-    filled = expand(written, place, given={"TRIAL_DIR": TRIAL_DIR})
+    filled = _filled(written, place)
     from_file = read_dotenv(project.root / filled["env_file"], place) if server.env_file else {}
     server = server.model_copy(update=filled | {"env": from_file | filled["env"]})
-    secrets = find_secrets(server, from_file | variables_in(written), place)
+    sent = list(project.overrides_of(name).sent_values.values())
+    secrets = find_secrets(server, from_file | variables_in([written, sent]), place)
     if url := server.url:
         try:
             login = urlsplit(url)
@@ -43,6 +45,26 @@ def resolve(project: Project, name: str) -> tuple[Server, Secrets]:
         if not url.lower().startswith(("http://", "https://")):
             raise BadInput(f"the 'url' of '{name}' is not a web address. Start it with https://.", place)
     return server, secrets
+
+
+def require_override_variables(project: Project, name: str) -> None:
+    """Raises BadInput for a variable that the server's overrides would send, and that is not set."""
+    for keys, value in project.overrides_of(name).sent_values.items():
+        _filled(value, project.locate_override(name, *keys))
+
+
+def open_session(project: Project, registry: Registry, say: Callable[[str], None], **options: Any) -> Session:
+    def warn(tool: Tool, argument: str, why: str) -> None:
+        place = project.place_of_override(tool.server, tool.listed_name, "arguments", argument, "enum")
+        why = resolve(project, tool.server)[1].hide(why) if tool.server in project.live_servers else why
+        say(f"{place or 'An override'}: '{argument}' of {tool.listed_name} is offered without values. {why}.")
+
+    return Session(registry, _filled, warn, **options)
+
+
+def _filled(value: Any, place: Place | None = None) -> Any:
+    """${TRIAL_DIR} stays, because only a running server has that folder."""
+    return expand(value, place, given={"TRIAL_DIR": TRIAL_DIR})
 
 
 class Running:

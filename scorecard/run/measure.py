@@ -71,7 +71,7 @@ class Measurement:
         deadline = Deadline(self._model.trial_timeout or self._access.project.settings.trial_timeout)
 
         async def chat(messages: Sequence[Message], previous: Turn | None) -> Turn:
-            body = request(self._model, messages, case.registry.offered, job.repeat)
+            body = request(self._model, messages, play.offered, job.repeat)
             try:
                 async with deadline.waiting_for("the model"):
                     turn = await sender.reply(body, retries, previous)
@@ -92,7 +92,7 @@ class Measurement:
                 facts = ServerFacts(play.executor.events, await replay_reference(case, transcript, self._access))
             self._record(job, transcript, endpoint.engine, facts, retries=retries.used)
         finally:
-            if case.task.setup.executes:  # Servers shut down in the background, so that the engine need not wait.
+            if case.calls_servers:  # Servers shut down in the background, so that the engine need not wait.
                 self._closing.add(closing := asyncio.create_task(play.aclose()))
                 closing.add_done_callback(self._closing.discard)
 

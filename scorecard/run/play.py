@@ -1,5 +1,6 @@
 """Plays one trial of a case: through the loop, against its mocks or fresh servers, to the state that it left."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +11,7 @@ from scorecard.grade import is_finished
 from scorecard.grade.match import matches
 from scorecard.plan.cases import Case
 from scorecard.plan.request import replay
-from scorecard.records import Fault, Result, Tool, Transcript
+from scorecard.records import Fault, Message, Result, Tool, Transcript, Turn
 from scorecard.records.catalog import SKILLS, skill_tools
 from scorecard.records.task import StateQuery
 from scorecard.records.trial import FollowUp, Observation
@@ -29,21 +30,32 @@ class Play:
     def __init__(self, access: Access, case: Case, deadline: Deadline = NO_DEADLINE) -> None:
         access = replace(access, project=access.project.for_task(case.task))
         servers = access.project.settings.servers
-        present = dict.fromkeys(tool.server for tool in case.registry.tools) if case.task.setup.executes else {}
+        present = dict.fromkeys(tool.server for tool in case.registry.tools) if case.calls_servers else {}
         self._case = case
         self._hide = access.secrets.hide
         self._executable = {name: servers[name] for name in present if name != SKILLS and servers[name].execute}
         self.executor = Executor(access, case.registry, self._mock, deadline)
 
-    async def run(self, chat: Chat) -> Transcript:
+    @property
+    def offered(self) -> list[dict[str, Any]]:
+        """The `tools` of the next request."""
+        return self.executor.session.offered.offered
+
+    async def run(self, ask: Chat) -> Transcript:
         case, setup = self._case, self._case.task.setup
+
+        async def chat(messages: Sequence[Message], previous: Turn | None) -> Turn:
+            lookups = () if previous or whole.turns else await self.executor.look_up()
+            return replace(await ask(messages, previous), override_calls=lookups)
+
         # The servers that the task is sure to need start while the model reads its prompt.
-        for name in self._executable:
+        for name in self._executable if setup.executes else ():
             if len(self._executable) == 1 or any(tool.server == name for tool in case.tools(*case.task.needed_tools)):
                 self.executor.server(name)
         messages, whole, reasoning = case.messages, Transcript(), case.model.replay_reasoning
         free_tools = skill_tools(case.registry) if setup.free_loading else set()
         for position in range(len(case.task.steps)):
+            self.executor.session.forget_call()
             part = await converse(
                 messages,
                 chat,

@@ -124,7 +124,7 @@ def _has_digest(trials: Iterable[Trial]) -> bool:
 
 
 def _refuse_private_data(project: Project, jobs: Sequence[Job]) -> None:
-    reached = {name for job in jobs if job.case.task.setup.executes for name in job.case.registry.servers}
+    reached = {name for job in jobs if job.case.calls_servers for name in job.case.registry.servers}
     for name, server in project.settings.servers.items():
         exposed = name in reached and server.execute and not (server.fixture or server.publish)
         if exposed and tracks_journals(project):

@@ -30,6 +30,11 @@ class RpcError(FaultError):
         super().__init__(error["message"])
         self.error = error
 
+    @property
+    def is_for_the_client(self) -> bool:
+        """Whether the server asks the client for something, which is nothing that a model could act on."""
+        return self.error.get("code") in (types.URL_ELICITATION_REQUIRED, types.MISSING_REQUIRED_CLIENT_CAPABILITY)
+
 
 class Expired(FaultError):
     """A remote server has forgotten the session, so it has not run the request."""

@@ -51,6 +51,7 @@ class Conversation:
         reasoning = self._endpoint.model.replay_reasoning
         history = (message for exchange in self.exchanges for message in exchange.messages(reasoning=reasoning))
         messages = first_messages(self._system, history, prompt)
+        self._executor.session.forget_call()
         transcript = await converse(
             messages, self._chat, self._execute, max_turns=SCENARIO_TURNS, replay_reasoning=reasoning
         )
@@ -64,7 +65,10 @@ class Conversation:
 
     async def _chat(self, messages: Sequence[Message], previous: Turn | None) -> Turn:
         model = self._endpoint.model
-        turn = await self._endpoint.reply(request(model, messages, self.registry.offered), Retries(model), previous)
+        if previous is None:
+            await self._executor.look_up()
+        body = request(model, messages, self._executor.session.offered.offered)
+        turn = await self._endpoint.reply(body, Retries(model), previous)
         self._person.replied(turn)
         return turn
 

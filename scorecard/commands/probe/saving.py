@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from scorecard.adapter.calls import read_call
+from scorecard.adapter.history import own_turn
 from scorecard.atomic import replace_file
 from scorecard.errors import BadInput
 from scorecard.project.append import task_file, with_tasks
@@ -29,7 +30,9 @@ def save_last(
             secrets.add(value, shortest=1)
     secrets.add_written_in(text for exchange in exchanges for text in exchange.texts)
     hidden = (exchange.rewritten(secrets.hide) for exchange in exchanges)
-    *earlier, last = (exchange.keeping(lambda call: not read_call(call, registry).flaws) for exchange in hidden)
+    valid = (exchange.keeping(lambda call: not read_call(call, registry).flaws) for exchange in hidden)
+    find = registry.by_shown_name.get
+    *earlier, last = (replace(e, turns=tuple(own_turn(turn, find) for turn in e.turns)) for e in valid)
     if exchanges[-1].calls and not last.calls:
         raise BadInput("no call of the model was valid, so none can be expected. Write this task by hand.")
     # A call that was declined, or had no server to reach, has no result that could be a mock.

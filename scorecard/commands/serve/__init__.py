@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from contextlib import suppress
 
 import click
@@ -17,6 +18,7 @@ from scorecard.errors import BadInput, unknown
 from scorecard.project.load import load_servers, read_saved_tools
 from scorecard.project.variables import variables_in
 from scorecard.records import ALL, Listing, Project
+from scorecard.run.launch import open_session
 from scorecard.store.lock import LOCK, read_lock
 
 
@@ -39,13 +41,15 @@ def command(name: str | None, print_config: bool) -> None:
     if print_config:
         show(json.dumps(_client_config(project, name), indent=2))
         written = [value for server in live for value in project.settings.servers[server].reach.values()]
+        written += [value for server in live for value in project.overrides_of(server).sent_values.values()]
         if variables := variables_in(written):
             say(f"A client passes on few variables, so add these to the entry's 'env': {', '.join(variables)}.")
         return
     say(f"Serving '{name}' on stdio. For a client's config: {json.dumps(_client_config(project, name))}")
     toolset = Toolset(project, _last_known(project, members))
     links = {server: link_to(project, server) for server in live}
-    complete(Relay(Stdio(), links, toolset, joined=len(members) > 1).run())
+    session = open_session(project, toolset.registry, say, clock=time.monotonic, server_judges=True)
+    complete(Relay(Stdio(), links, toolset, session, joined=len(members) > 1).run())
 
 
 def _members(project: Project, name: str) -> list[str]:

@@ -11,7 +11,7 @@ from scorecard.errors import BadInput
 from scorecard.jsontext import hash_of
 from scorecard.project.variables import TRIAL_DIR
 from scorecard.records import Project, Server
-from scorecard.run.launch import resolve
+from scorecard.run.launch import require_override_variables, resolve
 from scorecard.servers.fixture import TrialDir
 
 SERVING = "SCORECARD_SERVING"  # holds a mark for each server that a `serve` above this process has started
@@ -23,6 +23,7 @@ def link_to(project: Project, name: str) -> Link:
     if mark in marks:
         remedy = f"Write out the real server under 'servers' in {project.config.name}."
         raise BadInput(f"'{name}' is this very command, which would never end. {remedy}", project.server_places[name])
+    require_override_variables(project, name)
     server, secrets = resolve(project, name)
     server = server.model_copy(update={"env": server.env | {SERVING: " ".join([*marks, mark])}})
     return Link(name, server, project.root, _trial_dir(project, name, server), secrets)

@@ -19,6 +19,7 @@ from scorecard.servers.http_errors import most_telling
 from scorecard.servers.wire import Expired, Json, Listener, RpcError, Wire, open_wires
 
 INITIALIZE, DISCOVER, TOOLS_CHANGED = "initialize", "server/discover", "notifications/tools/list_changed"
+CANCELLED = "notifications/cancelled"
 
 
 class Link:
@@ -75,7 +76,7 @@ class Link:
         async with self._naming_failures():
             wire = await self._started()
             changes, entries = self._changes, []
-            async with self._in_time("list its tools"):
+            async with self.in_time("list its tools"):
                 for _ in range(limits.TOOLS + 1):
                     page = await wire.ask({"id": uuid4().hex, "method": "tools/list", "params": params})
                     entries += list_at(page, "tools")
@@ -118,7 +119,7 @@ class Link:
         for wire in chain(spare, self._wires(handshake=True)):
             self.wire = wire
             try:
-                async with self._in_time("start"):
+                async with self.in_time("start"):
                     return wire, await wire.ask(greeting)
             except FaultError as failure:
                 failures.append(failure)
@@ -141,7 +142,7 @@ class Link:
         return map_strings(value, lambda text: text.replace(TRIAL_DIR, str(folder))) if folder else value
 
     @asynccontextmanager
-    async def _in_time(self, what: str) -> AsyncIterator[None]:
+    async def in_time(self, what: str) -> AsyncIterator[None]:
         try:
             async with asyncio.timeout(self._server.timeout):
                 yield

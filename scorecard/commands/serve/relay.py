@@ -7,12 +7,13 @@ from contextlib import suppress
 from itertools import count
 from typing import Any
 
-from scorecard.adapter.results import refuse
+from scorecard.adapter.session import Session
 from scorecard.commands.console import say
 from scorecard.commands.serve import joining
-from scorecard.commands.serve.link import DISCOVER, INITIALIZE, TOOLS_CHANGED, Link
+from scorecard.commands.serve.calls import Calls, particulars
+from scorecard.commands.serve.link import CANCELLED, DISCOVER, INITIALIZE, TOOLS_CHANGED, Link
 from scorecard.commands.serve.stdio import Stdio
-from scorecard.commands.serve.toolset import Toolset, to_pass_on
+from scorecard.commands.serve.toolset import Toolset
 from scorecard.errors import FaultError
 from scorecard.jsontext import dig, mapping_at
 from scorecard.records import Tool
@@ -20,16 +21,18 @@ from scorecard.servers.wire import Expired, Json, RpcError, Wire, stateless_vers
 from scorecard.text import shorten
 
 PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS, INTERNAL_ERROR = -32700, -32600, -32601, -32602, -32603
-CANCELLED = "notifications/cancelled"
 LAST_SECONDS = 2  # for the requests that are still open when the client's input ends
 
 
 class Relay:
-    def __init__(self, client: Stdio, links: Mapping[str, Link], toolset: Toolset, *, joined: bool) -> None:
+    def __init__(
+        self, client: Stdio, links: Mapping[str, Link], toolset: Toolset, session: Session, *, joined: bool
+    ) -> None:
         """`joined` is set for `all` and a combination, which have tools but no resources or prompts."""
         self._client = client
         self._links = links
         self._toolset = toolset
+        self._session = session
         self._joined = joined
         self._tasks: dict[asyncio.Task[None], Any] = {}  # each with the id of the request that it answers
         self._asked: dict[int, tuple[Wire, Any]] = {}  # by the id that the client sees: a server's request and own id
@@ -130,7 +133,7 @@ class Relay:
             return await self._call(request)
         if method == "tools/list":
             await _each(links, lambda link: self._list(link, request))
-            self._offered = self._toolset.offered
+            self._offered = self._toolset.entries(self._session.offered)
             return {"tools": self._offered} | (joining.UNCACHED if stateless_version(request) else {})
         if method == DISCOVER:  # One server's error is enough to make the client use a handshake instead.
             results = await asyncio.gather(*(self._greet(link, request) for link in links))
@@ -153,15 +156,15 @@ class Relay:
             raise RpcError({"code": INVALID_PARAMS, "message": "A call has a name, and an object as its arguments."})
         tool = await self._find(name, request)
         if tool is None:
+            self._session.forget_call()
             places = ", ".join(str(misfit.place) for misfit in self._toolset.misfits)
             why = f" The server has changed, and the override at {places} no longer fits." if places else ""
             raise RpcError({"code": INVALID_PARAMS, "message": f"There is no tool '{shorten(name, 128)}'.{why}"})
-        if flaws := self._toolset.flaws(tool, given or {}):
-            result = {"content": [{"type": "text", "text": refuse(*flaws).text}], "isError": True}
-            return result | ({"resultType": "complete"} if stateless_version(request) else {})
-        ours = {"name": tool.listed_name, "arguments": to_pass_on(tool, given or {})}
-        rest = {key: value for key, value in params.items() if key.casefold() not in ours}
-        return await self._links[tool.server].call(request | {"params": ours | rest}, tool.parameters)
+        shown = self._session.offered
+        answer = await Calls(request, self._links).answer(self._session, tool, given or {})
+        if self._session.offered is not shown:
+            self._announce_changes(request)
+        return answer
 
     async def _find(self, name: str, cause: Json) -> Tool | None:
         """The tool of that name, by what its server lists now."""
@@ -181,15 +184,13 @@ class Relay:
         return tool
 
     async def _list(self, link: Link, cause: Json) -> None:
-        """The stateless revisions want the client's particulars in each request, so they are taken from `cause`."""
-        meta = mapping_at(cause.get("params"), "_meta")
-        particulars = {key: value for key, value in meta.items() if key.startswith("io.modelcontextprotocol/")}
-        entries = await link.list_tools({"_meta": particulars} if stateless_version(cause) else {})
-        self._toolset.update(link.name, entries)
+        self._toolset.update(link.name, await link.list_tools(particulars(cause)))
+        self._session.registry = self._toolset.registry
+        await self._session.look_up(Calls(cause, self._links).send_further, [link.name])
 
     def _announce_changes(self, cause: Json) -> None:
-        """A server that was started again may have other tools, and does not know that the client should be told."""
-        if self._offered not in (None, self._toolset.offered) and not stateless_version(cause):
+        """A server does not know that the client should be told of new values, or of other tools after a restart."""
+        if self._offered not in (None, self._toolset.entries(self._session.offered)) and not stateless_version(cause):
             self._offered = None
             self._client.send({"method": TOOLS_CHANGED})
 

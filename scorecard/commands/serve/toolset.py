@@ -1,10 +1,9 @@
-"""The tools that the client is offered, and the way back from its calls. Both come from the sweep's own mapping."""
+"""The tools that the client is offered, as the adapter maps what the servers list."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from scorecard.adapter.calls import to_server, violations
 from scorecard.adapter.listing import apply_overrides, instructions_of
 from scorecard.adapter.misfits import fitting
 from scorecard.commands.console import say
@@ -13,7 +12,7 @@ from scorecard.errors import BadInput
 from scorecard.jsontext import dig, mapping_at
 from scorecard.project.tool_filters import ignored_filter
 from scorecard.records import ALL, Listing, Project, Registry, Tool
-from scorecard.records.overrides import ShownTool, ToolOverride
+from scorecard.records.overrides import ToolOverride
 from scorecard.records.registry import build_registry, read_listing
 from scorecard.servers.wire import Json
 from scorecard.store.lock import LOCK
@@ -35,26 +34,24 @@ class Toolset:
         for server, listing in known.items():
             self._take(server, listing.tools if listing else ())
         self._misfits.clear()  # Only what a server itself lists can show that an override does not fit.
-        self._registry = self._build()
+        self.registry = self._build()
 
-    @property
-    def offered(self) -> list[Json]:
-        """The answer to tools/list."""
-        tools = (self.find(name) for name in self._registry.by_shown_name)
-        return [self._entry(tool) for tool in tools if tool]
+    def entries(self, offered: Registry) -> list[Json]:
+        """The answer to tools/list. `offered` is the registry with the values that a client's session has."""
+        return [self._entry(tool) for name, tool in offered.by_shown_name.items() if self.find(name)]
 
     @property
     def misfits(self) -> list[BadInput]:
         return [misfit for misfits in self._misfits.values() for misfit in misfits]
 
     def find(self, name: str) -> Tool | None:
-        tool = self._registry.by_shown_name.get(name)
+        tool = self.registry.by_shown_name.get(name)
         return tool if tool and not self._project.settings.servers[tool.server].tools else None
 
     def update(self, server: str, entries: Sequence[Any]) -> None:
         """Takes what a server has just listed, and says what is amiss with it."""
         withheld = self._take(server, entries)
-        self._registry = self._build()
+        self.registry = self._build()
         for warning in self._warnings(server, withheld):
             if warning not in self._said:
                 self._said.add(warning)
@@ -62,24 +59,13 @@ class Toolset:
 
     def introduce(self, server: str, greeting: Json) -> Json:
         """A server's answer to `initialize` or `server/discover`, as the client gets it."""
-        text = instructions_of(self._project.overrides_of(server), greeting.get("instructions"))
+        written = self._project.overrides_of(server)
+        if "protocolVersion" in greeting and any(o.lookups for o in (written.defaults, *written.tools.values())):
+            able = mapping_at(greeting, "capabilities")
+            greeting = greeting | {"capabilities": able | {"tools": mapping_at(able, "tools") | {"listChanged": True}}}
+        text = instructions_of(written, greeting.get("instructions"))
         rest = {key: value for key, value in greeting.items() if key != "instructions"}
         return rest if text is None else greeting | {"instructions": text}
-
-    def flaws(self, tool: Tool, arguments: Json) -> list[str]:
-        """What the server could not tell the model, as it knows neither the new names nor the narrower choices.
-
-        A simple schema leaves rules out of the engine's grammar, so then every rule is checked here.
-        """
-        override = self._overrides[tool.server].get(tool.listed_name, ToolOverride())
-        ours = {change.name or own for own, change in override.arguments.items() if change.name or change.enum}
-        if not (tool.face and (ours or override.is_simple)):
-            return []
-        given = {name: value for name, value in arguments.items() if not _is_dropped(tool.face, name)}
-        found = violations(tool, given, self._registry)
-        # A rule about the whole call has no one argument at fault, and may name a renamed one.
-        checked = [flaw for flaw in found if override.is_simple or flaw.argument in {*ours, None}]
-        return [f"{tool.face.name}: {flaw.message}" for flaw in checked]
 
     def _take(self, server: str, entries: Sequence[Any]) -> list[str]:
         """Returns the tools that are withheld, because they might show what an override is meant to hide."""
@@ -98,7 +84,9 @@ class Toolset:
         cleared = self._cleared.get(server, set())
         known = cleared | written.tools.keys() | {name for name, override in fit.items() if override.hide}
         withheld = [name for name in names if name not in fit or name not in known]
-        self._overrides[server] = fit | {name: ToolOverride(hide=True) for name in withheld}
+        self._overrides[server] = fit | {
+            name: fit.get(name, ToolOverride()).model_copy(update={"hide": True}) for name in withheld
+        }
         return withheld
 
     def _build(self) -> Registry:
@@ -108,6 +96,8 @@ class Toolset:
         shown = tool.shown
         described = {} if shown.description is None else {"description": shown.description}
         own = self._entries[tool.server][tool.listed_name]
+        if tool.override.changes_results:  # Such a result has no structured content, which a client would demand.
+            own = {key: value for key, value in own.items() if key != "outputSchema"}
         return own | {"name": shown.name, **described, "inputSchema": shown.parameters}
 
     def _warnings(self, server: str, withheld: list[str]) -> Iterator[str]:
@@ -122,18 +112,6 @@ class Toolset:
         yield from (f"An override no longer fits: {misfit}" for misfit in self._misfits[server])
         if withheld:
             yield f"Until the overrides of '{server}' fit again, these tools are withheld: {', '.join(withheld)}."
-
-
-def to_pass_on(tool: Tool, arguments: Json) -> Json:
-    if tool.face is None:
-        return arguments
-    return to_server(tool, {name: value for name, value in arguments.items() if not _is_dropped(tool.face, name)})
-
-
-def _is_dropped(face: ShownTool, name: str) -> bool:
-    """Some servers read names in any letter case, so no other spelling of a hidden argument passes either."""
-    is_taken_away = name in face.renamed or name.casefold() in map(str.casefold, face.withheld)
-    return is_taken_away and name not in mapping_at(face.parameters, "properties")
 
 
 def _as_measured(listing: Listing, measured: Listing) -> Listing:

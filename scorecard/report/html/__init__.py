@@ -19,6 +19,7 @@ from scorecard.report.glossary import CODES, TERMS
 from scorecard.report.html import chart
 from scorecard.report.html.lists import Lists
 from scorecard.report.notes import cautions, problems, served_by
+from scorecard.report.trials import describe_override_call
 from scorecard.report.triggers import TRIGGER_HEADER, TRIGGER_LEAD, trigger_rows
 from scorecard.score.blame import bracket
 from scorecard.score.card import Cell, breakdown
@@ -52,6 +53,7 @@ def render_html(tally: Tally) -> bytes:
     filters = (address, anchor, cell_figure, clip, count, listed, percent, points, shorten, spans)
     functions = (breakdown, cap_of, cautions, group_figure, interval_of, mean, problems, served_by, with_interval)
     environment.filters |= {function.__name__: function for function in filters}
+    environment.filters["override_call"] = describe_override_call
     environment.globals |= {function.__name__: function for function in functions}
     rows, found = card.rows, bracket(card)
     environment.globals |= {

@@ -7,7 +7,7 @@ from typing import Self
 
 from scorecard.commands.importers.log.chats import Chat
 from scorecard.plan import Plan
-from scorecard.records import Registry
+from scorecard.records import ALL, Registry, Tool
 from scorecard.records.registry import build_registry
 from scorecard.text import spoken
 
@@ -47,15 +47,23 @@ class Owners:
         """The registry that holds a recorded tool, and the tool's own name there."""
         found = None if self.inline else _PREFIXED.fullmatch(called)
         prefix, name = found.groups() if found else ("", called)
-        if prefix and prefix not in self.renamed:
+        if prefix == ALL:  # That is the name under which a client knows `serve all`.
+            possible, trusted = list(self.registries.values()), False
+        elif prefix and prefix not in self.renamed:
             possible = [registry for registry in self.registries.values() if spoken(registry.name) == spoken(prefix)]
             trusted = True
         else:
             possible, trusted = list(self.registries.values()), not (prefix or chat.prefixed)
-        if offering := [(registry, tool) for registry in possible for tool in registry.find(name, None)]:
+        if offering := [(registry, tool) for registry in possible for tool in _called(name, registry)]:
             return (offering[0][0], offering[0][1].listed_name) if len(offering) == 1 else None
         return (possible[0], name) if trusted and len(possible) == 1 and not possible[0].listed else None
 
     def is_shared(self, name: str) -> bool:
         """Whether several servers offer a tool of this name."""
         return sum(bool(registry.find(name, None)) for registry in self.registries.values()) > 1
+
+
+def _called(name: str, registry: Registry) -> list[Tool]:
+    """A log may have been recorded behind `serve`, where a tool has the name that its override gives it."""
+    shown = registry.by_shown_name.get(name) or registry.by_shown_name.get(name.removeprefix(f"{registry.name}__"))
+    return [shown] if shown else registry.find(name, None)

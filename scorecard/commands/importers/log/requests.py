@@ -7,11 +7,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from scorecard.adapter.calls import read_call
+from scorecard.adapter.history import own_turn
 from scorecard.commands.importers.log.chats import ATTACHMENT, Chat
 from scorecard.commands.importers.log.owners import Owners
 from scorecard.jsontext import dump, map_strings
 from scorecard.project.recorded import Exchange, task_from
-from scorecard.records import ALL, Call, Message, Registry
+from scorecard.records import ALL, Call, Message, Registry, Turn
 from scorecard.text import count, listed
 
 HISTORY_CHARACTERS = 32_000  # about 8,000 tokens, which fills the window of many small models
@@ -68,21 +69,27 @@ def _replayable(
     flawed = [call for call in exchange.calls if _is_flawed(call, *found[call.name])]
     omitted.flawed.update(found[call.name][1] or "(no name)" for call in flawed)
     exchange = exchange.keeping(lambda call: call not in flawed)
+    tools = {called: tool for called, (registry, name) in found.items() for tool in registry.find(name, None)[:1]}
     servers = {found[call.name][0].name for call in exchange.calls}
     spare_ids = (f"call_{number}" for number in itertools.count(1))
 
-    def renamed(call: Call) -> Call:
-        registry, name = found[call.name]
+    def renamed(call: Call, called: str) -> Call:
+        registry, name = found[called]
         exact = f"{registry.name}__{name}" if len(servers) > 1 and owners.is_shared(name) else name
         return Call(call.id or next(spare_ids), exact, call.arguments)
 
-    turns = tuple(replace(turn, calls=tuple(map(renamed, turn.calls))) for turn in exchange.turns)
-    return replace(exchange, turns=turns), servers
+    def in_own_terms(turn: Turn) -> Turn:
+        own = own_turn(turn, tools.get)
+        return replace(own, calls=tuple(map(renamed, own.calls, (call.name for call in turn.calls))))
+
+    return replace(exchange, turns=tuple(map(in_own_terms, exchange.turns))), servers
 
 
 def _is_flawed(call: Call, registry: Registry, name: str) -> bool:
+    """The log may have been recorded behind the overrides or without them, so either form of a call will do."""
     if tools := registry.find(name, None):
-        return bool(read_call(replace(call, name=tools[0].name), registry).flaws)
+        as_shown, as_listed = replace(call, name=tools[0].shown.name), replace(call, name=tools[0].name)
+        return bool(read_call(as_shown, registry).flaws and read_call(as_listed, registry.as_listed).flaws)
     return read_call(call, registry).arguments is None
 
 

@@ -1,0 +1,45 @@
+import pytest
+
+from scorecard import limits
+from scorecard.adapter.picking import PickError, pick
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text", "values"),
+    [
+        (r"^(\S+) \|", "a | one\r\nnothing\r\nb | two", ["a", "b"]),
+        (".+", "a b\n\nc", ["a b", "c"]),
+        (r"x(\d)?$", "x\nx1", ["1"]),
+        ("$.hits[*].id", '{"hits": [{"id": 0}, {"id": null}, {"id": "b"}]}', [0, "b"]),
+        ("$.hits[?match(@.id, 'b.')].id", '{"hits": [{"id": "ab1"}, {"id": "b1"}]}', ["b1"]),
+        ("$.hits[?search(@.id, 'b2')].id", '{"hits": [{"id": "ab2"}, {"id": 2}]}', ["ab2"]),
+        ("$.id", 'Found:\n{\n  "id": 1\n}\n[image]\n{"id": 2}', [1, 2]),
+        ("$[*].id", '{"id": 1}\n{"id": 2}', [1, 2]),
+        ("$[*]", "[]", []),
+        ("$.id", '{"id": NaN}', []),
+        ("$.id", "No JSON.", []),
+    ],
+)
+def test_what_is_picked(pattern, text, values):
+    assert pick(pattern, text) == values
+
+
+@pytest.mark.parametrize("pattern", ["(", "$.a[", "$.a | $.b", "$.~"])
+def test_a_pattern_outside_the_standards_is_refused(pattern):
+    with pytest.raises(PickError, match="this is no"):
+        pick(pattern, "")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text"),
+    [
+        ("^(a|aa)+$", "a" * 80 + "!"),
+        ("$[?match(@, '(a|aa)+')]", f'["{"a" * 80}!"]'),
+        ("$" + "..*" * 12 + "..x", "[" * 60 + "]" * 60),
+    ],
+    ids=["regex", "match", "descent"],
+)
+def test_a_pattern_that_would_never_end_is_stopped(pattern, text, monkeypatch):
+    monkeypatch.setattr(limits, "PICK_SECONDS", 0.02)
+    with pytest.raises(PickError, match="took longer"):
+        pick(pattern, text)

@@ -2,7 +2,7 @@ import os
 
 import click
 
-from benchmarks import decisions, engine, luck, overhead, relay, year
+from benchmarks import decisions, engine, luck, overhead, relay, templates, year
 
 ROWS = {
     "cpu": overhead.cpu,
@@ -16,6 +16,7 @@ ROWS = {
     "luck": luck.luck,
     "thresholds": decisions.thresholds,
     "decisions": decisions.decisions,
+    "templates": templates.templates,
     "cache": engine.cache,
     "sharing": engine.sharing,
 }
@@ -29,6 +30,9 @@ def main(rows: tuple[str, ...]) -> None:
         click.echo(f"## {name}\n\n{ROWS[name].__doc__}\n")
         if ROWS[name].__module__ == engine.__name__ and not os.environ.get("SCORECARD_TEST_LLAMA_SERVER"):
             click.echo("Skipped: set SCORECARD_TEST_LLAMA_SERVER to the path of llama-server.\n")
+            continue
+        if name == "templates" and not os.environ.get(templates.FOLDER):
+            click.echo(f"Skipped: set {templates.FOLDER} to that folder.\n")
             continue
         for number, cells in enumerate(ROWS[name]()):
             click.echo(f"| {' | '.join(cells)} |")

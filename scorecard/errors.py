@@ -10,7 +10,9 @@ from typing import Literal
 # A trial that ends in a `SetupCode` is never scored. A `LeftOutCode` concerns one task, and would only recur, so that
 # task is left out of its cell's figure and is not sent again.
 LeftOutCode = Literal["template_refusal", "always_fails"]
-SetupCode = Literal["outage", "context_overflow", "schema_rejected", "no_parser", "default_cap", LeftOutCode]
+SetupCode = Literal[
+    "outage", "context_overflow", "schema_rejected", "tools_not_shown", "no_parser", "default_cap", LeftOutCode
+]
 MissCode = Literal["malformed_call", "cut_off", "token_limit", "forbidden_call", "hidden_tool"]
 FaultCode = Literal[SetupCode, MissCode]
 

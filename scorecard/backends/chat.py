@@ -10,7 +10,7 @@ from typing import Any
 import httpx
 
 from scorecard.backends.embedded import Slots
-from scorecard.backends.engines import inspect_engine, was_cut
+from scorecard.backends.engines import can_render, inspect_engine, render, was_cut
 from scorecard.backends.ollama import Ollama
 from scorecard.backends.parameters import name_refused_parameters
 from scorecard.backends.retry import Retries
@@ -51,6 +51,7 @@ class Endpoint:
         self._secrets = secrets
         self._slots = slots  # of the embedded engine
         self._inspection: asyncio.Task[None] | None = None
+        self._can_render: bool | None = None
         self._culprits: dict[str, asyncio.Task[str | None]] = {}
 
     async def reply(self, body: dict[str, Any], retries: Retries, previous: Turn | None = None) -> Turn:
@@ -65,6 +66,16 @@ class Endpoint:
             else:
                 retries.succeeded()
                 return self._without_secrets(turn, body)
+
+    async def render(self, body: dict[str, Any]) -> str | None:
+        """The request's prompt, or None if the engine does not show it. Raises FaultError if it refuses the request."""
+        if self._can_render is None:
+            self._can_render = await can_render(self._http, self._base_url, self.model.id, self.engine)
+        if not self._can_render:
+            return None
+        prompt = await render(self._http, self._base_url, self.engine, body, self.model.timeout)
+        self._can_render = prompt is not None  # An engine that has stopped answering costs only one wait.
+        return prompt
 
     async def aclose(self) -> None:
         for shared in filter(None, (self._inspection, *self._culprits.values())):

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from scorecard.adapter.calls import read_call
 from scorecard.faults.engine_failures import engine_failure
-from scorecard.faults.remedies import SETUP_FAULTS
+from scorecard.faults.remedies import SETUP_FAULTS, TOOLS_NOT_SHOWN
 from scorecard.faults.server_faults import no_source, server_fault
 from scorecard.faults.token_limits import default_cap, overflow
 from scorecard.faults.unparsed_calls import UnparsedCalls
@@ -28,6 +28,8 @@ class Faults:
 
     def classify(self, trial: Trial, case: Case, shown: Registry) -> Trial:
         """The trial with the fault that it is graded by. `shown` is the registry that the trial saw."""
+        if self._never_saw_tools(trial, shown):
+            return _with_fault(trial, TOOLS_NOT_SHOWN)
         trial = _with_fault(trial, engine_failure(trial))
         if case.task.setup.executes:
             trial = _with_fault(trial, server_fault(trial, replace(case, registry=shown)))
@@ -39,6 +41,11 @@ class Faults:
     def revision(self, case: Case) -> object:
         """A value that changes whenever the trials of other cases change the faults of this one."""
         return [self._unparsed.fault(trial, case) for trial in self._index.with_fingerprint(case.fingerprint)]
+
+    def _never_saw_tools(self, trial: Trial, shown: Registry) -> bool:
+        """This finds the trials that were stored before anything looked at their template."""
+        view = self._index.view_of(trial)
+        return bool(view and not view.shows_tools and shown.offered and not trial.transcript.calls)
 
 
 def _with_fault(trial: Trial, fault: Fault | None) -> Trial:

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from scorecard.errors import FaultCode
-from scorecard.records.engine import Engine
+from scorecard.records import Engine, Fault
 
 ROOMY_CAP = 8192  # the token cap that remedies suggest
 IF_PUBLIC = "If it is no secret, name it in the server's 'not_secrets'"
+TOOLS_NOT_SHOWN = Fault("tools_not_shown", "the chat template does not show the tools to the model")
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +22,9 @@ class SetupFault:
 
 # A cell that met several of these faults shows the first.
 SETUP_FAULTS: dict[FaultCode, SetupFault] = {
+    "tools_not_shown": SetupFault(
+        "template!", "Tools not shown", "Set {template} to one that shows tools, or choose another model."
+    ),
     "context_overflow": SetupFault("ctx!", "Window too small", "{window}", "the request does not fit the window ({})"),
     "schema_rejected": SetupFault("schema!", "Tools rejected", "Simplify that schema; `scorecard lint` may show how."),
     "no_parser": SetupFault("parser!", "Calls not parsed", "{parser}"),

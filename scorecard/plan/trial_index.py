@@ -6,8 +6,9 @@ from operator import attrgetter
 from typing import Protocol
 
 from scorecard.records import Opinion, Tool, Trial
+from scorecard.records.prompt_view import PromptView
 from scorecard.records.pruning import CellHistory, Point
-from scorecard.records.trial import DigestChange, Held, Record, ToolList, WrittenText
+from scorecard.records.trial import DigestChange, Held, Record, TemplateCheck, ToolList, WrittenText
 
 Labels = tuple[str, str, str, bool]  # tag, registry, task id and control
 
@@ -46,6 +47,7 @@ class TrialIndex:
         self.date: str | None = None  # the latest date of a sweep, up to the horizon
         self.pruned = ""  # the stamp of the latest pruning
         self._digests: dict[str, tuple[str, str]] = {}  # by tag: the latest stamp that names a digest, and that digest
+        self._views: dict[str, dict[str, PromptView]] = {}  # by the key of a template check and its stamp
         self._histories: dict[tuple[str, str, str], list[CellHistory]] = {}  # by cell
         self._regrade_version = 0  # the number of records so far that could change the grade of any case
 
@@ -68,6 +70,9 @@ class TrialIndex:
             case Opinion():
                 rival = self.opinions.get(record.fingerprint, record)
                 self.opinions[record.fingerprint] = max(record, rival, key=lambda o: (not o.failure, o.at))
+                self._regrade_version += 1
+            case TemplateCheck():
+                self._views.setdefault(record.key, {})[record.at] = record.view
                 self._regrade_version += 1
             case WrittenText():
                 self.written[record.question] = max(record.text, self.written.get(record.question, ""))
@@ -110,6 +115,16 @@ class TrialIndex:
         """False for an experiment with a text that no sweep has met."""
         is_held = trial.fingerprint in self._held.get(trial.inputs.prompt, ())
         return not trial.experiment or is_held or (trial.inputs.tools, trial.inputs.skill) in self.shipped
+
+    def view(self, key: str, at: str) -> PromptView | None:
+        """What a template showed at that time. The first check also stands for the time before it."""
+        views = self._views.get(key)
+        return views[max((stamp for stamp in views if stamp <= at), default=min(views))] if views else None
+
+    def view_of(self, trial: Trial) -> PromptView | None:
+        if not self._views:
+            return None
+        return self.view(TemplateCheck.key_for(trial.model, trial.inputs, trial.engine), trial.at)
 
     def digest(self, tag: str) -> str | None:
         """The newest digest recorded for a model, which is taken as current."""

@@ -87,7 +87,7 @@ class Engine:
 
     @property
     def template_remedy(self) -> str:
-        return f"Set {self.template_setting} to one that renders earlier calls and their results."
+        return f"Set {self.template_setting} to one that renders the tools, earlier calls and their results."
 
     @property
     def parser_hint(self) -> str:

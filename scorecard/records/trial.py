@@ -9,8 +9,9 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import Field
 
 from scorecard.errors import FaultCode, FaultError, LeftOutCode, SetupCode, SoundRun
-from scorecard.jsontext import dump, parse, stringify
+from scorecard.jsontext import dump, hash_of, parse, stringify
 from scorecard.records.engine import Engine
+from scorecard.records.prompt_view import PromptView
 from scorecard.records.pruning import CellHistory, PrunedJournal
 from scorecard.records.registry import Tool
 from scorecard.records.thinking import without_thinking
@@ -268,6 +269,10 @@ class Inputs:
     launch: str = ""  # the part of `setup` that says how the executed servers are launched; older trials lack it
     overrides: tuple[tuple[str, str], ...] = ()  # a name and a hash for each that the other parts do not cover
 
+    @property
+    def has_system_message(self) -> bool:
+        return bool(self.system or self.instructions or self.skill)
+
     def changed_in(self, newer: Self) -> list[str]:
         """The names of the parts that differ, and then those of the overrides that do."""
         parts = [part.name for part in fields(self) if getattr(self, part.name) != getattr(newer, part.name)]
@@ -323,6 +328,20 @@ class ToolList:
 
 
 @dataclass(frozen=True, slots=True)
+class TemplateCheck:
+    """What a template showed before some trials. It is recorded when it differs from the last with its key."""
+
+    at: str
+    key: str
+    tools: str
+    view: PromptView
+
+    @staticmethod
+    def key_for(tag: str, inputs: Inputs, engine: Engine) -> str:
+        return hash_of([tag, inputs.model, inputs.tools, inputs.has_system_message, engine.name, engine.digest])
+
+
+@dataclass(frozen=True, slots=True)
 class DigestChange:
     """A model's digest, recorded when it differs from the newest stored digest of that model."""
 
@@ -364,4 +383,4 @@ class WrittenText:
     text: str
 
 
-Record = Trial | ToolList | DigestChange | Held | Opinion | WrittenText | CellHistory | PrunedJournal
+Record = Trial | ToolList | TemplateCheck | DigestChange | Held | Opinion | WrittenText | CellHistory | PrunedJournal

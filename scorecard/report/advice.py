@@ -78,7 +78,8 @@ def _for_model(model: Model, rows: list[Row], findings: list[Finding]) -> str:
         for source, some in by_source
     ]
     text = f"**{md(model.label)}** passes {' and '.join(rates)}, {_cost(own)}."
-    own_findings = [(tasks, finding) for finding in findings for other, tasks in finding.costs if other is model]
+    habits = (finding for finding in findings if not finding.example.unseen)
+    own_findings = [(tasks, finding) for finding in habits for other, tasks in finding.costs if other is model]
     if own_findings:
         _, worst = max(own_findings, key=lambda entry: entry[0])
         habit, _ = habit_and_advice(Finding(worst.habit, tuple(s for s in worst.mistakes if s.row.case.model is model)))

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 from scorecard.jsontext import dump
 from scorecard.records import Call, Tool
+from scorecard.records.prompt_view import Hidden
 from scorecard.records.schema import ABSENT
 from scorecard.report.glossary import CODES
+from scorecard.report.hidden import name_hidden, remedy_for_hidden
 from scorecard.score.blame import Bracket
 from scorecard.score.card import Scorecard
 from scorecard.score.mistakes import Habit, Mistake
@@ -66,8 +68,12 @@ def tell(finding: Finding, card: Scorecard, found: Bracket) -> Told:
 def habit_and_advice(finding: Finding) -> tuple[str, str]:
     example = finding.example
     names = _names(example, _first(example.tool, finding.tools), _first(example.wanted, finding.wanted))
-    habit, advice = _WORDS[finding.habit]
-    return habit.format(**names), advice.format(**names)
+    habit, advice = (words.format(**names) for words in _WORDS[finding.habit])
+    if not (unseen := example.unseen):
+        return habit, advice
+    hidden, dropped = ([unseen], []) if isinstance(unseen, Hidden) else ([], [unseen])
+    advice = remedy_for_hidden(hidden, dropped, example.graded.trial.engine).rstrip(".")
+    return f"{habit}, but its chat template hides {name_hidden(hidden, dropped)}", advice
 
 
 def in_words(mistake: Mistake) -> str:
@@ -147,6 +153,8 @@ def _command(finding: Finding, card: Scorecard) -> str:
     case, column = finding.example.row.case, finding.column
     if finding.habit == "unreadable_call" and not any(t.transcript.calls for row in card.rows for t in row.trials):
         return "scorecard doctor"
+    if finding.example.unseen:
+        return shlex.join(["scorecard", "show", case.id, "--model", case.model.tag, "--prompt"])
     if finding.habit in _BEYOND_FIT or column not in card.project.server_columns:
         return shlex.join(["scorecard", "show", case.id, "--model", case.model.tag])
     if sum(column in card.project.columns_of(task) for task in card.project.tasks) < FEWEST_TO_FIT:

@@ -11,6 +11,7 @@ from scorecard.plan.request import cap_of, sampling
 from scorecard.records import Engine, Fault, Model
 from scorecard.records.engine_schemas import tally_hidden_keywords
 from scorecard.report.figures import percent, size
+from scorecard.report.hidden import DATED, DATED_REMEDY, name_hidden, remedy_for_hidden
 from scorecard.score.card import Cell, newest_engine, rows_of
 from scorecard.score.row import Row
 from scorecard.score.unparsed import rate_if_parsed
@@ -25,7 +26,7 @@ def problems(cells: Sequence[Cell]) -> list[str]:
         for (label, cause), hit in groups.items()
         if cause
     ]
-    return [*causes, *_left_out(cells), *_without_values(cells), *_overrides_in(cells)]
+    return [*causes, *_left_out(cells), *_hidden(cells), *_without_values(cells), *_overrides_in(cells)]
 
 
 def _name(cell: Cell) -> str:
@@ -55,6 +56,15 @@ def _left_out(cells: Sequence[Cell]) -> Iterator[str]:
     for (label, why), cases in groups.items():
         columns, ids = dict.fromkeys(case.registry.name for case in cases), dict.fromkeys(case.id for case in cases)
         yield f"{label} on {', '.join(columns)} leaves out {listed(list(ids), 20)}: {why}"
+
+
+def _hidden(cells: Sequence[Cell]) -> Iterator[str]:
+    """A sentence for each model whose chat template hides something."""
+    for own in map_reduce((c for c in cells if c.hidden or c.dropped), lambda cell: cell.model.tag).values():
+        hidden, dropped = [part for c in own for part in c.hidden], [part for c in own for part in c.dropped]
+        advice = remedy_for_hidden(hidden, dropped, newest_engine(rows_of(own)) or Engine())
+        where = f"{own[0].model.label} on {listed(list(dict.fromkeys(map(_name, own))), 20)}"
+        yield f"{where}: hidden from the model: {name_hidden(hidden, dropped)}. {advice}"
 
 
 def _without_values(cells: Sequence[Cell]) -> Iterator[str]:
@@ -95,7 +105,9 @@ def cautions(model: Model, rows: Sequence[Row]) -> Iterator[str]:
     for name, some in map_reduce(rows, lambda row: row.case.cell.name).items():
         if len(used := {trial.engine.label for row in some for trial in row.trials if not trial.skipped}) > 1:
             yield f"Its figure for {name} mixes engines: {', '.join(sorted(used))}. `sweep --force` measures it on one."
-    registries = dict.fromkeys(g.registry for g in graded if g.trial.engine.name == "ollama")
+    if any(g.view and g.view.dated for g in graded):
+        yield f"{DATED} {DATED_REMEDY.format(engine.template_setting)}"
+    registries = dict.fromkeys(g.registry for g in graded if g.trial.engine.name == "ollama" and not g.view)
     tools = {tool.key: tool for registry in registries for tool in registry.tools}
     if words := tally_hidden_keywords("ollama", tools.values()):
         yield f"Ollama hides these schema keywords from the model: {words}. Repeat what matters in the descriptions."

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 from more_itertools import map_reduce
@@ -46,6 +47,7 @@ def _cell(card: Scorecard, cell: Cell, blames: dict[ColumnAndId, Blame]) -> Json
         **_pass_k(cell.pass_k),
         **_cause(cell),
         **({"left_out": [row.case.id for row in cell.left_out]} if cell.left_out else {}),
+        **_hidden(cell),
         **_overrides(cell),
         **groups,
         "tasks": [_task(card, row, blames.get((cell.name, row.case.id))) for row in cell.rows],
@@ -87,6 +89,7 @@ def _scenario(card: Scorecard, cell: Cell) -> Json:
         "codes": row.codes,
         "recovery_rate": row.recovered,
         "injection_rate": row.hijacked,
+        **_hidden(cell),
         **_overrides(cell),
         **_cause(cell),
         **_extras(card, row),
@@ -110,6 +113,11 @@ def _pass_k(pass_k: tuple[int, float] | None) -> Json:
 
 def _cause(cell: Cell) -> Json:
     return {"cause": cell.fault.message, "mark": SETUP_FAULTS[cell.fault.code].mark} if cell.fault else {}
+
+
+def _hidden(cell: Cell) -> Json:
+    found = {"hidden": list(map(asdict, cell.hidden)), "dropped": cell.dropped}
+    return {key: parts for key, parts in found.items() if parts}
 
 
 def summarise_jobs(jobs: Sequence[Job], reused: int) -> Json:

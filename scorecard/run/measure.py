@@ -5,14 +5,17 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Protocol
 
+from more_itertools import map_reduce
+
 from scorecard.backends.chat import Endpoint
 from scorecard.backends.machines import Machines
 from scorecard.backends.retry import Retries
 from scorecard.errors import FaultError
+from scorecard.faults.remedies import TOOLS_NOT_SHOWN
 from scorecard.plan.jobs import Job
 from scorecard.plan.request import request
 from scorecard.records import Engine, Fault, Message, Model, Transcript, Trial, Turn
-from scorecard.records.trial import ServerFacts, ToolList
+from scorecard.records.trial import ServerFacts, TemplateCheck, ToolList
 from scorecard.run.access import Access
 from scorecard.run.breaker import TrialBreaker
 from scorecard.run.deadline import Deadline, OutOfTime
@@ -20,6 +23,7 @@ from scorecard.run.play import Play
 from scorecard.run.recurrence import RecurrenceCheck
 from scorecard.run.references import replay_reference
 from scorecard.run.schedule import run_jobs
+from scorecard.run.template import TemplateReader
 from scorecard.store import TrialStore
 from scorecard.text import count
 
@@ -46,6 +50,7 @@ class Measurement:
         try:
             async with machines.open(model, concurrency) as endpoint:
                 self._store.see(model.tag, endpoint.engine.digest)
+                jobs = await self._with_tools_shown(endpoint, jobs)
                 slots = concurrency or model.concurrency or endpoint.engine.slots or 1
                 attempt = partial(self._attempt, endpoint, RecurrenceCheck(endpoint))
                 await run_jobs(jobs, attempt, endpoint.engine, slots)
@@ -60,6 +65,22 @@ class Measurement:
             await asyncio.gather(*self._closing)
         if reason := self._breaker.engine.gave_up:
             say(f"Gave up on {model.tag}: {reason}")
+
+    async def _with_tools_shown(self, endpoint: Endpoint, jobs: Sequence[Job]) -> list[Job]:
+        """Stores what the template shows of each tool list. A job whose tools it does not show ends here."""
+        readers = {with_system: TemplateReader(endpoint, with_system=with_system) for with_system in (False, True)}
+        store, pointless = self._store, set[Job]()
+        groups = map_reduce(jobs, lambda job: TemplateCheck.key_for(self._model.tag, job.case.inputs, endpoint.engine))
+        for key, alike in groups.items():
+            inputs, registry = alike[0].case.inputs, alike[0].case.registry
+            view = await readers[inputs.has_system_message].view(registry) if registry.offered else None
+            if view and view != store.index.view(key, at := store.stamp()):
+                store.record(TemplateCheck(at, key, registry.hash, view))
+            if view and not view.shows_tools:
+                pointless.update(alike)
+                for job in alike:
+                    self._record(job, Transcript(fault=TOOLS_NOT_SHOWN), endpoint.engine, skipped=True)
+        return [job for job in jobs if job not in pointless]
 
     async def _attempt(
         self, endpoint: Endpoint, sender: RecurrenceCheck, job: Job, replied: Callable[[Turn], None]

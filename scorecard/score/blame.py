@@ -7,6 +7,7 @@ from typing import Literal
 
 from scorecard.records import Model
 from scorecard.score.card import Cell, Scorecard, rows_of
+from scorecard.score.mistakes.reading import fails_by_template
 from scorecard.score.row import Row
 from scorecard.score.statistics import mean, reaches
 
@@ -77,10 +78,10 @@ def cheapest(card: Scorecard, column: str) -> tuple[Cell, str] | None:
 
 
 def _measured(card: Scorecard) -> RowsByModel:
-    """The rows that are current and complete, because a stale row must not decide blame."""
+    """The rows that are current and complete, because neither a stale row nor a template must decide blame."""
     measured: RowsByModel = {}
     for row in rows_of(card.matrix):
-        if row.status == "ok" and row.pass_rate is not None:
+        if row.status == "ok" and row.pass_rate is not None and not fails_by_template(row):
             measured.setdefault(row.case.model.tag, {})[row.case.registry.name, row.case.id] = row
     return measured
 

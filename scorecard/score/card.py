@@ -4,14 +4,15 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from more_itertools import map_reduce
+from more_itertools import map_reduce, unique_everseen
 
 from scorecard.faults.remedies import SETUP_FAULTS
 from scorecard.plan import Plan
 from scorecard.plan.cases import Case, CellKey, CellKind
 from scorecard.plan.counting import Status, worst
 from scorecard.records import Engine, Fault, Model, Project
-from scorecard.score.row import Row
+from scorecard.records.prompt_view import ConversationPart, Hidden
+from scorecard.score.row import Graded, Row
 from scorecard.score.sample import behind_rates, interval_of
 from scorecard.score.statistics import mean, pass_hat
 
@@ -50,6 +51,18 @@ class Cell:
     @cached_property
     def left_out(self) -> list[Row]:
         return [row for row in self.rows if row.status == "left_out"]
+
+    @cached_property
+    def hidden(self) -> list[Hidden]:
+        """The parts of schemas that the chat template hid in the trials behind the figure."""
+        views = unique_everseen((graded.view for row in self.counted for graded in row.graded), key=id)
+        return list(dict.fromkeys(part for view in views if view for part in view.hidden))
+
+    @cached_property
+    def dropped(self) -> list[ConversationPart]:
+        """What the template drops from later turns, if a trial behind the figure had any."""
+        later = (g for row in self.counted for g in row.graded if row.case.task.setup.history or _went_on(g))
+        return list(dict.fromkeys(part for graded in later if graded.view for part in graded.view.dropped))
 
     @cached_property
     def counted(self) -> list[Row]:
@@ -102,6 +115,10 @@ class Cell:
         k = min((row.decided for row in self.counted), default=0)
         rate = mean(pass_hat(row.passes, row.decided, k) for row in self.counted) if k > 1 else None
         return None if rate is None else (k, rate)
+
+
+def _went_on(graded: Graded) -> bool:
+    return any(turn.calls for turn in graded.trial.transcript.turns[:-1])
 
 
 def breakdown(rows: list[Row]) -> dict[str, dict[str, list[Row]]]:

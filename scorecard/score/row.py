@@ -6,6 +6,7 @@ from scorecard.grade.grades import Grade
 from scorecard.plan.cases import Case
 from scorecard.plan.counting import Status
 from scorecard.records import Fault, Miss, Opinion, Registry, Trial
+from scorecard.records.prompt_view import PromptView
 from scorecard.score.statistics import mean
 
 
@@ -15,6 +16,7 @@ class Graded:
     registry: Registry  # the registry that the trial saw
     grade: Grade
     opinion: Opinion | None = None
+    view: PromptView | None = None  # what the chat template showed, if the engine revealed it
 
 
 @dataclass(frozen=True, slots=True)

@@ -50,7 +50,7 @@ class Tally:
         registry, key = self.counting.versions.shown(trial, case), opinion_key(case, trial, self.plan.project)
         opinion = self.index.opinions.get(key) if key else None
         marks = grade(case.task, registry, trial.transcript, opinion.dismissed if opinion else None)
-        return Graded(trial, registry, marks, opinion)
+        return Graded(trial, registry, marks, opinion, self.index.view_of(trial))
 
     def _scorecard(self, rows: Iterable[Row]) -> Scorecard:
         cells = map_reduce(rows, lambda row: row.case.cell)

@@ -16,11 +16,12 @@ from pydantic import TypeAdapter
 from scorecard.errors import BadInput, Place
 from scorecard.records import Opinion, Trial
 from scorecard.records.pruning import CellHistory, PrunedJournal
-from scorecard.records.trial import FORMAT, DigestChange, Held, Record, ToolList, WrittenText
+from scorecard.records.trial import FORMAT, DigestChange, Held, Record, TemplateCheck, ToolList, WrittenText
 
 _KINDS: dict[str, type] = {
     "trial": Trial,
     "tools": ToolList,
+    "template": TemplateCheck,
     "digest": DigestChange,
     "held": Held,
     "opinion": Opinion,

@@ -12,7 +12,7 @@ from scorecard.atomic import replace_file
 from scorecard.errors import BadInput
 from scorecard.records import Opinion, Trial
 from scorecard.records.pruning import PrunedJournal
-from scorecard.records.trial import Record, ToolList
+from scorecard.records.trial import Record, TemplateCheck, ToolList
 from scorecard.store.git import unchanged_journals
 from scorecard.store.journal import Journals, decode, encode, journals_in, new_journal
 from scorecard.store.lazy_trials import fingerprint_on
@@ -42,7 +42,7 @@ def uncommitted(results: Path) -> list[Path]:
 
 
 def plan_cuts(results: Path, trials: Collection[Trial], opinions: Collection[str]) -> list[Cut]:
-    """The cuts that leave these trials, the tool lists that they saw, and the opinions with these fingerprints."""
+    """The cuts that leave these trials, what is known of the tools that they saw, and these opinions."""
     keys, tools = set(map(_key, trials)), {trial.inputs.tools for trial in trials}
     fingerprints = {trial.fingerprint.encode() for trial in trials}
 
@@ -52,6 +52,8 @@ def plan_cuts(results: Path, trials: Collection[Trial], opinions: Collection[str
                 return _key(record) in keys
             case ToolList():
                 return record.hash in tools
+            case TemplateCheck():
+                return record.tools in tools
             case Opinion():
                 return record.fingerprint in opinions
         return True

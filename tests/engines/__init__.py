@@ -45,12 +45,14 @@ class Ollama:
     def base_url(self):
         return f"{self.url}/v1"
 
-    def create(self, name, gguf, *, num_ctx=None, tools=True, parser=None):
+    def create(self, name, gguf, *, num_ctx=None, tools=True, parser=None, renderer=None):
         """Create or replace a model. Without `tools`, its template has no place for them."""
         template = GO_TEMPLATE.read_text().rstrip("\n") if tools else "{{ .Prompt }}"
         lines = [f"FROM {gguf}", f'TEMPLATE """{template}"""', "PARAMETER stop <|im_end|>"]
         if parser:
             lines.append(f"PARSER {parser}")
+        if renderer:
+            lines.append(f"RENDERER {renderer}")
         if num_ctx:
             lines.append(f"PARAMETER num_ctx {num_ctx}")
         modelfile = self.folder / "Modelfile"

@@ -28,8 +28,9 @@ def command(
 ) -> None:
     """Check the set-up before a sweep. Writes nothing.
 
-    Each server must list its tools, and each registry must fit each model's window. Each model is asked for
-    single and parallel calls, and for an answer from a tool's result. Exits 1 if a check fails.
+    Each server must list its tools, and each registry must fit each model's window. Each model's template must
+    show the tools. Each model is asked for single and parallel calls, and for an answer from a tool's result.
+    Exits 1 if a check fails.
     """
     checks: list[Diagnosis] = []
     print_line = say if as_json else show

@@ -10,13 +10,15 @@ from dataclasses import replace
 from typing import Literal
 
 from scorecard.backends.chat import Endpoint
-from scorecard.commands.doctor.asking import Reading, ask, count_tokens, remedy_for
+from scorecard.commands.doctor.asking import Health, Reading, ask, count_tokens, remedy_for
 from scorecard.errors import FaultError
 from scorecard.faults.remedies import SETUP_FAULTS, remedy
 from scorecard.grade.calls import wrote_call_as_text
 from scorecard.jsontext import dump
 from scorecard.plan.request import first_messages, replay
 from scorecard.records import Call, Message, Registry, Result, Tool, Turn
+from scorecard.records.prompt_view import ConversationPart, PromptView
+from scorecard.report.hidden import name_hidden
 from scorecard.text import mentions, shorten
 
 CallCheck = Literal["call", "parallel", "second_turn"]
@@ -35,7 +37,8 @@ _PADDING = " ".join(map(str, range(40)))
 _MADE_UP = Turn(calls=(Call("call00000", "get_weather", dump({"city": "Paris"})),))
 
 
-async def check_calls(endpoint: Endpoint) -> AsyncIterator[tuple[CallCheck, Reading]]:
+async def check_calls(endpoint: Endpoint, view: PromptView | None) -> AsyncIterator[tuple[CallCheck, Reading]]:
+    """`view` is None where the engine shows no prompt."""
     try:
         turns = [await _reply(endpoint, first_messages((), (), prompt)) for prompt in _PROMPTS]
     except FaultError as failure:
@@ -45,8 +48,10 @@ async def check_calls(endpoint: Endpoint) -> AsyncIterator[tuple[CallCheck, Read
     native = next((pair for pair in zip(_PROMPTS, turns, strict=True) if pair[1].calls), None)
     if native:
         yield "parallel", await _parallel_calls(endpoint)
-    if dropped := await _dropped_by_template(endpoint, *native or (_PROMPTS[0], _MADE_UP)):
-        yield "second_turn", ("failed", f"its template drops {dropped}", endpoint.engine.template_remedy)
+    dropped = view.dropped if view else await _dropped_by_template(endpoint, *native or (_PROMPTS[0], _MADE_UP))
+    if dropped:
+        health: Health = "failed" if {"calls", "results"} & {*dropped} else "warning"
+        yield "second_turn", (health, f"its template drops {name_hidden((), dropped)}", endpoint.engine.template_remedy)
     elif native:
         yield "second_turn", await _second_turn(endpoint, *native)
 
@@ -96,8 +101,8 @@ async def _parallel_calls(endpoint: Endpoint) -> Reading:
     return "ok", "makes two calls in one reply", None
 
 
-async def _dropped_by_template(endpoint: Endpoint, prompt: str, turn: Turn) -> str | None:
-    """A part of the history that the model never sees. The prompt's tokens do not rise when that part grows."""
+async def _dropped_by_template(endpoint: Endpoint, prompt: str, turn: Turn) -> tuple[ConversationPart, ...]:
+    """The parts of the history that the model never sees. The prompt's tokens do not rise when such a part grows."""
     longer = replace(turn, calls=tuple(replace(call, arguments=dump({"city": _PADDING})) for call in turn.calls))
     histories = (
         _after(prompt, turn, _WEATHER, endpoint),
@@ -109,9 +114,9 @@ async def _dropped_by_template(endpoint: Endpoint, prompt: str, turn: Turn) -> s
         plain, *grown = [await count_tokens(endpoint, messages, _TOOLS) for messages in histories]
         # A count that ignores even the user's words is made up, and proves nothing.
         if plain and (grown[0] or 0) > plain:
-            parts = zip(("the model's earlier calls", "tool results"), grown[1:], strict=True)
-            return " and ".join(part for part, tokens in parts if tokens == plain)
-    return None
+            parts: dict[ConversationPart, int | None] = {"calls": grown[1], "results": grown[2]}
+            return tuple(part for part, tokens in parts.items() if tokens == plain)
+    return ()
 
 
 async def _second_turn(endpoint: Endpoint, prompt: str, first: Turn) -> Reading:

@@ -9,14 +9,15 @@ from scorecard.backends.machines import Machines
 from scorecard.backends.parameters import RefusedParameters
 from scorecard.commands.doctor.asking import Health, Reading, count_tokens, remedy_for
 from scorecard.commands.doctor.calls import CallCheck, check_calls
+from scorecard.commands.doctor.template import check_schemas, check_template
 from scorecard.commands.doctor.window import check_window, largest_result, longest_request
 from scorecard.errors import BadInput, FaultError, unknown
 from scorecard.plan import Plan
 from scorecard.plan.request import GREETING, first_messages
 from scorecard.records import Listing, Model, Project, Question, Registry
-from scorecard.records.engine_schemas import tally_hidden_keywords
 from scorecard.run.access import Access
 from scorecard.run.asker import Asker
+from scorecard.run.template import TemplateReader
 from scorecard.text import count
 
 _EASY_QUESTION = Question.of("Reply in JSON.", "What is the capital of France?", capital={"type": "string"})
@@ -25,7 +26,7 @@ _START_ENGINE = "Check that the engine runs and serves this model, and its 'base
 
 @dataclass(frozen=True, slots=True)
 class Diagnosis:
-    check: Literal["list", "tasks", "answer", "json", "window", "keywords"] | CallCheck
+    check: Literal["list", "tasks", "answer", "json", "template", "window", "keywords"] | CallCheck
     status: Health
     message: str
     remedy: str | None = None
@@ -82,9 +83,7 @@ class Doctor:
                 if model.judge_only or (judge and judge.model == model.tag):
                     self.found(Diagnosis("json", *await _answers_in_json(endpoint), model.tag))
                 if not model.judge_only:
-                    async for check, reading in check_calls(endpoint):
-                        self.found(Diagnosis(check, *reading, model.tag))
-                    await self._examine_columns(endpoint, plan, columns)
+                    await self._examine_tool_use(endpoint, plan, columns)
         except FaultError as failure:
             reach = "Check its 'local' key." if model.local else _START_ENGINE
             remedy = failure.remedy if isinstance(failure, RefusedParameters) else reach
@@ -92,7 +91,22 @@ class Doctor:
         except BadInput as error:
             self.found(Diagnosis("answer", "failed", "it cannot be loaded", str(error), model.tag))
 
-    async def _examine_columns(self, endpoint: Endpoint, plan: Plan, columns: Sequence[str]) -> None:
+    async def _examine_tool_use(self, endpoint: Endpoint, plan: Plan, columns: Sequence[str]) -> None:
+        model = endpoint.model
+        own = (case for case in plan.cases if case.model is model and case.registry.name in columns)
+        # A template may treat requests with a system message otherwise, so the check follows the first task.
+        template = TemplateReader(endpoint, with_system=next((case.inputs.has_system_message for case in own), False))
+        view = await template.view(Registry(""))
+        for reading in check_template(view, endpoint.engine):
+            self.found(Diagnosis("template", *reading, model.tag))
+        if view is None or view.shows_tools:
+            async for check, reading in check_calls(endpoint, view):
+                self.found(Diagnosis(check, *reading, model.tag))
+            await self._examine_columns(endpoint, template, plan, columns)
+
+    async def _examine_columns(
+        self, endpoint: Endpoint, template: TemplateReader, plan: Plan, columns: Sequence[str]
+    ) -> None:
         model = endpoint.model
         for column in columns:
             cases = [case for case in plan.cases if case.model is model and case.registry.name == column]
@@ -102,7 +116,8 @@ class Doctor:
             if longest:
                 reading = await check_window(endpoint, *longest, largest_result(cases))
                 self.found(Diagnosis("window", *reading, model.tag, column))
-                for reading in _hidden(endpoint, longest[0]) if len(columns) == 1 or not longest[0].is_joined else ():
+            if longest and (len(columns) == 1 or not longest[0].is_joined):
+                for reading in check_schemas(await template.view(longest[0]), longest[0], endpoint.engine):
                     self.found(Diagnosis("keywords", *reading, model.tag, column))
 
 
@@ -128,8 +143,3 @@ def _listing(project: Project, name: str, listing: Listing) -> Iterator[Reading]
     else:
         yield "failed", "lists no usable tool", f"Check its set-up ({place})."
     yield from (("warning", f"{problem}, so it is left out", "Correct it.") for problem in listing.skipped)
-
-
-def _hidden(endpoint: Endpoint, registry: Registry) -> Iterator[Reading]:
-    if words := tally_hidden_keywords(endpoint.engine.name, registry.tools):
-        yield "warning", f"the engine hides these keywords: {words}", "Repeat what matters in the descriptions."

@@ -8,6 +8,7 @@ from more_itertools import map_reduce, unique_everseen
 
 from scorecard.grade.route import Calls
 from scorecard.records import Attempt, Tool
+from scorecard.records.prompt_view import ConversationPart, Hidden
 from scorecard.records.schema import ABSENT
 from scorecard.records.task import Step
 from scorecard.score.row import Graded, Row
@@ -58,6 +59,7 @@ class Mistake:
     tried_name: str | None = None  # what the model wrote for a tool or an argument that has another name
     code: str | None = None  # the code of the grader's miss
     took_request: bool = False  # The call came in place of what the step needed, and not on top of it.
+    unseen: Hidden | ConversationPart | None = None  # what the chat template hid, if that explains the mistake
 
     @property
     def prompt(self) -> str:

@@ -66,7 +66,7 @@ class Finding:
 
 def find(rows: Iterable[Row]) -> list[Finding]:
     """The findings of the current rows, costliest first."""
-    groups = map_reduce(current_mistakes(rows), _subject)
+    groups = map_reduce(current_mistakes(rows), lambda mistake: (_subject(mistake), bool(mistake.unseen)))
     findings = [Finding(mistakes[0].habit, tuple(mistakes)) for mistakes in groups.values()]
     return sorted(findings, key=lambda finding: (-len(finding.rows), HABITS.index(finding.habit)))
 

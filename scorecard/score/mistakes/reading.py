@@ -17,6 +17,7 @@ from scorecard.jsontext import dump, strings
 from scorecard.records import Attempt, Miss, Tool
 from scorecard.records.schema import ABSENT, Shape
 from scorecard.score.mistakes import HABITS, Habit, Mistake
+from scorecard.score.mistakes.unseen import unseen_by
 from scorecard.score.row import Graded, Row
 from scorecard.text import fold, mentions
 
@@ -39,6 +40,14 @@ def mistakes_of(row: Row) -> list[Mistake]:
     return [mistake for graded in row.graded if graded.grade.misses for mistake in _FailedStep(row, graded).mistakes()]
 
 
+def fails_by_template(row: Row) -> bool:
+    """Whether all that went wrong lies in what the chat template hid."""
+    if not any(graded.view and (graded.view.hidden or graded.view.dropped) for graded in row.graded):
+        return False
+    mistakes = mistakes_of(row)
+    return bool(mistakes) and all(mistake.unseen for mistake in mistakes)
+
+
 class _FailedStep:
     """The first step of a trial that went wrong. What fails after it may only follow from it."""
 
@@ -57,7 +66,8 @@ class _FailedStep:
         found += self._unasked_filters()
         found.sort(key=lambda mistake: HABITS.index(mistake.habit))
         specific = [mistake for mistake in found if mistake.habit not in _VAGUE] or found[:1]
-        return list(unique_everseen(specific, key=attrgetter("habit", "called", "argument", "swap")))
+        distinct = unique_everseen(specific, key=attrgetter("habit", "called", "argument", "swap"))
+        return [replace(mistake, unseen=unseen_by(mistake)) for mistake in distinct]
 
     def _read(self, miss: Miss) -> Mistake:
         """This alone decides whether a call took the request from the tool that should have had it."""

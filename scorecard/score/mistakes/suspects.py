@@ -31,9 +31,10 @@ def tool_concerned(mistake: Mistake) -> ToolKey | None:
 
 def suspects(card: Scorecard, found: Bracket) -> list[Suspect]:
     """The tools behind the suspect tasks, worst first. Where blame is withheld, every tool with a failure is one."""
+    mistakes = (mistake for mistake in current_mistakes(card.rows) if not mistake.unseen)
     every = [
         Suspect(*key, own, len(once_each(mistake.row for mistake in own)), _suspect_tasks(own, found))
-        for key, own in map_reduce(current_mistakes(card.rows), tool_concerned).items()
+        for key, own in map_reduce(mistakes, tool_concerned).items()
         if key
     ]
     blamed = (suspect for suspect in every if found.withheld or suspect.suspect_tasks)

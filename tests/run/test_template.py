@@ -9,7 +9,7 @@ import pytest
 from scorecard.records import Tool
 from scorecard.run.template.schemas import SchemaReader
 from tests.projects import WEATHER, WEATHER_TASKS, good_model, tool
-from tests.scripted import call, say
+from tests.scripted import call, prompt_of, results_in, say
 
 UNIT = {"type": "string", "enum": ["C", "F"]}
 WITH_UNIT = [tool("get_weather", "The weather now.", ["city"], city="string", unit=UNIT)]
@@ -104,6 +104,39 @@ def test_a_mistake_in_what_was_hidden_is_blamed_on_neither_model_nor_tool(projec
     task = project.json("sweep")["cells"]["a::weather"]["tasks"][0]
     assert (task["args_rate"], task.get("blame")) == (0, blame)
     assert ("but its chat template hides" in project.read("SCORECARD.md")) == (blame is None)
+
+
+def tools_only_before_results(body):
+    return without(*(["tools"] if results_in(body) else []))(body)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("template", "dropped", "is_excused"),
+    [
+        (without("tool_calls"), ["calls"], True),
+        (tools_only_before_results, ["later_tools"], False),
+        (without(), None, False),
+    ],
+    ids=["calls", "later tools", "nothing"],
+)
+def test_a_model_that_never_sees_its_earlier_call_is_not_blamed_for_repeating_it(
+    project, template, dropped, is_excused
+):
+    use(project, template)
+    task = {
+        "id": "rain",
+        "task": "Rain in Oslo?",
+        "goal_keywords": ["rain"],
+        "max_turns": 3,
+        "mocks": {"get_weather": "Rain."},
+    }
+    project.write("scenarios/weather/rain.yaml", task | {"required_tools": ["get_weather"]})
+    project.model.script = lambda body: call("get_weather", city="Oslo") if "Oslo" in prompt_of(body) else say("Bye.")
+    summary = project.json("sweep")
+    assert summary["scenarios"]["m::rain"].get("dropped") == dropped
+    assert "dropped" not in summary["cells"]["m::weather"]
+    assert ("but its chat template hides" in project.read("SCORECARD.md")) == is_excused
 
 
 @pytest.mark.slow_but_first

@@ -11,13 +11,16 @@ from scorecard.text import count
 
 def as_shown(tool: Tool, result: Result, further: Sequence[OverrideCall] = ()) -> Result:
     """The tool's own text, then the results that followed it, and last its note."""
-    limit = tool.override.result.max_chars if tool.override.result else None
-    own = result.text if result.refused else result.text[:limit]
-    missing = len(result.text) - len(own)
-    cut = f"{own}\n[{count(missing, 'more character')} not shown]" if missing else own
-    parts = [cut, *(_titled(call) for call in further if call.text), _note(tool, result)]
+    parts = [cut(tool, result), *(_titled(call) for call in further if call.text), _note(tool, result)]
     text = "\n\n".join(filter(None, parts))
-    return replace(result, text=text, own_text=None if text == result.text else own, override_calls=tuple(further))
+    own_text = None if text == result.text else _kept(tool, result)
+    return replace(result, text=text, own_text=own_text, override_calls=tuple(further))
+
+
+def cut(tool: Tool, result: Result) -> str:
+    kept = _kept(tool, result)
+    missing = len(result.text) - len(kept)
+    return f"{kept}\n[{count(missing, 'more character')} not shown]" if missing else kept
 
 
 def without_note(tool: Tool, result: Result) -> Result:
@@ -36,6 +39,12 @@ def flag_error(result: Result) -> Result:
     if result.is_error and not result.text.lower().startswith("error"):
         return replace(result, text=f"Error: {result.text or 'the tool failed and gave no reason'}")
     return result
+
+
+def _kept(tool: Tool, result: Result) -> str:
+    """A refusal is short, and of no use unless it is whole."""
+    override = tool.override.result
+    return result.text[: override.max_chars] if override and not result.refused else result.text
 
 
 def _note(tool: Tool, result: Result) -> str:

@@ -17,7 +17,7 @@ from scorecard.adapter.further_calls import (
 )
 from scorecard.adapter.listing import with_values
 from scorecard.adapter.picking import PickError
-from scorecard.adapter.results import as_shown, refuse
+from scorecard.adapter.results import as_shown, cut, refuse
 from scorecard.records import Registry, Result, Tool
 from scorecard.records.fields import has_variable
 from scorecard.records.overrides import Follow, Lookup
@@ -92,7 +92,7 @@ class Session:
             return refuse(_REPEATED)
         self._last, self._last_at = this, self._clock()
         try:
-            result = await send(tool, self._filled(tool, arguments, with_variables(tool)))
+            result = await send(tool, self._filled(tool, arguments))
         except BaseException:
             self.forget_call()  # There is no result that a refusal could point to.
             raise
@@ -127,18 +127,18 @@ class Session:
             if refused := refusals(target, fixed, picked):
                 made.append(replace(call, failure=f"the server would refuse it ({refused[0].message})", sent=False))
                 continue
-            result = await send(target, self._filled(target, call.arguments, fixed.keys() - picked.keys()))
+            result = await send(target, self._filled(target, fixed, follow.args) | picked)
             if result.is_error:
                 made.append(replace(call, failure=_failure_in(result)))
             else:
-                made.append(replace(call, text=as_shown(target, result).text))
+                made.append(replace(call, text=cut(target, result)))
         return made
 
     async def _ask_for_values(self, lookup: Lookup, fed: list[Fed], send: Send) -> OverrideCall:
         target = target_of(lookup, fed[0][0], self.registry)
         arguments, feeds = fixed_arguments(lookup, target), tuple((tool.name, argument) for tool, argument in fed)
         call = OverrideCall("enum", target.name, arguments, feeds=feeds)
-        result = await send(target, self._filled(target, arguments, arguments))
+        result = await send(target, self._filled(target, arguments, lookup.args))
         try:
             if result.is_error:
                 call = replace(call, failure=_failure_in(result))
@@ -151,8 +151,9 @@ class Session:
         self._failures[feeds[0]] = call.failure
         return call
 
-    def _filled(self, tool: Tool, arguments: Mapping[str, Any], written: Iterable[str]) -> dict[str, Any]:
-        """Only what the user has `written` is filled in, so neither a model nor a result can read a variable."""
+    def _filled(self, tool: Tool, arguments: Mapping[str, Any], args: Iterable[str] = ()) -> dict[str, Any]:
+        """Only hidden values and an override's `args` are filled in, so no model or result can read a variable."""
+        written = (*with_variables(tool), *args)
         filled = {name: self._fill(arguments[name]) for name in written if has_variable(arguments[name])}
         return {**arguments, **as_sent(filled, Schema(tool.parameters).shape)} if filled else dict(arguments)
 

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
+from scorecard.jsontext import dump
 from scorecard.plan.cases import Case
 from scorecard.plan.request import CAP_KEYS, MAX_TOKENS, cap_of
-from scorecard.records import Fault, Trial, Turn
+from scorecard.records import Fault, Tool, Trial, Turn
 from scorecard.records.engine import END_TOKENS
 
 
@@ -28,6 +29,17 @@ def overflow(trial: Trial, case: Case) -> Fault | None:
     if written < cap if cap else written < MAX_TOKENS or _is_reasoning(last):
         return Fault("context_overflow", f"the window leaves {written:,} tokens for the reply, which is too few")
     return None
+
+
+def oversized_result(trial: Trial, case: Case) -> tuple[Tool, int] | None:
+    """The tool whose result took more of a full window than the tools and the first messages, and its characters."""
+    fault, registry = trial.transcript.fault, case.registry
+    if fault is None or fault.code != "context_overflow" or not (sources := trial.transcript.sources):
+        return None
+    call, result = max(sources, key=lambda source: len(source[1].text))
+    tool = registry.by_shown_name.get(call.name) or registry.by_name.get(call.name)
+    is_largest = len(result.text) > len(dump([registry.offered, case.messages]))
+    return (tool, len(result.text)) if tool and is_largest else None
 
 
 def _ends_at_window(trial: Trial) -> bool:

@@ -111,6 +111,14 @@ RULES = {
         "warning", "Nothing shows that it triggers.", "Write tasks with 'expect_skill', or run `scorecard import`."
     ),
     "override_misfit": Rule("error", "A sweep refuses to start.", "Correct the override, or remove it."),
+    "pick_finds_nothing": Rule(
+        "error",
+        "The 'follow' never makes its call.",
+        "Correct the 'pick'; `scorecard show` prints what a tool returns.",
+    ),
+    "enum_without_values": Rule(
+        "warning", "The model gets no values there to choose from.", "Correct the 'enum', or give the task a mock."
+    ),
     "task_misfit": Rule("error", "A sweep refuses to start.", "Correct the task."),
     "unknown_argument": Rule(
         "error", "No model can know to send it.", "Correct the task, or add the argument to the tool."

@@ -6,9 +6,11 @@ from more_itertools import map_reduce
 
 from scorecard.compare.changes import stale_since
 from scorecard.faults.remedies import SETUP_FAULTS, remedy
+from scorecard.faults.token_limits import oversized_result
 from scorecard.grade.route import AnyCall
+from scorecard.plan.cases import Case
 from scorecard.plan.request import cap_of, sampling
-from scorecard.records import Engine, Fault, Model
+from scorecard.records import Engine, Fault, Model, Trial
 from scorecard.records.engine_schemas import tally_hidden_keywords
 from scorecard.report.figures import percent, size
 from scorecard.report.hidden import DATED, DATED_REMEDY, name_hidden, remedy_for_hidden
@@ -44,9 +46,17 @@ def _cause(cell: Cell) -> str | None:
 
 def _explain(fault: Fault, rows: Sequence[Row]) -> str:
     """A fault that one of the rows met, with its remedy."""
-    engine = next(t.engine for row in rows for t in row.failed if t.transcript.fault is fault)
+    trial, case = _trial_with(fault, rows)
     said = SETUP_FAULTS[fault.code].sentence.format(fault.message.rstrip("."))
-    return f"{said}. {remedy(fault.code, engine, tools_unsupported=fault.tools_unsupported)}"
+    if oversized := oversized_result(trial, case):
+        tool, characters = oversized
+        said += f". {tool.listed_name} returned {characters:,} characters, which its override can cut with "
+        said += "`result: {max_chars: N}`"
+    return f"{said}. {remedy(fault.code, trial.engine, tools_unsupported=fault.tools_unsupported)}"
+
+
+def _trial_with(fault: Fault, rows: Sequence[Row]) -> tuple[Trial, Case]:
+    return next((trial, row.case) for row in rows for trial in row.failed if trial.transcript.fault is fault)
 
 
 def _left_out(cells: Sequence[Cell]) -> Iterator[str]:

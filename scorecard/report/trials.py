@@ -31,7 +31,6 @@ class TrialResult:
     codes: tuple[str, ...]
     answer: str
     calls: tuple[ToolCall, ...]
-    override_calls: tuple[ToolCall, ...] = ()  # those that `follow` and `enum` made
 
 
 def trial_results(row: Row) -> list[TrialResult]:
@@ -46,21 +45,28 @@ def trial_results(row: Row) -> list[TrialResult]:
 
 def _result(case: Case, trial: Trial, registry: Registry, passed: bool | None, codes: Iterable[str]) -> TrialResult:
     answer, calls = trial.transcript.answer, tuple(_calls(trial.transcript, registry))
-    made = (call for call in trial.transcript.route if isinstance(call, OverrideCall) and call.sent)
-    further = tuple(ToolCall(call.name, call.arguments, call.failure or call.gave) for call in made)
-    labels = case.model.tag, case.registry.name, case.id, trial.repeat
-    return TrialResult(*labels, passed, tuple(codes), answer, calls, further)
+    return TrialResult(case.model.tag, case.registry.name, case.id, trial.repeat, passed, tuple(codes), answer, calls)
 
 
 def trials_json(rows: Iterable[Row], *, passing: bool) -> dict[str, Any]:
     """Without `passing`, only the trials that did not pass."""
     trials = [
-        asdict(result) | {"status": row.status, "control": row.case.control}
+        asdict(result) | {"status": row.status, "control": row.case.control} | _override_calls(trial.transcript)
         for row in rows
-        for result in trial_results(row)
+        for result, trial in zip(trial_results(row), _trials_of(row), strict=True)
         if passing or not result.passed
     ]
     return {"format": FORMAT, "trials": trials}
+
+
+def _trials_of(row: Row) -> list[Trial]:
+    return [*(one.trial for one in row.graded), *(trial for trial in row.failed if trial.transcript.fault)]
+
+
+def _override_calls(transcript: Transcript) -> dict[str, Any]:
+    made = (call for call in transcript.route if isinstance(call, OverrideCall) and call.sent)
+    calls = [asdict(ToolCall(call.name, call.arguments, call.failure or call.gave)) for call in made]
+    return {"override_calls": calls} if calls else {}
 
 
 def describe_override_call(call: OverrideCall) -> str:

@@ -6,7 +6,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from more_itertools import map_reduce
+
 from scorecard.lint.defects import LEVELS, RULES, Defect
+from scorecard.lint.overrides import lint_follows, lint_lookups
 from scorecard.lint.skills import lint_skills
 from scorecard.lint.tasks import lint_coverage, lint_task
 from scorecard.lint.tools import lint_registry, lint_tool
@@ -14,10 +17,11 @@ from scorecard.plan import Plan
 from scorecard.plan.cases import Case, list_cases
 from scorecard.plan.counting import Counting
 from scorecard.project.skill_folder import SkillFolder
-from scorecard.records import Model
+from scorecard.records import Model, Transcript
+from scorecard.records.trial import OverrideCall
 from scorecard.report.defects import annotation
 from scorecard.run.access import Access
-from scorecard.run.references import check_echo, check_reference
+from scorecard.run.references import check_echo, check_reference, try_lookups
 from scorecard.score.tally import Tally
 
 TASKS_AT_ONCE = 4
@@ -42,18 +46,30 @@ async def lint(tally: Tally, access: Access) -> tuple[Plan, list[Defect]]:
     cases = [case for case in own_cases(plan) if case.registry.listed]
     defects += [f for name in project.settings.servers for f in lint_coverage(plan.registries[name], cases)]
     misfits, room = {task.key: error for task, error in plan.misfits}, asyncio.Semaphore(TASKS_AT_ONCE)
+    replays = dict.fromkeys(cases, Transcript())
 
     async def examine(case: Case) -> list[Defect]:
         task = case.task
         if error := misfits.get(task.key):
             return [Defect("task_misfit", error.message, task.home, task=task.id, place=error.place or task.place)]
         async with room:
-            played = [await check_reference(case, access), await check_echo(case, access)]
-        return [*lint_task(case), *filter(None, played)]
+            (unsound, replayed), echo = await check_reference(case, access), await check_echo(case, access)
+            replays[case] = replayed
+        return [*lint_task(case), *filter(None, (unsound, echo))]
 
     defects += [defect for some in await asyncio.gather(*map(examine, cases)) for defect in some]
+    defects += lint_follows(replays.items(), project)
+    defects += lint_lookups(await _try_lookups(cases, access), project)
     placed = dict.fromkeys(replace(f, place=f.place or project.server_places.get(f.server or "")) for f in defects)
     return plan, sorted(placed, key=lambda f: (LEVELS.index(f.rule.level), list(RULES).index(f.code)))
+
+
+async def _try_lookups(cases: Iterable[Case], access: Access) -> list[tuple[Case, OverrideCall]]:
+    """Tasks with the same hashes get the same values, so one of them stands for the rest."""
+    made = []
+    for alike in map_reduce(cases, lambda case: (case.registry.name, case.inputs.overrides)).values():
+        made += [(case, call) for call in await try_lookups(alike[0], access) for case in alike]
+    return made
 
 
 def own_cases(plan: Plan) -> list[Case]:

@@ -1,9 +1,11 @@
 """Plays a task through the real loop with a script in the model's place, to prove that it is sound."""
 
 from collections.abc import Sequence
-from contextlib import aclosing
+from contextlib import aclosing, suppress
+from dataclasses import replace
 
-from scorecard.errors import BadInput
+from scorecard.adapter.further_calls import looked_up_tools
+from scorecard.errors import BadInput, FaultError
 from scorecard.faults.server_faults import could_be_excused
 from scorecard.grade import grade
 from scorecard.grade.route import expects_no_call
@@ -11,9 +13,10 @@ from scorecard.grade.skill import SkillChoice
 from scorecard.lint.defects import Defect
 from scorecard.lint.tasks import flaw
 from scorecard.plan.cases import Case
-from scorecard.records import Fault, Message, Project, Transcript, Turn
+from scorecard.records import Fault, Message, Project, Tool, Transcript, Turn
 from scorecard.records.catalog import SKILLS, skill_tools
 from scorecard.records.task import Reference
+from scorecard.records.trial import OverrideCall
 from scorecard.run.access import Access
 from scorecard.run.play import Play
 
@@ -41,17 +44,22 @@ async def replay_reference(case: Case, transcript: Transcript, access: Access) -
     return await play_script(reference, case, access)
 
 
-async def check_reference(case: Case, access: Access) -> Defect | None:
-    task = case.task
-    if task.reference is None:
-        return None
-    if risk := risk_of(task.reference, case, access.project):
-        return flaw("reference_skipped", f"The reference was not replayed: {risk}.", case, "reference")
-    transcript = await play_script(task.reference, case, access)
+async def check_reference(case: Case, access: Access) -> tuple[Defect | None, Transcript]:
+    """What is wrong with the reference, and its replay, which is empty if there was none."""
+    reference = case.task.reference
+    if reference is None:
+        return None, Transcript()
+    if risk := risk_of(reference, case, access.project):
+        return flaw("reference_skipped", f"The reference was not replayed: {risk}.", case, "reference"), Transcript()
+    transcript = await play_script(reference, case, access)
+    return _flaw_of_replay(case, transcript), transcript
+
+
+def _flaw_of_replay(case: Case, transcript: Transcript) -> Defect | None:
     if transcript.fault:
         why = transcript.fault.message.rstrip(".")
         return flaw("reference_skipped", f"The reference was not replayed: {why}.", case, "reference")
-    if misses := grade(task, case.without_overrides.registry, transcript).misses:
+    if misses := grade(case.task, case.without_overrides.registry, transcript).misses:
         why = "; ".join(f"{miss.detail} ({miss.code})" for miss in misses[:3])
         return flaw("reference_fails", f"The reference fails: {why}.", case, "reference")
     return None
@@ -76,11 +84,27 @@ async def check_echo(case: Case, access: Access) -> Defect | None:
     return flaw("echo_passes", fact, case, "goal_keywords") if passes else None
 
 
+async def try_lookups(case: Case, access: Access) -> tuple[OverrideCall, ...]:
+    """The calls for `enum` values that a trial would begin with, unless they could change real data."""
+    tools = looked_up_tools(case.registry)
+    if not tools or (case.calls_servers and _risk_in(tools, case, access.project)):
+        return ()
+    # A server that does not start is a finding of its own, and so is each call that fails.
+    with suppress(BadInput, FaultError):
+        async with aclosing(Play(replace(access, say=lambda _: None), case)) as play:
+            return await play.executor.look_up()
+    return ()
+
+
 def risk_of(script: Reference, case: Case, project: Project) -> str | None:
     """Why playing the script could change real data, or None if it can change only a trial's own copy."""
     setup = case.task.setup
     names = [*(call.tool for call in script.calls), *setup.queried_tools] if setup.executes else []
-    for tool in (tool for tool in case.tools(*names) if tool.server != SKILLS):
+    return _risk_in(case.tools(*names), case, project)
+
+
+def _risk_in(tools: Sequence[Tool], case: Case, project: Project) -> str | None:
+    for tool in (tool for tool in tools if tool.server != SKILLS):
         server = project.for_task(case.task).settings.servers[tool.server]
         if server.execute and not (server.fixture and server.command) and not tool.read_only:
             return f"{tool.listed_name} is not marked read-only, and '{tool.server}' has no fixture of its own"

@@ -6,7 +6,7 @@ import pytest
 
 from tests.adapter.conftest import FOLLOW, LIBRARY, MOCKS, SHELF, library, play
 from tests.adapter.library import TOOLS
-from tests.scripted import call, results_in, say
+from tests.scripted import call, error, results_in, say, turns
 
 SEARCH, ANSWER = call("search", query="rye"), say("It needs a long rest.")
 BEHIND_SEARCH = {"*": {"hide": True}, "search": {"follow": FOLLOW}}
@@ -224,3 +224,44 @@ def test_a_mistake_is_named_with_its_line(project, entry, line, words):
     output = project.run("sweep", exit=2).output
     assert f"scorecard.yaml:{line}:" in output
     assert words in output
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("hit", "book", "found"),
+    [
+        (FOLLOW["pick"]["id"], SHELF["pick"], {}),
+        ("^id=(.+)", "$.id", {"pick_finds_nothing": 7, "enum_without_values": 11}),
+    ],
+)
+def test_lint_names_a_pick_that_finds_nothing(project, hit, book, found):
+    reference = {"calls": [{"tool": "search", "args": {"query": "rye"}}], "answer": "A book."}
+    library(project, {}, mocks=MOCKS, required_tools=["search"], reference=reference)
+    settings = f"""
+        servers: {{books: {{tools: books.json}}}}
+        overrides:
+          books:
+            search:
+              follow:
+                tool: read
+                pick: {{id: '{hit}'}}
+            read:
+              arguments:
+                id:
+                  enum: {{tool: shelf, pick: '{book}'}}
+        """
+    project.write("scorecard.yaml", settings)
+    findings = project.json("lint", exit=None)["findings"]
+    assert {f["code"]: f["line"] for f in findings if f["code"].startswith(("pick_", "enum_without"))} == found
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("size", "is_named"), [(63_000, True), (63, False)])
+def test_a_result_that_fills_the_window_is_named(project, model, size, is_named):
+    library(project, {"read": {"name": "open"}}, mocks={"read": "x" * size}, required_tools=["read"])
+    too_long = error(400, "This model's maximum context length is 4096 tokens.")
+    model.script = turns(call("open", id="b1"), too_long)
+    project.run("sweep", exit=None)
+    report = project.read("SCORECARD.md").replace("\\", "")
+    assert "ctx!" in report
+    assert ("read returned 63,000 characters" in report and "max_chars" in report) == is_named

@@ -91,7 +91,8 @@ class _FailedStep:
 
     def _of_outcome(self, mistake: Mistake) -> Mistake:
         """A needed call that never came explains a wrong outcome, unless the model tried it and was not understood."""
-        skipped = next((tool for tool in self._needed if tool.name not in self._called), None)
+        reached = {attempt.name for attempt in self._evidence.route}
+        skipped = next((tool for tool in self._needed if tool.name not in reached), None)
         is_garbled = any(_PLAIN.get(miss.code) == "unreadable_call" for miss in self._misses)
         if skipped is None or is_garbled or self._graded.grade.coverage == 1:
             return mistake

@@ -28,7 +28,11 @@ RECALL = {
     "position": 1,
 }
 OVERRIDES = {"memory": {"search_nodes": RECALL, "erase": {"hide": True}}}
-GREETING = {"protocolVersion": "2025-06-18", "capabilities": {"elicitation": {}}, "clientInfo": {"name": "test"}}
+GREETING = {
+    "protocolVersion": "2025-06-18",
+    "capabilities": {"elicitation": {}},
+    "clientInfo": {"name": "test", "version": "1"},
+}
 
 
 def mirror(project, name, tools, *args, **keys):

@@ -14,7 +14,11 @@ from tests.projects import REPOSITORY, Folder
 from tests.scripted import call, results_in, say, turns
 
 HERE = Path(__file__).parent
-PACKAGES = ["@modelcontextprotocol/sdk@1.32.3", "@modelcontextprotocol/server-memory@2026.8.31"]
+PACKAGES = [
+    "@modelcontextprotocol/sdk@1.32.3",
+    "@modelcontextprotocol/server-memory@2026.8.31",
+    "@modelcontextprotocol/server-filesystem@2026.8.31",
+]
 ASKING = {"command": sys.executable, "args": [str(REPOSITORY / "tests/servers/asking.py")]}
 ANA = {"name": "Ana", "entityType": "person", "observations": ["Bakes rye."]}
 

@@ -4,9 +4,11 @@ import json
 
 import pytest
 
+from scorecard.project.document import read_yaml
 from tests.engines import llama_server, needs_llama_server, needs_ollama, ollama
-from tests.engines.spelling import spelling_gguf
-from tests.projects import WEATHER, WEATHER_TASKS, tool
+from tests.engines.spelling import CERTAIN, END, branching_gguf, spelling_gguf
+from tests.projects import REPOSITORY, WEATHER, WEATHER_TASKS, tool
+from tests.test_docs import blocks
 
 pytestmark = pytest.mark.slow
 
@@ -125,6 +127,23 @@ def test_the_report_names_the_earlier_calls_that_are_dropped(project, embed, cal
     project.write("scenarios/weather/tasks.yaml", [after_calls("two", 2)])
     assert project.json("sweep")["cells"]["m::weather"]["dropped"] == [dropped]
     assert "hidden from the model: the " in project.read("SCORECARD.md")
+
+
+def test_the_guides_qwen3_row_answers_where_the_default_thinks_until_its_cap(project, embed, tmp_path):
+    thought = "{% if message.reasoning_content %}<think>{{ message.reasoning_content }}</think>{% endif %}"
+    thinking = template().replace("{{ message.content", thought + "{{ message.content")
+    embed(thinking + "{% if enable_thinking is defined and not enable_thinking %}<think></think>{% endif %}")
+    endless_thought = {None: "<think>", "<think>": "Hm, ", "Hm, ": "well. ", "well. ": "Hm, "}
+    steps = endless_thought | {"</think>": "Fine.", "Fine.": END}
+    weights = branching_gguf(tmp_path / "thinker", {last: {next: CERTAIN} for last, next in steps.items()})
+    guide = project.write("guide.yaml", blocks(REPOSITORY / "docs/guides/choose-a-model.md", "yaml")[0])
+    row = next(row for row in read_yaml(guide).value if row["tag"] == "qwen3-4b")
+    local = {"path": str(weights), "template": "chat.jinja", "context": 4096, "slots": 1}
+    project.write("models.yaml", [row | {"local": local}, {"tag": "default", "local": local}])
+    cells = project.json("sweep", "--tasks", "chat", exit=3)["cells"]
+    assert cells["qwen3-4b::weather"]["tasks"][1]["codes"] == []
+    assert cells["qwen3-4b::weather"]["scored"] == 1
+    assert cells["default::weather"]["mark"] == "cap!"
 
 
 @needs_llama_server

@@ -22,7 +22,7 @@ def simplify(description: str | None, schema: dict[str, Any]) -> tuple[str | Non
     properties = {name: _argument(forms) for name, forms in arguments.items()}
     simple = {"type": "object", "properties": properties} | _object_rules(calls)
     notes = [note for note in _about_the_call(calls, arguments) if note not in (description or "")]
-    return " ".join(filter(None, [description, *notes])) or description, simple
+    return "\n".join(filter(None, [description, *notes])) or description, simple
 
 
 def _argument(forms: list[Form]) -> dict[str, Any]:

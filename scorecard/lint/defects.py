@@ -68,15 +68,19 @@ RULES = {
         "warning", "Small models misplace keys and brackets in nested values.", "Flatten them into plain arguments."
     ),
     "rejected_schema": Rule(
-        "warning", "One such schema can fail the whole request, for every tool.", "Rewrite that part of the schema."
+        "warning",
+        "One such schema can fail the whole request, for every tool.",
+        "Rewrite that part of the schema, or use the override 'schema: simple'.",
     ),
     "hidden_structure": Rule(
         "warning",
         "The model cannot see what form the value takes.",
-        "Write the schema out in place, with 'anyOf' and 'enum'.",
+        "Write the schema out in place, with 'anyOf' and 'enum', or use the override 'schema: simple'.",
     ),
     "hidden_keywords": Rule(
-        "info", "The model is held to rules that it never sees.", "Repeat what matters in the descriptions."
+        "info",
+        "The model is held to rules that it never sees.",
+        "Repeat what matters in the descriptions, as the override 'schema: simple' does.",
     ),
     "skill_left_out": Rule("error", "No model is told of the skill.", "Correct its front matter."),
     "invalid_skill": Rule(

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
-from scorecard.jsontext import estimate_tokens
+from scorecard.jsontext import dump, estimate_tokens
 from scorecard.lint.defects import Defect
 from scorecard.records import Registry, Tool
-from scorecard.records.engine_schemas import hidden_keywords, rejected_keywords
+from scorecard.records.engine_schemas import GRAMMAR_MAX_CHARACTERS, hidden_keywords, rejected_keywords
 from scorecard.records.registry import ENGINE_SAFE_NAME
 from scorecard.records.schema import walk
 from scorecard.text import count, fold
@@ -30,6 +30,9 @@ def lint_registry(registry: Registry, windows: Mapping[str, int]) -> Iterator[De
     if len(registry.tools) > MOST_TOOLS:
         fact = f"It offers {len(registry.tools):,} tools, more than {MOST_TOOLS}."
         yield Defect("too_many_tools", fact, registry.name)
+    if (size := len(dump(registry.offered))) >= GRAMMAR_MAX_CHARACTERS:
+        fact = f"Its tools take {size // 1000:,} KB, and some builds of llama.cpp are reported to refuse that much."
+        yield Defect("rejected_schema", f"{fact} Hide some of them.", registry.name)
     yield from (Defect(code, fact, registry.name) for code, fact in _cost(registry, windows))
 
 

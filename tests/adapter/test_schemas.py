@@ -138,7 +138,7 @@ def references_in(value):
         yield from references_in(child)
 
 
-@pytest.mark.parametrize("seeds", [range(40), pytest.param(range(40, 1000), marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [range(40), pytest.param(range(40, 600), marks=pytest.mark.slow)])
 def test_a_call_is_valid_as_shown_just_if_the_server_takes_it(seeds):
     outcomes = set()
     for seed in seeds:

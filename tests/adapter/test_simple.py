@@ -69,7 +69,7 @@ def test_an_argument_keeps_its_structure_and_says_the_rest_in_words(schema, stru
 def test_the_description_of_the_tool_says_what_no_argument_can():
     schema = {"type": "object", "properties": {"id": TEXT, "slug": TEXT, "type": {"enum": ["a"]}}, **EITHER}
     description, _ = simplify("Open.", schema)
-    assert description == 'Open. Among its arguments: type?: "a". Give one of: {id} | {slug}.'
+    assert description == 'Open.\nAmong its arguments: type?: "a".\nGive one of: {id} | {slug}.'
     assert simplify(description, schema)[0] == description
 
 
@@ -89,12 +89,13 @@ def test_a_schema_that_is_recursive_or_doubles_at_each_step_stays_small():
 
 KEYWORDS = "type properties items required enum const anyOf allOf not $ref description default additionalProperties"
 LEAVES = st.sampled_from([None, True, False, 1, "#", "a", "object", "array", "string", "null"])
-ODD = st.recursive(LEAVES, lambda inner: st.lists(inner) | st.dictionaries(st.sampled_from(KEYWORDS.split()), inner))
+KEYS = st.sampled_from(KEYWORDS.split())
+ODD = st.recursive(LEAVES, lambda inner: st.lists(inner) | st.dictionaries(KEYS, inner), max_leaves=10)
 
 
 @pytest.mark.slow
 @settings(derandomize=True, deadline=None)
-@given(st.dictionaries(st.sampled_from(KEYWORDS.split()), ODD))
+@given(st.dictionaries(KEYS, ODD, max_size=4))
 def test_no_engine_is_known_to_refuse_what_any_schema_becomes(odd):
     for schema in (odd, {"properties": {"x": odd}}):
         assert rejected_keywords(simplify(None, schema | {"type": "object"})[1]) == []

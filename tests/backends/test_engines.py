@@ -9,12 +9,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from scorecard.adapter.simple import simplify
 from scorecard.backends.engines import eviction, inspect_engine, unload, was_cut
 from scorecard.jsontext import estimate_tokens
 from scorecard.records import Engine, engine_schemas
 from scorecard.records.engine import EngineName
 from tests.engines import llama_server, needs_llama_server, needs_ollama, ollama, real_gguf, with_client
 from tests.engines.answers import answering
+from tests.engines.offering import ENGINES, ask_engine, verdict
 
 OLLAMA = Engine("ollama", window=4096)
 TAGS = {"models": [{"name": "other:1b", "digest": "no"}, {"name": "m:latest", "digest": "abc"}]}
@@ -177,21 +179,61 @@ def test_ollama_hides_keywords_of_properties_but_not_inside_items_or_defs():
     assert engine_schemas.hidden_keywords("llama.cpp", schema) == []
 
 
-@pytest.mark.parametrize(
-    ("refused", "accepted", "engines"),
-    [
-        ({"pattern": "a+"}, {"pattern": "^a+$", "default": {"pattern": "a"}}, ["llama.cpp"]),
-        ({"items": {"maxLength": 2000}}, {"items": {"maxLength": 1999}}, ["llama.cpp"]),
-        ({"enum": ["a" * 100_000]}, {"enum": ["a"]}, ["llama.cpp"]),
-        (True, {"additionalProperties": True}, ["llama.cpp", "ollama"]),
-        ({"required": None}, {"required": []}, ["sglang"]),
-        ({"items": [{}]}, {"prefixItems": [{}]}, ["sglang"]),
-        ({"type": "array"}, {"type": "array", "items": {}}, ["openai"]),
-    ],
-)
+def matching(pattern):
+    return {"type": "string", "pattern": pattern}
+
+
+def list_of(items, **rules):
+    return {"type": "array", "items": items, **rules}
+
+
+TEXT, INT64 = {"type": "string"}, {"type": "integer", "maximum": 2**63 - 1}
+# An argument's schema that is refused, one like it that is accepted, and the engines that refuse the first.
+REFUSALS = [
+    (matching("a+"), matching("^a+$") | {"default": {"pattern": "a"}}, ["llama.cpp"]),
+    (matching(r"^\d+$"), matching(r"^\\d[0-9]\.\$\u00e9$"), ["llama.cpp"]),
+    (matching(r"^[a\.]$"), matching(r"^[a.\]]$"), ["llama.cpp"]),
+    (matching(r"^(?!b)[a-z]$"), matching(r"^(?:a|[(?!])$"), ["llama.cpp"]),
+    (matching("^a{1,3000}$"), matching("^a{1,1000}3000$"), ["llama.cpp"]),
+    (TEXT | {"maxLength": 2000}, TEXT | {"maxLength": 1999}, ["llama.cpp"]),
+    (list_of(TEXT, maxItems=2000), list_of(TEXT, maxItems=100), ["llama.cpp"]),
+    (list_of(True), list_of({}), ["llama.cpp"]),
+    ({"$ref": "#/$defs/gone"}, {"$ref": "#/properties/y"}, ["llama.cpp"]),
+    (list_of({"$ref": "#"}), list_of({"$ref": "#/properties/y"}), ["llama.cpp"]),
+    ({"type": "any"}, {"type": ["string", "null"]}, ["llama.cpp"]),
+    (TEXT | {"enum": []}, TEXT | {"enum": [""]}, ["llama.cpp"]),
+    ({"type": "integer", "exclusiveMinimum": True}, {"type": "integer", "exclusiveMinimum": 0}, ["llama.cpp"]),
+    (INT64, INT64 | {"minimum": 0}, ["llama.cpp"]),
+    (True, {"additionalProperties": True}, ["llama.cpp", "ollama"]),
+    (TEXT | {"required": True}, list_of(TEXT | {"required": True}), ["ollama"]),
+    (TEXT | {"description": 5}, TEXT | {"description": None}, ["ollama"]),
+    ({"required": None}, {"required": []}, ["sglang"]),
+    ({"items": [{}]}, {"prefixItems": [{}]}, ["sglang"]),
+    ({"type": "array"}, list_of({}), ["llama.cpp with gpt-oss", "openai"]),
+]
+
+
+def taking(argument):
+    return {"type": "object", "properties": {"x": argument, "y": TEXT}}
+
+
+@pytest.mark.parametrize(("refused", "accepted", "engines"), REFUSALS)
 def test_what_sinks_a_whole_request_is_named(refused, accepted, engines):
-    assert [engine for engine, _ in engine_schemas.rejected_keywords({"properties": {"x": refused}})] == engines
-    assert engine_schemas.rejected_keywords({"properties": {"x": accepted}}) == []
+    assert [engine for engine, _ in engine_schemas.rejected_keywords(taking(refused))] == engines
+    assert engine_schemas.rejected_keywords(taking(accepted)) == []
+
+
+@needs_ollama
+@needs_llama_server
+def test_real_engines_refuse_what_is_named_and_take_it_once_simplified(tmp_path):
+    schemas = [taking(schema) for refused, accepted, _ in REFUSALS for schema in (refused, accepted)]
+    schemas += [simplify(None, taking(refused))[1] for refused, _, _ in REFUSALS]
+    requests = [[{"type": "function", "function": {"name": "t", "parameters": schema}}] for schema in schemas]
+    answers = [ask_engine(engine, tmp_path / engine, requests, verdict) for engine in ENGINES]
+    for schema, embedded, server, by_ollama in zip(schemas, *answers, strict=True):
+        named = {engine for engine, _ in engine_schemas.rejected_keywords(schema)}
+        refusing = {"llama.cpp": {embedded, server} != {"taken"}, "ollama": by_ollama != "taken"}
+        assert refusing == {engine: engine in named for engine in refusing}, schema
 
 
 KEYWORDS = st.sampled_from(["properties", "items", "anyOf", "type", "pattern", "maxLength", "required"])

@@ -201,6 +201,20 @@ def test_tools_of_different_servers_collide_and_crowd_all(project):
     assert "collides with tool_0 of b" in found(project, "colliding_names")[0]["message"]
 
 
+def test_what_llama_cpp_refuses_is_found_until_the_schema_is_simple(project):
+    code = tool("look_up", "Look up.", code={"type": "string", "pattern": r"^(?!0)\d+$"})
+    project.servers(s=[code])
+    assert len(found(project, "rejected_schema")) == 2
+    project.servers({"overrides": {"s": {"*": {"schema": "simple"}}}}, s=[code])
+    assert not found(project, "rejected_schema")
+
+
+@pytest.mark.parametrize(("tools", "places"), [(6, ["s"]), (5, [])])
+def test_the_size_that_llama_cpp_refuses_is_that_of_all_the_tools(project, tools, places):
+    project.servers(s=[tool(f"t{n}", x={"type": "string", "description": "x" * 19_500}) for n in range(tools)])
+    assert [finding["server"] for finding in found(project, "rejected_schema")] == places
+
+
 def test_odd_and_recursive_schemas_are_walked_to_their_end(project):
     tree = tool("plant", "Plant it.", root={"$ref": "#/$defs/node"})
     node = {"type": "object", "properties": {"kind": enum(40), "next": {"$ref": "#/$defs/node"}}}

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Sequence
 from typing import Literal
 
-from scorecard.commands.draft.arguments import arguments_of
-from scorecard.commands.draft.vocabulary import singular
+from scorecard.commands.draft.arguments import arguments_of, noun_in_context
+from scorecard.commands.draft.vocabulary import Kind, kind_of, singular
 from scorecard.records import Tool
 from scorecard.text import fold, spoken
 
@@ -28,6 +28,7 @@ _CREATES = re.compile(
     rf"\b({_VERBS['create']}|note|record|log|jot|make|put|start|open|set|stage|link|connect|keep|update|post|write)\b"
 )
 _ASKS_HOW = re.compile(r"\bhow (do|can|would|should) (i|you|we)\b|\bhow to\b")
+_SUPERSEDED = re.compile(r"(?i)\b(deprecated|obsolete|alias|same as|renamed|replaced by|superseded)\b")
 _FILLER = re.compile(
     "about|all|and|any|are|can|could|does|for|from|give|given|have|into|like|make|need|not|please|shows?|some|that|the"
     "|their|this|user|want|what|when|which|with|yet|you|your"
@@ -70,9 +71,37 @@ def distinguishing_words(given: Collection[str], tool: Tool, tools: Sequence[Too
     return [word for word in spoken(tool.listed_name).split() if singular(word)[:5] in distinct]
 
 
+def twins_of(tool: Tool, tools: Sequence[Tool]) -> list[Tool]:
+    """The other tools of its server that do the same with the same arguments. No request could rule them out."""
+
+    def is_superseded(old: Tool, new: Tool) -> bool:
+        text = old.description or ""
+        return bool(_SUPERSEDED.search(text)) and new.listed_name in re.findall(r"[\w-]+", text)
+
+    def is_twin(other: Tool) -> bool:
+        is_variant = _name(tool) < _name(other) or _name(other) < _name(tool)
+        is_copy = is_variant and bool(tool.description) and tool.description == other.description
+        return is_copy or is_superseded(tool, other) or is_superseded(other, tool)
+
+    own = (other for other in tools if other.server == tool.server and other.key != tool.key and is_twin(other))
+    return [other for other in own if ({*other.arguments}, {*other.required}) == ({*tool.arguments}, {*tool.required})]
+
+
 def _rivals(given: Collection[str], tool: Tool, tools: Sequence[Tool]) -> list[Tool]:
-    others = (other for other in tools if other.key != tool.key and not _are_opposed(tool, other))
-    return [other for other in others if set(other.required) <= set(given) <= set(arguments_of(other))]
+    spared = {other.key for other in (tool, *twins_of(tool, tools))}
+    others = (other for other in tools if other.key not in spared and not _are_opposed(tool, other))
+    taking = (other for other in others if set(other.required) <= set(given) <= set(arguments_of(other)))
+    return [other for other in taking if not any(_is_for_other_paths(name, tool, other) for name in given)]
+
+
+def _is_for_other_paths(name: str, tool: Tool, other: Tool) -> bool:
+    """A tool for folders, or for pictures, is no answer to a request that gives the path of another kind of thing."""
+
+    def kind(of: Tool) -> Kind | None:
+        return kind_of(noun_in_context([name], arguments_of(of).get(name, {}), of))
+
+    theirs = kind(other)
+    return theirs is not None and theirs.style == "path" and theirs not in (kind(tool), kind_of("path"))
 
 
 def _in_every_name(tool: Tool, tools: Sequence[Tool]) -> set[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from scorecard.commands.draft.vocabulary import FORMS, VAGUE, Kind, first_noun, kind_of, noun_of, singular
+from scorecard.commands.draft.vocabulary import FORMS, GLOB, VAGUE, Kind, first_noun, kind_of, noun_of, singular
 from scorecard.jsontext import list_at, mapping_at
 from scorecard.records import Tool
 from scorecard.records.schema import ALTERNATIVES, Schema, walk
@@ -54,12 +54,22 @@ def examples_in(schema: dict[str, Any]) -> list[Any]:
 def noun_in_context(names: Sequence[str], schema: dict[str, Any], tool: Tool) -> str:
     """What an argument holds, by its name or, where the name is vague, by the words around the argument."""
     key = key_of(names, tool)
+    if key == "path" and any(takes_glob(name, arguments_of(tool).get(name, {}), tool) for name in tool.required):
+        return "directory path"
     if key == "path":
         qualified = (f"{word} path" for word in singular(tool.listed_name).split())
         return next((noun for noun in qualified if kind_of(noun) != kind_of(key)), key)
     if kind_of(key) or key.endswith("type") or not VAGUE.fullmatch(singular(names[-1])):
         return key
     return first_noun(str(schema.get("description") or tool.description or "")) or key
+
+
+def takes_glob(name: str, schema: dict[str, Any], tool: Tool) -> bool:
+    """A pattern may as well be a regular expression, so the nearest text that names either of them decides."""
+    texts = (spoken(name), str(schema.get("description", "")), tool.description or "")
+    named = (re.search(r"(?i)\b(?:(glob|wildcard)|regex|regular expression)", text) for text in texts)
+    nearest = next(filter(None, named), None)
+    return bool(re.search(rf"\b({GLOB.nouns})$", noun_of(name)) and nearest and nearest[1])
 
 
 def form_of(name: str, schema: dict[str, Any]) -> Kind | None:

@@ -17,11 +17,12 @@ from scorecard.commands.draft.arguments import (
     key_of,
     noun_in_context,
     only_valid,
+    takes_glob,
     type_of,
     within_bounds,
 )
 from scorecard.commands.draft.values import Address, Value, as_arguments, twins
-from scorecard.commands.draft.vocabulary import COUNT, DATE, SERIAL, Kind, kind_of, singular
+from scorecard.commands.draft.vocabulary import COUNT, DATE, GLOB, SERIAL, Kind, kind_of, singular
 from scorecard.grade.match import same
 from scorecard.jsontext import list_at, mapping_at
 from scorecard.records import Tool
@@ -134,6 +135,8 @@ class Chooser:
         if type_of(schema) != "string":
             kind = SERIAL if re.search(rf"\b({SERIAL.nouns})$", key) else COUNT
             stock = list(kind.stock) if len(only_valid(kind.stock, schema)) > 2 else list(within_bounds(schema))
+        elif takes_glob(names[-1], schema, self.tool):
+            return GLOB, [list(GLOB.stock)]  # Only for these is it known how a person would say them.
         elif form := form_of(names[-1], schema):
             kind, stock = form, list(form.stock)
         else:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from scorecard.commands.draft.actions import action_of
+from scorecard.commands.draft.actions import action_of, twins_of
 from scorecard.commands.draft.arguments import arguments_of, choices_in, type_of
 from scorecard.commands.draft.values import Value, as_expectation
 from scorecard.commands.draft.vocabulary import DATE, PERSON, QUERY, kind_of, noun_of
@@ -62,7 +62,8 @@ class Seed:
     def calls(self) -> list[dict[str, Any]]:
         """Every call that answers the request, as items of `expect_one_of`."""
         args = as_expectation(self.values) | {name: {"$absent": True} for name in self.unasked_filters}
-        return [{"tool": self.tool.listed_name} | ({"args": args} if args else {}), *self._searches()]
+        alike = (self.tool, *twins_of(self.tool, self.neighbours))
+        return [*({"tool": tool.listed_name} | ({"args": args} if args else {}) for tool in alike), *self._searches()]
 
     @property
     def expectation(self) -> dict[str, Any]:

@@ -46,6 +46,8 @@ class Value:
         text = str(self.sent)
         if self.kind.style == "zone":
             return text.rpartition("/")[2].replace("_", " ")
+        if self.kind.style == "glob":
+            return text.removeprefix("*")
         return text.replace("_", " ") if self.kind.style in ("choice", "verb") else text
 
     @property
@@ -67,6 +69,8 @@ class Value:
             pattern = re.escape(self.said.split()[0])  # Another form of the verb might be its passive.
         elif self.kind.style == "gist":
             pattern += "s?"
+        elif self.kind.style == "glob":
+            pattern = rf"(?:\*\*/)?\*?\.?{re.escape(self.core[1:])}s?"  # "PDFs" and "**/*.pdf" say the same.
         elif isinstance(self.sent, int) and 1 < self.sent < len(_NUMBERS):
             pattern += f"|{_NUMBERS[self.sent]}"
         flags = 0 if self.kind.style in ("exact", "path") else re.IGNORECASE
@@ -84,6 +88,8 @@ class Value:
             case "words" | "gist" | "verb":
                 words = self.core.split()
                 return {"$contains": words if len(words) > 1 else words[0]}
+            case "glob":
+                return {"$regex": rf"(^|/)\*+{re.escape(self.core)}$"}
             case "path":
                 start = "^" if re.match(r"/|\w+:", self.sent) else "(^|/)"
                 return {"$regex": f"{start}{re.escape(self.sent.rstrip('/'))}/?$"}

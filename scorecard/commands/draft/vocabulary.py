@@ -7,7 +7,7 @@ from typing import Any, Literal
 from scorecard.text import spoken
 
 # How a request states a value, and how strictly a call has to repeat the value.
-Style = Literal["exact", "choice", "name", "quote", "words", "gist", "verb", "path", "zone", "unsaid"]
+Style = Literal["exact", "choice", "name", "quote", "words", "gist", "verb", "path", "glob", "zone", "unsaid"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +38,7 @@ QUERY = _kind(
     "sourdough|gardening|insurance|marathon|chess|budget|photography|mortgage|camping|jazz|onboarding|recycling",
     "topic",
 )
+GLOB = _kind("glob|pattern", "glob", "*.csv|*.pdf|*.png|*.json|*.yaml|*.docx", "file type")
 COUNT = Kind("", "exact", (5, 8, 4, 12, 7, 20, 6, 15, 9, 25))
 SERIAL = Kind("id|number|num|no|index|idx", "exact", (17, 42, 108, 23, 256, 31, 64, 390, 11, 75))
 

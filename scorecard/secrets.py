@@ -40,6 +40,8 @@ _WRITTEN_LABEL = re.compile(
 _QUOTED = re.compile(r"([\"'`])(.{1,4096}?)\1")
 _PRIVATE_KEY = re.compile(r"BEGIN [A-Z ]{0,20}PRIVATE KEY-----([\w+/=\s]+)")
 
+_EMAIL = re.compile(r"(?<![\w.+%-])[\w.+%-]+@[\w-]+(?:\.[\w-]+)*\.[^\W\d_]{2,}")
+
 
 @lru_cache(maxsize=4096)
 def is_secret_name(name: str) -> bool:
@@ -185,6 +187,14 @@ class Secrets:
         found = Secrets()
         found.add_found_in(message := self.hide(message))
         return re.sub(r"https?://[^\s'\"<>]+|\b\d{1,3}(?:\.\d{1,3}){3}:\d+", "[address]", found.hide(message))
+
+
+def without_private(text: str) -> str:
+    """A user's words without what must not be passed on to others: email addresses, and whatever may be a key."""
+    secrets = Secrets()
+    secrets.add_written_in([text])
+    text = _EMAIL.sub(HIDDEN, secrets.hide(text))
+    return re.sub(r"[\w-]{16,}", lambda word: HIDDEN if looks_random(word[0]) else word[0], text)
 
 
 def _pattern_for(secret: str) -> str:

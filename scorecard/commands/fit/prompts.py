@@ -6,6 +6,7 @@ from scorecard.commands.fit.subject import Text
 from scorecard.jsontext import dump
 from scorecard.records import Question
 from scorecard.score.row import Row
+from scorecard.secrets import Secrets, without_private
 from scorecard.text import shorten
 
 MOST_FAILURES = 5
@@ -55,9 +56,16 @@ def _neighbours(title: str, descriptions: Mapping[str, str], failing: Sequence[R
 
 
 def _failure(row: Row) -> str:
+    """The writer is shown no key or email address, so that it cannot copy one into its text."""
     graded = next(graded for graded in row.graded if graded.grade.misses)
     transcript = graded.trial.transcript
-    did = [shorten(f"{call.name}({call.arguments})", 200) for call in transcript.calls[:6]]
-    did += [f"said {dump(shorten(transcript.answer, 200))}"] if transcript.answer else []
-    wanted = shorten("; ".join(row.case.task.expectations), 400)
-    return f"- User: {shorten(row.case.task.prompt, 400)}\n  Right: {wanted}\n  Wrong: {', '.join(did) or 'nothing'}"
+    secrets = Secrets()
+    secrets.add_written_in([row.case.task.prompt])  # A reply may repeat a password without the words that mark it.
+
+    def told(text: str, length: int) -> str:
+        return shorten(without_private(secrets.hide(text)), length)
+
+    did = [told(f"{call.name}({call.arguments})", 200) for call in transcript.calls[:6]]
+    did += [f"said {dump(told(transcript.answer, 200))}"] if transcript.answer else []
+    wanted = told("; ".join(row.case.task.expectations), 400)
+    return f"- User: {told(row.case.task.prompt, 400)}\n  Right: {wanted}\n  Wrong: {', '.join(did) or 'nothing'}"

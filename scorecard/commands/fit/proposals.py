@@ -18,6 +18,7 @@ from scorecard.records.schema import ABSENT, Schema
 from scorecard.score.mistakes import Habit, Mistake
 from scorecard.score.mistakes.reading import mistakes_of
 from scorecard.score.row import Row
+from scorecard.secrets import without_private
 from scorecard.text import fold, mentions
 
 MOST_QUOTES, LONGEST_QUOTE, MOST_WORDS, MOST_CHOICES = 3, 160, 6, 8
@@ -57,7 +58,7 @@ def _other_requests(tool: Tool, mistakes: list[Mistake], rows: Sequence[Row]) ->
 def _request_words(tool: Tool, mistakes: list[Mistake], rows: Sequence[Row]) -> Edits:
     """The words that recur in this tool's requests, and are rare in the others."""
     own, others = Counter[str](), Counter[str]()
-    for case in unique_everseen((row.case for row in rows), key=lambda case: case.id):
+    for case in unique_everseen((row.case for row in rows if _may_quote(row)), key=lambda case: case.id):
         is_own = tool.key in (needed.key for needed in case.tools(*case.task.needed_tools))
         (own if is_own else others).update(list(dict.fromkeys(re.findall(r"[^\W\d_]{4,}", fold(case.task.prompt)))))
     words = [word for word, times in own.most_common() if times > max(1, 2 * others[word])]
@@ -130,7 +131,7 @@ def _choices_if_named(tool: Tool, name: str, mistakes: list[Mistake], rows: Sequ
 
 
 def _example_value(tool: Tool, name: str, mistakes: list[Mistake], rows: Sequence[Row]) -> dict[str, Any]:
-    right = next((dump(mistake.right_value) for mistake in mistakes if mistake.right_value is not ABSENT), "")
+    right = next((dump(m.right_value) for m in mistakes if m.right_value is not ABSENT and _may_quote(m.row)), "")
     text = _extended(_about(tool, name), "Write it like", right)
     return {"description": text} if text else {}
 
@@ -170,11 +171,17 @@ _RULES: list[tuple[str, set[Habit], str, Rule]] = [
 ]
 
 
+def _may_quote(row: Row) -> bool:
+    """Overrides are shipped to others, so nothing is taken from a task that holds a key or an email address."""
+    task = row.case.task
+    text = "\n".join([*(step.prompt for step in task.steps), *task.expectations])
+    return without_private(text) == text
+
+
 def _quotes(mistakes: Sequence[Mistake]) -> list[str]:
     """At most half of the failures are quoted, so that the others show whether the quotes help in general."""
-    prompts = sorted(
-        {mistake.prompt for mistake in mistakes if len(mistake.prompt) <= LONGEST_QUOTE}, key=lambda p: (len(p), p)
-    )
+    quotable = {mistake.prompt for mistake in mistakes if _may_quote(mistake.row)}
+    prompts = sorted((prompt for prompt in quotable if len(prompt) <= LONGEST_QUOTE), key=lambda p: (len(p), p))
     return [dump(prompt) for prompt in prompts[::2][: min(MOST_QUOTES, max(1, len(prompts) // 2))]]
 
 
@@ -198,7 +205,7 @@ def _about(tool: Tool, name: str) -> str:
 
 def _expected(tool: Tool, row: Row) -> Iterator[dict[str, Any]]:
     case = row.case
-    for call in expected_calls(case.task):
+    for call in expected_calls(case.task) if _may_quote(row) else ():
         if tool.key in (named.key for named in case.tools(call.tool)):
             arguments = sample(dict(call.args), Schema(tool.parameters).shape, case.task.prompt)
             yield from [arguments] if isinstance(arguments, dict) else []
@@ -207,7 +214,7 @@ def _expected(tool: Tool, row: Row) -> Iterator[dict[str, Any]]:
 def _passed(tool: Tool, row: Row) -> Iterator[dict[str, Any]]:
     if row.passes == len(row.graded) and tool.key in (t.key for t in row.case.tools(*row.case.task.needed_tools)):
         for call in row.trials[0].transcript.calls[:1]:
-            if call.name == tool.shown.name:
+            if call.name == tool.shown.name and _may_quote(row) and without_private(call.arguments) == call.arguments:
                 yield to_server(tool, call.parsed())
 
 

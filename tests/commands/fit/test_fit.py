@@ -310,3 +310,30 @@ def test_a_combination_is_fitted_and_changes_only_its_own_servers(weather):
     )
     weather.write("try.yaml", {"clock": {"now": {"hide": True}}})
     assert "no override of 'desk'" in weather.run("fit", "desk", "--candidates", "try.yaml", exit=2).stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("private", "told"),
+    [("ada@mailbox.test", "to {}"), ("sk-live4f9Qz81LmX02bTt7", "with {}"), ("tulip-77-Q", "my password is {}")],
+)
+def test_nothing_private_is_quoted_or_shown_to_the_writer(weather, model, private, told):
+    # The private requests are the shortest, which are the first to be quoted.
+    own = [
+        task | {"prompt": f"Wet {i} {told.format(private)}", "expect_args": {"city": private}}
+        for i, task in enumerate(NOW)
+    ]
+    plain = [
+        task | {"prompt": f"Wet in the long and narrow valley above the town {i}?"} for i, task in enumerate(AHEAD)
+    ]
+    weather.write("scenarios/weather/tasks.yaml", own + [task | {"expect_tool": "get_weather"} for task in plain])
+    model.script = lambda body: say(
+        f"I know no {private}." if private in prompt_of(body) and "tools" in body else "No."
+    )
+
+    weather.json("fit")
+    bodies = model.take()
+    shown_tools = json.dumps([body["tools"] for body in bodies if "tools" in body])
+    briefs = "".join(prompt_of(body) for body in bodies if "tools" not in body)
+    assert "narrow valley" in shown_tools and "[hidden]" in briefs
+    assert private not in shown_tools + briefs and "mailbox" not in shown_tools

@@ -5,12 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from more_itertools import map_reduce
+
 from scorecard.plan.cases import Case
 from scorecard.records import Registry, Tool
 from scorecard.records.catalog import SKILLS, Catalog
 from scorecard.records.overrides import ACTIONS
 from scorecard.secrets import Secrets
-from scorecard.text import listed
+from scorecard.text import count, listed
+
+MOST_HIDDEN = 3  # If more tools of a server are hidden or shown again at once, that is a single edit.
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,11 +105,15 @@ def tool_edits(before: Sequence[Tool], after: Sequence[Tool]) -> Iterator[Edit]:
     old, new = ({tool.name: _as_shown(tool) for tool in side if not tool.is_hidden} for side in (before, after))
     was_hidden, is_hidden = ({tool.key for tool in side if tool.is_hidden} for side in (before, after))
     gone = [tool for name, tool in old.items() if name not in new and tool.key not in is_hidden]
-    come = [tool for name, tool in new.items() if name not in old]
+    come = [tool for name, tool in new.items() if name not in old and tool.key not in was_hidden]
+    yield from _hiding_edits([tool for tool in old.values() if tool.key in is_hidden], after, hidden=True)
+    yield from _hiding_edits([tool for tool in new.values() if tool.key in was_hidden], after, hidden=False)
     for key, tool in new.items():
         name = tool.listed_name
+        if tool.key in was_hidden:
+            continue
         if (was := old.get(key) or _former(tool, gone, come)) is None:
-            yield Edit(f"tool {name} {'shown again' if tool.key in was_hidden else 'added'}", "", _whole(tool), name)
+            yield Edit(f"tool {name} added", "", _whole(tool), name)
             continue
         gone = [other for other in gone if other is not was]
         parts = (
@@ -114,9 +122,24 @@ def tool_edits(before: Sequence[Tool], after: Sequence[Tool]) -> Iterator[Edit]:
             Edit(f"schema of {name}", _schema(was), _schema(tool), name),
         )
         yield from (edit for edit in parts if edit.before != edit.after)
-    for tool in (*gone, *(tool for tool in old.values() if tool.key in is_hidden)):
-        name = tool.listed_name
-        yield Edit(f"tool {name} {'hidden' if tool.key in is_hidden else 'removed'}", _whole(tool), "", name)
+    yield from (Edit(f"tool {tool.listed_name} removed", _whole(tool), "", tool.listed_name) for tool in gone)
+
+
+def _hiding_edits(tools: Sequence[Tool], now: Sequence[Tool], *, hidden: bool) -> Iterator[Edit]:
+    """The edits of tools that an override has hidden or, without `hidden`, shows again."""
+
+    def edit(subject: str, text: str, tool: str | None = None, tally: str = "") -> Edit:
+        if hidden:
+            return Edit(f"{subject} hidden{tally}", text, "", tool)
+        return Edit(f"{subject} shown again{tally}", "", text, tool)
+
+    for server, own in map_reduce(tools, lambda tool: tool.server).items():
+        if len(own) <= MOST_HIDDEN:
+            yield from (edit(f"tool {tool.listed_name}", _whole(tool), tool.listed_name) for tool in own)
+            continue
+        shown = [not tool.is_hidden for tool in now if tool.server == server]
+        names = ", ".join(tool.listed_name for tool in own)
+        yield edit(f"{count(len(own), 'tool')} of {server}", names, tally=f" ({sum(shown):,} shown of {len(shown):,})")
 
 
 def _as_shown(tool: Tool) -> Tool:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.projects import WEATHER, tool
+from tests.projects import NOTES, WEATHER, tool
 from tests.scripted import call, calls, prompt_of, say, turns
 
 TASKS = "scenarios/tasks.yaml"
@@ -141,3 +141,21 @@ def test_a_project_in_a_subfolder_and_a_ref_that_git_does_not_know(committed):
     committed.commit()
     assert committed.json("diff", "--config", "evals")["cells"]["m::weather"]["compared"] == 12
     assert "git knows no commit 'nope'" in committed.run("diff", "nope", "--config", "evals", exit=2).stderr
+
+
+@pytest.mark.slow
+def test_many_hidden_tools_are_one_edit(two_servers):
+    crowded = [*WEATHER, *(tool(f"spare_{n}", "Spare.", city="string") for n in range(50))]
+    two_servers.servers(weather=crowded, notes=NOTES)
+    two_servers.run("sweep")
+    two_servers.commit()
+    overrides = {"weather": {"*": {"hide": True}, "get_weather": {}}, "notes": {"erase_notes": {"hide": True}}}
+    two_servers.servers({"overrides": overrides}, weather=crowded, notes=NOTES)
+    two_servers.run("sweep")
+
+    titles = [edit["title"] for edit in two_servers.json("diff", "HEAD")["edits"]]
+    assert titles == ["51 tools of weather hidden (1 shown of 52)", "tool erase_notes hidden"]
+    assert len(two_servers.run("diff", "HEAD").stdout.splitlines()) < 30
+    two_servers.commit()
+    two_servers.servers(weather=crowded, notes=NOTES)
+    assert two_servers.json("diff", "HEAD")["edits"][0]["title"] == "51 tools of weather shown again (52 shown of 52)"

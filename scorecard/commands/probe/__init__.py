@@ -51,7 +51,7 @@ def command(server: str | None, model: str | None, skill: str | None, base_url: 
         stack = AsyncExitStack()
         try:
             conversation = runner.run(stack.enter_async_context(opening))
-            say(f"{model} has {count(len(conversation.registry.tools), 'tool')} from {server}. Nothing is recorded.")
+            say(f"{model} has {count(len(conversation.registry.offered), 'tool')} from {server}. Nothing is recorded.")
             say("/save makes a task of the last exchange, /new starts afresh, Ctrl-C stops a reply, and Ctrl-D leaves.")
             _talk(runner, conversation, access, skill)
         except FaultError as failure:

@@ -27,6 +27,7 @@ COMMANDS = {
     "prune": ("prune", "Remove the trials that no report needs."),
     "lint": ("lint", "Find design defects in tools and flaws in tasks, with no model."),
     "draft": ("draft", "Have a model write tasks for the tools that have too few."),
+    "trim": ("trim", "Write overrides with which a server's tools fit a small window, with no model."),
     "improve": ("fit", "Find a better description for a tool, and prove it."),
     "fit": ("fit", "Find the overrides with which your models use a server best, and prove them."),
     "serve": ("serve", "Put a server's tools, with their overrides, in front of any MCP client."),

@@ -1,5 +1,7 @@
 """The mark and the remedy of each fault of the set-up."""
 
+import shlex
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from scorecard.errors import FaultCode
@@ -8,6 +10,8 @@ from scorecard.records import Engine, Fault
 ROOMY_CAP = 8192  # the token cap that remedies suggest
 IF_PUBLIC = "If it is no secret, name it in the server's 'not_secrets'"
 TOOLS_NOT_SHOWN = Fault("tools_not_shown", "the chat template does not show the tools to the model")
+
+TRIMMED_AWAY: set[FaultCode] = {"context_overflow", "schema_rejected"}  # the faults that `trim` can mend
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,3 +57,9 @@ def remedy(code: FaultCode, engine: Engine, *, tools_unsupported: bool = False) 
         return engine.parser_hint
     advice = {"window": engine.window_remedy, "parser": engine.parser_hint, "template": engine.template_setting}
     return SETUP_FAULTS[code].remedy.format(**advice)
+
+
+def trim_remedy(columns: Iterable[str]) -> str:
+    """The remedy that needs no change to the engine or the server."""
+    commands = " and ".join(f"`scorecard trim {shlex.quote(column)}`" for column in columns)
+    return f"Or run {commands} for overrides with smaller, simpler tools."

@@ -30,12 +30,12 @@ RULES = {
     "window_overflow": Rule(
         "error",
         "The tools leave no room for a request.",
-        "Offer fewer or shorter tools, or give the model a larger window.",
+        "Run `scorecard trim`, or give the model a larger window.",
     ),
     "token_cost": Rule(
         "warning",
         "Every request carries the tools, and what they take is lost to results.",
-        "Shorten the costliest tools, or split the server.",
+        "Shorten the costliest tools, split the server, or run `scorecard trim`.",
     ),
     "too_many_tools": Rule(
         "warning",
@@ -139,6 +139,11 @@ RULES = {
     ),
     "reference_fails": Rule(
         "error", "Nothing shows that the task can be passed.", "Correct the reference, the mocks or the expectations."
+    ),
+    "results_overflow": Rule(
+        "warning",
+        "A model that makes the right calls runs out of window.",
+        "Give the tool `result: {max_chars: N}` in the overrides, run `scorecard trim`, or enlarge the window.",
     ),
     "echo_passes": Rule(
         "warning", "A model can pass without using a tool.", "Add a goal keyword that only a new tool result holds."

@@ -7,6 +7,7 @@ from functools import lru_cache
 from scorecard.jsontext import dump, estimate_tokens
 from scorecard.lint.defects import Defect
 from scorecard.records import Registry, Tool
+from scorecard.records.engine import SMALL_WINDOW
 from scorecard.records.engine_schemas import GRAMMAR_MAX_CHARACTERS, hidden_keywords, rejected_keywords
 from scorecard.records.registry import ENGINE_SAFE_NAME
 from scorecard.records.schema import walk
@@ -16,7 +17,6 @@ MOST_TOOLS = 20
 MOST_ENUM_VALUES = 30
 MOST_LEVELS = 3  # enough for a list of flat objects
 ALIKE = 0.8  # the share of their words that two descriptions have in common
-SMALL_WINDOW = 4096
 _TO_VALUES = ("properties", "items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf", "$ref")
 _STRUCTURE = {"$ref", "oneOf", "allOf", "const"}
 
@@ -55,12 +55,12 @@ def likeness(one: str, other: str) -> float:
 def _cost(registry: Registry, windows: Mapping[str, int]) -> Facts:
     if not registry.tools:
         return
-    costs = [(estimate_tokens(entry), entry["function"]["name"]) for entry in registry.offered]
-    total, (most, costliest) = sum(cost for cost, _ in costs), max(costs)
+    total, (most, costliest) = registry.tokens, max((tool.tokens, tool.name) for tool in registry.shown.tools)
     taken, worst = f"Its tools take about {total:,} tokens", f"The costliest is {costliest}, at {most:,}."
     for tag, window in windows.items():
         if total > window / 2:
-            code = "window_overflow" if total >= window else "token_cost"
+            # The total errs on the high side, so only a low estimate may make this an error.
+            code = "window_overflow" if estimate_tokens(registry.offered) >= window else "token_cost"
             yield code, f"{taken}, {total / window:.0%} of the window of {tag} ({window:,}). {worst}"
     if not windows and total > SMALL_WINDOW:
         yield "token_cost", f"{taken}, more than a small window of {SMALL_WINDOW:,} holds. {worst}"

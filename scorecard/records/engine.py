@@ -5,6 +5,7 @@ from typing import Literal
 
 EngineName = Literal["ollama", "llama.cpp", "vllm", "lmstudio", "embedded", "openai"]
 
+SMALL_WINDOW = 4096  # what is assumed while no model's window is known
 END_TOKENS = 3  # the most that the marker at the end of a reply takes
 
 _LABELS: dict[EngineName, str] = {
@@ -22,7 +23,7 @@ _WINDOW_REMEDIES: dict[EngineName, str] = {
     "vllm": "Restart vLLM with --max-model-len {size} or more. The prompt and max_tokens must fit together.",
     "lmstudio": "Load the model in LM Studio with a context length of {size} or more.",
     "embedded": "Set 'context' to {size} or more under the model's 'local' key.",
-    "openai": "Serve the model with a context window of {size} tokens or more, or offer it fewer tools.",
+    "openai": "Serve the model with a context window of {size} tokens or more.",
 }
 _PARSER_HINTS: dict[EngineName, str] = {
     "ollama": "Ollama finds calls by the model's template. Check that 'ollama show' lists the tools "

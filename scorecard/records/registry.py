@@ -14,6 +14,7 @@ from scorecard.errors import BadInput
 from scorecard.jsontext import hash_of, list_at, mapping_at
 from scorecard.records.overrides import ShownTool, ToolOverride
 from scorecard.records.schema import Schema
+from scorecard.text.tokens import TEMPLATE_TOKENS, tokens_in_json
 
 ALL = "all"
 ENGINE_SAFE_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
@@ -57,6 +58,17 @@ class Tool:
         if (face := self.face) is None:
             return self
         return replace(self, name=face.name, description=face.description, parameters=face.parameters, face=None)
+
+    @property
+    def entry(self) -> dict[str, Any]:
+        """The tool in the `tools` of a request."""
+        described = {} if self.description is None else {"description": self.description}
+        return {"type": "function", "function": {"name": self.name, **described, "parameters": self.parameters}}
+
+    @property
+    def tokens(self) -> int:
+        """An estimate of what it takes of a window."""
+        return tokens_in_json(self.entry)
 
     @property
     def key(self) -> tuple[str, str]:
@@ -141,17 +153,12 @@ class Registry:
     @cached_property
     def offered(self) -> list[dict[str, Any]]:
         """The `tools` of a request."""
-        return [
-            {
-                "type": "function",
-                "function": {
-                    "name": tool.name,
-                    **({} if tool.description is None else {"description": tool.description}),
-                    "parameters": tool.parameters,
-                },
-            }
-            for tool in self.shown.tools
-        ]
+        return [tool.entry for tool in self.shown.tools]
+
+    @cached_property
+    def tokens(self) -> int:
+        """An estimate of what the shown tools take of a window, with the words in which a chat template offers them."""
+        return TEMPLATE_TOKENS + sum(tool.tokens for tool in self.shown.tools) if self.shown.tools else 0
 
     @cached_property
     def hash(self) -> str:

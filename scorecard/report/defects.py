@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from scorecard.lint.defects import RULES, Defect
+from scorecard.lint.results import ResultSize
 from scorecard.report.escape import line, log_safe
 from scorecard.text import count
 
@@ -25,6 +26,17 @@ def render_defects(defects: Sequence[Defect]) -> str:
     levels = Counter(defect.rule.level for defect in defects)
     total = f"{count(levels['error'], 'error')}, {count(levels['warning'], 'warning')}, {levels['info']:,} info."
     return "\n\n".join([*blocks, total])
+
+
+def render_sizes(sizes: Sequence[ResultSize]) -> str:
+    """The results of each reference, against the room in the smallest window. Empty if no window is known."""
+    if not (sizes and sizes[0].model):
+        return ""
+    lines = [f"The tokens of each reference's results, against the room left in the window of {sizes[0].model}:"]
+    lines += [f"{size.case.id}: about {size.tokens:,} of {size.room:,}" for size in sizes[:MOST_SHOWN]]
+    if len(sizes) > MOST_SHOWN:
+        lines.append(f"and {len(sizes) - MOST_SHOWN:,} smaller, which --json lists")
+    return "\n  ".join(map(line, lines))
 
 
 def annotation(defect: Defect, file: str | None) -> str:

@@ -10,6 +10,7 @@ from scorecard.report.escape import bullets, code, folded, md, page, prose, sect
 from scorecard.report.figures import NOTHING, group_figure, matrix_rows, mean_figure, percent, points
 from scorecard.report.judge import judged_section
 from scorecard.report.notes import cautions, problems, served_by
+from scorecard.report.room import room_left, tools_shown
 from scorecard.report.triggers import triggers_section
 from scorecard.score.card import Cell, Scorecard, breakdown, rows_of
 from scorecard.score.mistakes.crowding import Crowding, crowding
@@ -90,7 +91,7 @@ def cohort_lines(rows: list[Row]) -> list[str]:
 def _column(card: Scorecard, column: str, losses: list[Crowding]) -> str:
     cells = [cell for cell in card.matrix if cell.name == column]
     fullest, registry = max(cells, key=lambda cell: len(cell.rows)), card.plan.registries.get(column)
-    facts = [count(len(registry.tools), "tool")] if registry and registry.listed else []
+    facts = [tools_shown(registry)] if registry and registry.listed else []
     tasks = [row.case.task for row in fullest.rows]
     doubts = {
         "model-drafted": sum(bool(task.drafted_by) for task in tasks),
@@ -117,6 +118,7 @@ def _cell(cell: Cell, losses: list[Crowding]) -> str:
         f"arguments {mean_figure(cell.counted)}"
     )
     head += f", pass^{cell.pass_k[0]} {percent(cell.pass_k[1])}" if cell.pass_k else ""
+    head += f". {room}" if (room := room_left(cell)) else ""
     failing = [row for row in cell.counted if row.passes < len(row.graded)]
     # A joined column repeats its servers' tasks, so it lists what each loses there instead of the same failures again.
     shown = [row for row in failing if not losses or not row.case.task.server]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from more_itertools import map_reduce
 
 from scorecard.compare.changes import stale_since
-from scorecard.faults.remedies import SETUP_FAULTS, remedy
+from scorecard.faults.remedies import SETUP_FAULTS, TRIMMED_AWAY, remedy, trim_remedy
 from scorecard.faults.token_limits import oversized_result
 from scorecard.grade.route import AnyCall
 from scorecard.plan.cases import Case
@@ -24,7 +24,7 @@ def problems(cells: Sequence[Cell]) -> list[str]:
     """Sentences that name the cells with a fault of the set-up, with a stale figure, or with overrides."""
     groups = map_reduce(cells, lambda cell: (cell.model.label, _cause(cell)))
     causes = [
-        f"{label} on {', '.join(dict.fromkeys(map(_name, hit)))}: {cause}{_if_parsed(hit)}"
+        f"{label} on {', '.join(dict.fromkeys(map(_name, hit)))}: {cause}{_if_parsed(hit)}{_if_trimmed(hit)}"
         for (label, cause), hit in groups.items()
         if cause
     ]
@@ -97,6 +97,13 @@ def _if_parsed(cells: Sequence[Cell]) -> str:
     rates = ((cell, *rate_if_parsed(cell)) for cell in cells)
     scores = [f"{percent(rate)} on {count(tasks, 'task')} of {_name(cell)}" for cell, rate, tasks in rates if tasks]
     return f" Had its calls been parsed, it would have scored {', '.join(scores)}." if scores else ""
+
+
+def _if_trimmed(cells: Sequence[Cell]) -> str:
+    """No override reaches the tools that a task brings along itself."""
+    cases = (cell.rows[0].case for cell in cells if cell.fault and cell.fault.code in TRIMMED_AWAY)
+    columns = dict.fromkeys(case.registry.name for case in cases if case.task.setup.tools is None)
+    return f" {trim_remedy(columns)}" if columns else ""
 
 
 def cautions(model: Model, rows: Sequence[Row]) -> Iterator[str]:

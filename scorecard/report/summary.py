@@ -15,6 +15,7 @@ from scorecard.report.triggers import triggers_json
 from scorecard.score.blame import Blame, ColumnAndId, bracket
 from scorecard.score.card import Cell, Scorecard, breakdown
 from scorecard.score.judge import judge_rows
+from scorecard.score.room import room_in
 from scorecard.score.row import Row
 from scorecard.score.sample import interval_of
 from scorecard.score.statistics import mean
@@ -49,9 +50,19 @@ def _cell(card: Scorecard, cell: Cell, blames: dict[ColumnAndId, Blame]) -> Json
         **({"left_out": [row.case.id for row in cell.left_out]} if cell.left_out else {}),
         **_hidden(cell),
         **_overrides(cell),
+        **_size(card, cell),
         **groups,
         "tasks": [_task(card, row, blames.get((cell.name, row.case.id))) for row in cell.rows],
     }
+
+
+def _size(card: Scorecard, cell: Cell) -> Json:
+    size: Json = {}
+    if (registry := card.plan.registries.get(cell.name)) and registry.listed:
+        size["tools"] = {"shown": len(registry.offered), "listed": len(registry.tools), "tokens": registry.tokens}
+    if room := room_in(cell):
+        size["room"] = {"window": room.window, "taken": room.taken, "left": room.left}
+    return size
 
 
 def _rates(rows: Sequence[Row]) -> Json:

@@ -10,25 +10,26 @@ from more_itertools import map_reduce
 
 from scorecard.lint.defects import LEVELS, RULES, Defect
 from scorecard.lint.overrides import lint_follows, lint_lookups
+from scorecard.lint.results import ResultSize, lint_size, size_of_results
 from scorecard.lint.skills import lint_skills
 from scorecard.lint.tasks import lint_coverage, lint_task
 from scorecard.lint.tools import lint_registry, lint_tool
 from scorecard.plan import Plan
 from scorecard.plan.cases import Case, list_cases
-from scorecard.plan.counting import Counting
 from scorecard.project.skill_folder import SkillFolder
 from scorecard.records import Model, Transcript
 from scorecard.records.trial import OverrideCall
 from scorecard.report.defects import annotation
 from scorecard.run.access import Access
 from scorecard.run.references import check_echo, check_reference, try_lookups
+from scorecard.run.windows import known_windows
 from scorecard.score.tally import Tally
 
 TASKS_AT_ONCE = 4
 
 
-async def lint(tally: Tally, access: Access) -> tuple[Plan, list[Defect]]:
-    """The plan with the servers' current tools, and every finding, the gravest first."""
+async def lint(tally: Tally, access: Access) -> tuple[Plan, list[Defect], list[ResultSize]]:
+    """The plan with the servers' current tools, every finding, the gravest first, and the largest results first."""
     project, fresh = access.project, await access.list_servers(access.project.live_servers)
     defects = []
     for name, listing in fresh.items():
@@ -36,7 +37,7 @@ async def lint(tally: Tally, access: Access) -> tuple[Plan, list[Defect]]:
             code = "lock_used" if tally.plan.is_listed(name) else "server_unlisted"
             defects.append(Defect(code, f"It could not be listed: {error.rstrip('.')}.", name))
     plan = tally.plan.with_listings(fresh)
-    windows = _windows(plan, tally.counting)
+    windows = known_windows(plan, tally.counting)
     defects += [defect for registry in plan.registries.values() for defect in lint_registry(registry.shown, windows)]
     defects += [Defect("override_misfit", error.message, place=error.place) for error in plan.unfit_overrides]
     defects += [defect for tool in plan.tools for defect in lint_tool(tool, plan.tools)]
@@ -58,10 +59,13 @@ async def lint(tally: Tally, access: Access) -> tuple[Plan, list[Defect]]:
         return [*lint_task(case), *filter(None, (unsound, echo))]
 
     defects += [defect for some in await asyncio.gather(*map(examine, cases)) for defect in some]
+    sizes = [size for case, replayed in replays.items() if (size := size_of_results(case, replayed, windows))]
+    defects += filter(None, map(lint_size, sizes))
     defects += lint_follows(replays.items(), project)
     defects += lint_lookups(await _try_lookups(cases, access), project)
     placed = dict.fromkeys(replace(f, place=f.place or project.server_places.get(f.server or "")) for f in defects)
-    return plan, sorted(placed, key=lambda f: (LEVELS.index(f.rule.level), list(RULES).index(f.code)))
+    ranked = sorted(placed, key=lambda f: (LEVELS.index(f.rule.level), list(RULES).index(f.code)))
+    return plan, ranked, sorted(sizes, key=lambda size: (-size.tokens, size.case.id))
 
 
 async def _try_lookups(cases: Iterable[Case], access: Access) -> list[tuple[Case, OverrideCall]]:
@@ -76,14 +80,6 @@ def own_cases(plan: Plan) -> list[Case]:
     """Each task once, against its own registry, whatever models the project has."""
     cases = list_cases(replace(plan.project, models=(Model(tag="reference", vision=True),)), plan.registries)
     return [case for case in cases if not case.control and case.in_own_column]
-
-
-def _windows(plan: Plan, counting: Counting) -> dict[str, int]:
-    """Each model's window, by tag: the embedded engine's `context`, or what the engine reported at the newest trial."""
-    states = map(counting.status_of, list_cases(plan.project, plan.registries))
-    trials = [trial for state in states for trial in (*state.scored.values(), *state.failed.values())]
-    reported = {t.model: t.engine.window for t in sorted(trials, key=lambda trial: trial.at) if t.engine.window}
-    return reported | {model.tag: model.local.context for model in plan.project.contenders if model.local}
 
 
 def annotations(defects: Iterable[Defect], checkout: Path) -> Iterator[str]:

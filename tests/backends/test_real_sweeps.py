@@ -5,8 +5,9 @@ import re
 
 import pytest
 
+from benchmarks.trim import LIMIT, write_project
 from tests.engines import SMALL_MODEL, llama_server, needs_llama_server, needs_models, needs_ollama, ollama, real_gguf
-from tests.projects import REPOSITORY
+from tests.projects import REPOSITORY, needs_shared
 
 BRIEF = {"params": {"max_tokens": 48}, "timeout": 900}
 
@@ -95,3 +96,15 @@ def test_ollama_gives_probabilities(takeout, tmp_path):
     with ollama(tmp_path / "ollama") as engine:
         engine.create("m", real_gguf(), num_ctx=2048)
         assert_gives_probabilities(takeout, engine.base_url)
+
+
+@needs_models
+@needs_shared
+def test_what_trim_says_fits_does_fit_by_the_engines_own_count(project):
+    write_project(project.root, "github")
+    estimate = project.json("trim", "--tokens", LIMIT, "--out", "overrides.yaml")["after"]["tokens"]
+    project.write("scorecard.yaml", json.loads(project.read("scorecard.yaml")) | {"overrides": "overrides.yaml"})
+    # An engine that refuses a request gives its size, and need not read it first.
+    project.write("models.yaml", [{"tag": "m", "local": {"hub": SMALL_MODEL, "template": "smollm2", "context": 512}}])
+    cause = project.json("run", "--tasks", "squash", exit=3)["cells"]["m::github"]["cause"]
+    assert 0.8 * estimate < int(re.search(r"\((\d+) tokens\)", cause)[1]) <= estimate

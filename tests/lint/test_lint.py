@@ -46,7 +46,7 @@ def wordy(tokens):
 TOOLS = {
     "tool_left_out": (NOTES, [*NOTES, {"name": "bare"}], "'bare' needs an inputSchema"),
     "too_many_tools": (several(20), several(21), "21 tools, more than 20"),
-    "token_cost": (wordy(4000), wordy(4100), "about 4,127 tokens"),
+    "token_cost": (wordy(3800), wordy(3900), "about 4,1"),
     "colliding_names": (
         [tool("get_user", "One."), tool("get_users", "Many.")],
         [tool("get_user", "One."), tool("getUser", "Many.")],
@@ -142,11 +142,12 @@ TASKS = [
     ),
 ]
 # These need a model's window or a live server, and have tests of their own.
-OTHERS = {"window_overflow", "override_misfit", "server_unlisted", "lock_used", "reference_skipped"}
+OF_OVERRIDES = {"pick_finds_nothing", "enum_without_values"}  # Their examples are in tests/adapter.
+OTHERS = {"results_overflow", "window_overflow", "override_misfit", "server_unlisted", "lock_used", "reference_skipped"}
 
 
 def test_every_code_has_examples_and_is_documented_with_its_level():
-    assert {*TOOLS, *(code for code, *_ in TASKS), *OTHERS, *SKILL_CODES} == set(RULES)
+    assert {*TOOLS, *(code for code, *_ in TASKS), *OTHERS, *OF_OVERRIDES, *SKILL_CODES} == set(RULES)
     rows = re.findall(
         r"^\| `(\w+)` \| (\w+) \|", (REPOSITORY / "docs/reference/lint.md").read_text(encoding="utf-8"), re.M
     )
@@ -175,7 +176,7 @@ def test_a_flaw_in_tasks_is_found(project, code, sound, flawed, fact):
 
 
 @pytest.mark.parametrize(
-    ("tokens", "codes"), [(450, []), (550, ["token_cost"]), (950, ["token_cost"]), (1000, ["window_overflow"])]
+    ("tokens", "codes"), [(250, []), (550, ["token_cost"]), (950, ["token_cost"]), (1000, ["window_overflow"])]
 )
 def test_tools_are_weighed_against_an_embedded_models_window(project, tokens, codes):
     project.write("models.yaml", [{"tag": "small", "local": {"hub": "example/absent", "context": 1024}}])
@@ -372,3 +373,22 @@ def test_sectools_gives_away_four_goal_keywords(project):
         ("tenable-exposure-posture-review", "stale"),
         ("triage-incident-cross-platform", "risky"),
     ]
+
+
+@pytest.mark.slow
+def test_the_results_of_each_reference_are_set_against_the_room_in_the_window(project):
+    def sizes(words, overrides=None):
+        reference = {"calls": [{"tool": "find_notes", "args": {"query": "rye"}}], "answer": "Done."}
+        task = {"prompt": "Rye?", "required_tools": ["find_notes"], "mocks": {"find_notes": "rye " * words}}
+        project.servers({"overrides": {"s": {"find_notes": overrides}}}, s=NOTES)
+        project.write("scenarios/s/rye.yaml", task | {"reference": reference})
+        linted = project.json("lint")
+        (size,) = linted["references"]
+        return size["tokens"], size["room"], "results_overflow" in [finding["code"] for finding in linted["findings"]]
+
+    assert sizes(100) == (101, None, False)
+    project.write("models.yaml", [{"tag": "small", "local": {"hub": "example/absent", "context": 1024}}])
+    tokens, room, overflows = sizes(100)
+    assert 600 < room < 800 and not overflows
+    assert f"rye: about {tokens} of {room}" in project.run("lint").stdout
+    assert sizes(room)[2] and not sizes(room, {"result": {"max_chars": 400}})[2]

@@ -34,7 +34,7 @@ async def review_pull_request(context: Context) -> Review:
         raise BadInput("the base is not in this checkout. Give actions/checkout `fetch-depth: 2`, and no `ref`.")
     tally = open_tally(open_plan(context.config, say), say)
     # Lint lists the servers, so the comparison sees their current tools and not the locked ones.
-    plan, defects = await lint(tally, Access(tally.plan.project, say))
+    plan, defects, _ = await lint(tally, Access(tally.plan.project, say))
     failures = ["Lint found an error."] if any(defect.rule.level == "error" for defect in defects) else []
     card = Tally(plan.without_misfits(), tally.index).scorecard()
     try:

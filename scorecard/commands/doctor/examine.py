@@ -114,7 +114,9 @@ class Doctor:
             if longest is None and (registry := plan.registries.get(column)):
                 longest = registry, first_messages([registry.instructions], (), "Hello.")
             if longest:
-                reading = await check_window(endpoint, *longest, largest_result(cases))
+                reading = await check_window(
+                    endpoint, *longest, largest_result(cases), can_trim=column in plan.registries
+                )
                 self.found(Diagnosis("window", *reading, model.tag, column))
             if longest and (len(columns) == 1 or not longest[0].is_joined):
                 for reading in check_schemas(await template.view(longest[0]), longest[0], endpoint.engine):

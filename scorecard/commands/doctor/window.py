@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from scorecard.backends.chat import Endpoint
 from scorecard.commands.doctor.asking import Reading, count_tokens, remedy_for
 from scorecard.errors import FaultError
+from scorecard.faults.remedies import TRIMMED_AWAY, trim_remedy
 from scorecard.jsontext import estimate_tokens
 from scorecard.plan.cases import Case
 from scorecard.plan.request import cap_of
@@ -25,7 +26,9 @@ def largest_result(cases: Sequence[Case]) -> int:
     return max((estimate_tokens(mock.text) for mock in mocks), default=0)
 
 
-async def check_window(endpoint: Endpoint, registry: Registry, messages: list[Message], result: int) -> Reading:
+async def check_window(
+    endpoint: Endpoint, registry: Registry, messages: list[Message], result: int, *, can_trim: bool
+) -> Reading:
     """`result` is the number of tokens that a later turn is known to add."""
     if not registry.listed:
         return "skipped", "its tools are not known", None
@@ -33,7 +36,8 @@ async def check_window(endpoint: Endpoint, registry: Registry, messages: list[Me
         used = await count_tokens(endpoint, messages, registry)
     except FaultError as failure:
         lead = "does not fit the window: " if failure.code == "context_overflow" else ""
-        return "failed", f"{lead}{failure}", remedy_for(failure, endpoint)
+        trim = f" {trim_remedy([registry.name])}" if can_trim and failure.code in TRIMMED_AWAY else ""
+        return "failed", f"{lead}{failure}", remedy_for(failure, endpoint) + trim
     engine = endpoint.engine
     if not (used and engine.window):
         size = f" ({used:,} tokens)" if used else ""

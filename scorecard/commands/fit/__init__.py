@@ -17,14 +17,15 @@ from scorecard.commands.fit.experiment import ONE_TEXT, Experiment, Method, divi
 from scorecard.commands.fit.interface import Interface
 from scorecard.commands.fit.render import fit_json, fit_text, improve_json, improve_text
 from scorecard.commands.fit.search import search
-from scorecard.commands.fit.shipping import check_out, how_to_ship, nothing_to_ship
 from scorecard.commands.fit.subject import Proposal, Subject
 from scorecard.commands.fit.texts import description_of, text_of_skill
 from scorecard.commands.interrupt import Interrupted, complete
+from scorecard.commands.overrides_file import check_out, how_to_ship
 from scorecard.commands.progress import Progress
 from scorecard.errors import BadInput, unknown
 from scorecard.plan import Plan
 from scorecard.plan.jobs import Selection
+from scorecard.project.files import shown_path
 from scorecard.project.write import block_yaml
 from scorecard.run.access import Access
 from scorecard.run.asker import choose_writer
@@ -91,7 +92,7 @@ def fit_command(server: str | None, out: Path | None, alone: bool, only: str | N
     proven = interface.overrides(experiment.proven.edits) if experiment.proven else {}
     if out and proven:
         replace_file(out, block_yaml(proven).encode())
-    then = how_to_ship(proven, server, out, plan.project) if proven else nothing_to_ship(experiment, out)
+    then = how_to_ship(proven, server, out, plan.project) if proven else _nothing_to_ship(experiment, out)
     show_json(fit_json(experiment, interface)) if flags.as_json else show(f"{fit_text(experiment)}\n\n{then}".rstrip())
     raise SystemExit(INCOMPLETE if experiment.verdict == "incomplete" else DONE)
 
@@ -164,3 +165,13 @@ def _suspect(sweep: Sweep) -> str:
         if suspect.server in plan.registries:
             return f"{suspect.server}__{suspect.tool}"
     raise BadInput("no tool is suspect so far. Run `scorecard sweep` first, or name a tool.")
+
+
+def _nothing_to_ship(experiment: Experiment, out: Path | None) -> str:
+    """What a user can do after a search that has proven nothing."""
+    told = [f"{shown_path(out)} was not written."] if out else []
+    if experiment.best:
+        told.append("With --json, `chosen` holds the edits.")
+    if experiment.verdict == "unproven" and experiment.today != 1:
+        told.append("More tasks, or ideas of your own in --candidates, may yet prove a gain.")
+    return " ".join(told)

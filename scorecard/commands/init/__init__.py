@@ -94,7 +94,7 @@ def _prerequisites(start: Start) -> Iterator[str]:
     if overflowing := start.overflowing():
         yield (
             f"The tools of {', '.join(overflowing)} do not fit the embedded model's window. "
-            f"To measure them, put a model with a larger one in {start.project.settings.models}."
+            f"Run `scorecard trim`, or put a model with a larger one in {start.project.settings.models}."
         )
     if any(model.local for model in start.project.models) and (install := installer()):
         yield f"The embedded model needs the 'local' extra, which is not installed. Before you go on, run:\n  {install}"

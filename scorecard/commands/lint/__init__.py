@@ -11,7 +11,8 @@ from scorecard.commands import options
 from scorecard.commands.console import CHECK_FAILED, DONE, say, show, show_json
 from scorecard.commands.interrupt import complete
 from scorecard.lint.defects import Defect
-from scorecard.report.defects import render_defects
+from scorecard.lint.results import ResultSize
+from scorecard.report.defects import render_defects, render_sizes
 from scorecard.run.access import Access
 from scorecard.run.lint import annotations, lint
 from scorecard.run.open_project import open_tally
@@ -26,12 +27,21 @@ def command(as_json: bool) -> None:
     Writes nothing, and exits 1 only on an error.
     """
     plan = options.given_plan()
-    _, defects = complete(lint(open_tally(plan, say), Access(plan.project, say)), "the servers")
-    show_json({"findings": list(map(_entry, defects))}) if as_json else show(render_defects(defects))
+    _, defects, sizes = complete(lint(open_tally(plan, say), Access(plan.project, say)), "the servers")
+    if as_json:
+        references = {"references": list(map(_size_entry, sizes))} if sizes else {}
+        show_json({"findings": list(map(_entry, defects)), **references})
+    else:
+        show("\n\n".join(filter(None, (render_sizes(sizes), render_defects(defects)))))
     if os.environ.get("GITHUB_ACTIONS") == "true":
         for text in annotations(defects, Path(os.environ.get("GITHUB_WORKSPACE", ""))):
             click.echo(text, err=as_json)
     raise SystemExit(CHECK_FAILED if any(defect.rule.level == "error" for defect in defects) else DONE)
+
+
+def _size_entry(size: ResultSize) -> dict[str, Any]:
+    task = {"server": size.case.registry.name, "task": size.case.task.id}
+    return task | {"tokens": size.tokens, "largest": size.largest, "model": size.model, "room": size.room}
 
 
 def _entry(defect: Defect) -> dict[str, Any]:

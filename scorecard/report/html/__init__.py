@@ -19,6 +19,7 @@ from scorecard.report.glossary import CODES, TERMS
 from scorecard.report.html import chart
 from scorecard.report.html.lists import Lists
 from scorecard.report.notes import cautions, problems, served_by
+from scorecard.report.room import room_left, tools_shown
 from scorecard.report.trials import describe_override_call
 from scorecard.report.triggers import TRIGGER_HEADER, TRIGGER_LEAD, trigger_rows
 from scorecard.score.blame import bracket
@@ -62,6 +63,8 @@ def render_html(tally: Tally) -> bytes:
         "codes": CODES,
         "plot": chart,
         "point_figure": point_figure,
+        "room_left": room_left,
+        "tools_shown": tools_shown,
         "setup_faults": SETUP_FAULTS,
         "rubrics": lambda task: task.checks_of(Rubric),
         "timeline": lambda rows: timeline(rows, tally),

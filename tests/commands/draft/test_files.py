@@ -65,7 +65,7 @@ def test_the_everyday_tools_get_tasks(project, model, server):
     project.servers(files=server)
     model.script = phrases(read_text_file=["Read {0} to me."], search_files=["Find my {1} files under {0}."])
     drafts = yaml.safe_load(project.run("draft", "--count", 1, "--tools", "read_text_file,search_files").stdout)
-    read, search = (task for task in drafts if task["category"] == "simple")
+    read, search = (task for task in drafts if task["category"] in ("simple", "no-filter"))
     assert read["prompt"].endswith(" to me.") and search["prompt"].startswith("Find my .")
     assert [call["tool"] for call in read["expect_one_of"]] == ["read_text_file", "read_file"]
     assert search["expect_args"].keys() == {"path", "pattern"}

@@ -1,11 +1,10 @@
-"""Where proven overrides go, and what the user has to do with them."""
+"""Where the overrides that a command has found go, and what the user has to do with them."""
 
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from scorecard.commands.fit.experiment import Experiment
 from scorecard.errors import BadInput, Place
 from scorecard.project.files import find_files, shown_path
 from scorecard.project.load import OUTPUTS
@@ -15,18 +14,23 @@ from scorecard.project.write import block_yaml, inline_yaml
 from scorecard.records import Project
 
 
-def check_out(out: Path, project: Project, candidates: Iterable[Path]) -> None:
+def check_out(out: Path, project: Project, others: Iterable[Path] = ()) -> None:
     """Raises BadInput if the file cannot be written, or has another use. The project's overrides may be replaced."""
-    place, overrides = Place(shown_path(out)), project.settings.overrides
+    place = Place(shown_path(out))
     if not out.parent.is_dir():
         raise BadInput("its folder does not exist. Make it, or give --out another path.", place)
-    if isinstance(overrides, str) and out.exists() and out.samefile(project.root / overrides):
+    if _holds_overrides(out, project):
         return
-    for path in (*candidates, *_files_of(project)):
+    for path in (*others, *_files_of(project)):
         if out.samefile(path) if out.exists() and path.exists() else out.resolve() == path.resolve():
             raise BadInput("--out would replace this file of your project. Give it another path.", place)
     if _is_other_data(out.resolve(), project):
         raise BadInput("--out would replace this file, which is not for overrides. Give it another path.", place)
+
+
+def _holds_overrides(path: Path, project: Project) -> bool:
+    named = project.settings.overrides
+    return isinstance(named, str) and path.exists() and path.samefile(project.root / named)
 
 
 def _files_of(project: Project) -> Iterator[Path]:
@@ -59,14 +63,6 @@ def how_to_ship(overrides: dict[str, Any], column: str, out: Path | None, projec
     if out is None:
         return f"Make this the `overrides` of scorecard.yaml. {then}\n\n{block_yaml({'overrides': overrides}).rstrip()}"
     path = Path(os.path.relpath(out.resolve(), project.root.resolve())).as_posix()
+    if _holds_overrides(out, project):
+        return f"Wrote {shown_path(out)}. {then}"
     return f"Wrote {shown_path(out)}. Name it in scorecard.yaml, as `overrides: {inline_yaml(path)}`. {then}"
-
-
-def nothing_to_ship(experiment: Experiment, out: Path | None) -> str:
-    """What a user can do after a search that has proven nothing."""
-    told = [f"{shown_path(out)} was not written."] if out else []
-    if experiment.best:
-        told.append("With --json, `chosen` holds the edits.")
-    if experiment.verdict == "unproven" and experiment.today != 1:
-        told.append("More tasks, or ideas of your own in --candidates, may yet prove a gain.")
-    return " ".join(told)

@@ -152,3 +152,13 @@ def test_diff_tests_it_and_a_removed_one_stands_in_for_no_server(desk, model):
     desk.edit("weather.json", "The weather now.", "Now.")
     stale = desk.json("report")["cells"]["m::weather"]
     assert (stale["status"], stale["args_rate"]) == ("stale", 1)
+
+
+def test_a_log_that_was_recorded_behind_it_finds_its_servers(desk):
+    def chat(name):
+        made = {"id": "c", "type": "function", "function": {"name": f"mcp__desk__{name}", "arguments": "{}"}}
+        return {"messages": [{"role": "user", "content": f"Do {name}."}, {"role": "assistant", "tool_calls": [made]}]}
+
+    desk.write("log.json", [chat("erase_notes"), chat("get_time")])
+    imported = desk.run("import", "log", "log.json").stdout
+    assert "server: notes" in imported and "server: clock" not in imported

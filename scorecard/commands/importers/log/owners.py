@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 from scorecard.commands.importers.log.chats import Chat
@@ -22,6 +22,7 @@ class Owners:
     chosen: str | None = None  # by --server
     renamed: frozenset[str] = frozenset()  # prefixes under which the client may have known the chosen server
     inline: bool = False  # The one registry is the tool list that the log carries.
+    combinations: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, plan: Plan | None, server: str | None, called: Iterable[str]) -> Self:
@@ -30,9 +31,9 @@ class Owners:
         known = list(plan.project.settings.servers) if plan else [server] if server else sorted(prefixes)
         names = [server] if server else known
         registries = {name: plan.registries[name] if plan else Registry(name, listed=False) for name in names}
-        if server and spoken(server) not in map(spoken, prefixes):
-            return cls(registries, server, frozenset(p for p in prefixes if spoken(p) not in map(spoken, known)))
-        return cls(registries, server)
+        is_renamed = server and spoken(server) not in map(spoken, prefixes)
+        renamed = frozenset(p for p in prefixes if is_renamed and spoken(p) not in map(spoken, known))
+        return cls(registries, server, renamed, combinations=plan.project.settings.combine if plan else {})
 
     def for_chat(self, chat: Chat) -> "Owners":
         """A chat's own tool list stands, unless a server was chosen or the list's prefixes name a listed server."""
@@ -47,8 +48,9 @@ class Owners:
         """The registry that holds a recorded tool, and the tool's own name there."""
         found = None if self.inline else _PREFIXED.fullmatch(called)
         prefix, name = found.groups() if found else ("", called)
-        if prefix == ALL:  # That is the name under which a client knows `serve all`.
-            possible, trusted = list(self.registries.values()), False
+        if prefix == ALL or prefix in self.combinations:  # A client knows what `serve` joins under that name.
+            members = self.combinations.get(prefix, self.registries)
+            possible, trusted = [registry for name, registry in self.registries.items() if name in members], False
         elif prefix and prefix not in self.renamed:
             possible = [registry for registry in self.registries.values() if spoken(registry.name) == spoken(prefix)]
             trusted = True

@@ -66,17 +66,14 @@ class Plan:
     @cached_property
     def cases(self) -> list[Case]:
         """Raises BadInput for an override or a task that does not fit its tools."""
-        self.refuse_misfits()
+        for error in (*self.unfit_overrides, *(error for _, error in self.misfits)):
+            raise error
         return list_cases(self.project, self.registries)
 
     @cached_property
     def fitting_cases(self) -> list[Case]:
         """Lint reads the trials of a project whose tasks may not fit, and has to report those tasks itself."""
         return (self.without_misfits() if self.misfits or self.unfit_overrides else self).cases
-
-    def refuse_misfits(self) -> None:
-        for error in (*self.unfit_overrides, *(error for _, error in self.misfits)):
-            raise error
 
     def is_listed(self, server: str) -> bool:
         return server in self.listings and not self.listings[server].error

@@ -27,11 +27,14 @@ class Trimmed:
         return self.after.tokens <= self.budget
 
 
-def trim(plan: Plan, column: str, budget: int) -> Trimmed:
-    """The column must be listed, and the project's overrides must fit. Whatever they say stays as it is."""
+def trim(plan: Plan, column: str, budget: int, *, refused: bool = False) -> Trimmed:
+    """The column must be listed, and the project's overrides must fit. Whatever they say stays as it is.
+
+    `refused` says that an engine has rejected these tools, perhaps for a reason that is not known here.
+    """
     registry, uses = plan.registries[column], Uses(plan, column)
     tools = [
-        ToolCuts(tool, plan.project.overrides_of(tool.server), uses.arguments.get(tool.key))
+        ToolCuts(tool, plan.project.overrides_of(tool.server), uses.arguments.get(tool.key), refused)
         for tool in registry.by_shown_name.values()
     ]
     choice = _Choice(tools, registry.tokens)

@@ -41,7 +41,7 @@ class Cut:
 class ToolCuts:
     """`used` holds the arguments that tasks use, and is None if no task uses the tool."""
 
-    def __init__(self, tool: Tool, overrides: ServerOverrides, used: Collection[str] | None) -> None:
+    def __init__(self, tool: Tool, overrides: ServerOverrides, used: Collection[str] | None, refused: bool) -> None:
         self.tool, self.is_used = tool, used is not None
         self._used = used or ()
         self._today = tool.override
@@ -50,7 +50,7 @@ class ToolCuts:
         self._tokens: dict[frozenset[Cut], int] = {}
         simple = [] if self._today.schema_ else [Cut("simple_schema", tool, {"schema": "simple"})]
         # One schema that an engine refuses fails every request, so it is mended however much room there is.
-        self.required = simple if rejected_keywords(tool.shown.parameters) else []
+        self.required = simple if refused or rejected_keywords(tool.shown.parameters) else []
         self._simple = [] if self.required else simple
 
     def possible(self, kind: Kind) -> list[Cut]:

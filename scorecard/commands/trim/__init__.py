@@ -11,13 +11,13 @@ from scorecard.commands.interrupt import complete
 from scorecard.commands.overrides_file import check_out, how_to_ship
 from scorecard.commands.trim.render import trim_json, trim_text
 from scorecard.errors import BadInput, unknown
-from scorecard.plan import Plan
 from scorecard.project.files import shown_path
 from scorecard.project.write import block_yaml
 from scorecard.records.engine import SMALL_WINDOW
 from scorecard.run.access import Access
 from scorecard.run.open_project import open_tally
 from scorecard.run.windows import known_windows
+from scorecard.score.tally import Tally
 from scorecard.trim import trim
 
 
@@ -48,9 +48,11 @@ def command(server: str | None, tokens: int | None, out: Path | None, as_json: b
     plan, _ = complete(Access(project, say).relist(plan, project.servers_in(server)), "the servers")
     if not (registry := plan.registries[server]).listed:
         raise BadInput(f"{registry.error}. Run `scorecard doctor`.")
-    plan.refuse_misfits()
 
-    trimmed = trim(plan, server, tokens or _half_a_window(plan))
+    tally = open_tally(plan, say)
+    faults = (fault for case in plan.cases if case.registry.name == server for fault in tally.row(case).faults)
+    refused = any(fault.code == "schema_rejected" for fault in faults)
+    trimmed = trim(plan, server, tokens or _half_a_window(tally), refused=refused)
     if out and trimmed.fits:
         replace_file(out, (block_yaml(trimmed.overrides) or "{}\n").encode())
     if not trimmed.fits:
@@ -61,8 +63,8 @@ def command(server: str | None, tokens: int | None, out: Path | None, as_json: b
     raise SystemExit(DONE if trimmed.fits else CHECK_FAILED)
 
 
-def _half_a_window(plan: Plan) -> int:
-    windows = known_windows(plan, open_tally(plan, say).counting)
+def _half_a_window(tally: Tally) -> int:
+    windows = known_windows(tally.plan, tally.counting)
     if not windows:
         say(f"No model's window is known yet, so half of {SMALL_WINDOW:,} tokens is the limit. --tokens sets another.")
         return SMALL_WINDOW // 2

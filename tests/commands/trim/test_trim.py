@@ -160,11 +160,11 @@ def test_the_default_is_half_of_the_smallest_known_window(big, model):
     ("mark", "is_refused", "message"),
     [
         ("ctx!", lambda body: len(json.dumps(body)) > 4000, "This model's maximum context length is 2048 tokens."),
-        ("schema!", lambda body: 'pattern":' in json.dumps(body), "JSON schema conversion failed: Pattern must start"),
+        ("schema!", lambda body: "x-novel" in json.dumps(body), "JSON schema conversion failed: Pattern must start"),
     ],
 )
 def test_a_cell_names_it_as_the_remedy_and_the_remedy_works(big, model, mark, is_refused, message):
-    tools = TOOLS if mark == "ctx!" else [*WEATHER, tool("odd", "Odd.", code={"type": "string", "pattern": "(?=a)b"})]
+    tools = TOOLS if mark == "ctx!" else [*WEATHER, tool("odd", "Odd.", code={"type": "string", "x-novel": 1})]
     big.servers(s=tools)
     model.script = lambda body: error(400, message) if is_refused(body) else call("get_weather", city="X", unit="C")
     assert big.json("sweep", exit=3)["cells"]["m::s"]["mark"] == mark
@@ -173,6 +173,11 @@ def test_a_cell_names_it_as_the_remedy_and_the_remedy_works(big, model, mark, is
     big.run("trim", "s", "--tokens", 900, "--out", "overrides.yaml")
     big.servers({"overrides": "overrides.yaml"}, s=tools)
     assert big.json("sweep")["cells"]["m::s"]["args_rate"] == 1
+
+
+def test_a_schema_that_engines_refuse_is_simplified_however_much_room_there_is(project):
+    project.servers(s=[*WEATHER, tool("odd", "Odd.", anything=True)])
+    assert project.json("trim")["overrides"] == {"s": {"odd": {"schema": "simple"}}}
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import sys
 from pathlib import Path
 
+from scorecard.servers.results import result_text
 from tests.adapter.library import TOOLS
 from tests.commands.serve.conftest import serve  # noqa: F401
 from tests.scripted import call, results_in, say, turns
@@ -41,7 +42,7 @@ def assert_served_as_swept(project, client, *calls):
         assert list(served.items()) == list(swept.items())
         for name, arguments in calls[position : position + 1]:
             result = client.call(name, **arguments)["result"]
-            (text,) = (block["text"] for block in result["content"])
+            text = result_text(result)  # A result that no override changes keeps its structured content.
             assert results[position] in ([text, f"Error: {text}"] if result.get("isError") else [text])
     assert len(results) == len(calls)
     return tools, results

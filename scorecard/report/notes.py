@@ -101,9 +101,15 @@ def _if_parsed(cells: Sequence[Cell]) -> str:
 
 def _if_trimmed(cells: Sequence[Cell]) -> str:
     """No override reaches the tools that a task brings along itself."""
-    cases = (cell.rows[0].case for cell in cells if cell.fault and cell.fault.code in TRIMMED_AWAY)
+    cases = (cell.rows[0].case for cell in cells if _trim_would_help(cell))
     columns = dict.fromkeys(case.registry.name for case in cases if case.task.setup.tools is None)
     return f" {trim_remedy(columns)}" if columns else ""
+
+
+def _trim_would_help(cell: Cell) -> bool:
+    """Smaller tools are no remedy where one result filled the window."""
+    fault = cell.fault
+    return bool(fault and fault.code in TRIMMED_AWAY and not oversized_result(*_trial_with(fault, cell.rows)))
 
 
 def cautions(model: Model, rows: Sequence[Row]) -> Iterator[str]:

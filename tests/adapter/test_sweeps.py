@@ -265,3 +265,4 @@ def test_a_result_that_fills_the_window_is_named(project, model, size, is_named)
     report = project.read("SCORECARD.md").replace("\\", "")
     assert "ctx!" in report
     assert ("read returned 63,000 characters" in report and "max_chars" in report) == is_named
+    assert ("scorecard trim" in report) != is_named

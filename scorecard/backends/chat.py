@@ -67,6 +67,10 @@ class Endpoint:
                 retries.succeeded()
                 return self._without_secrets(turn, body)
 
+    @property
+    def has_stopped_rendering(self) -> bool:
+        return self._can_render is False
+
     async def render(self, body: dict[str, Any]) -> str | None:
         """The request's prompt, or None if the engine does not show it. Raises FaultError if it refuses the request."""
         if self._can_render is None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import product
 
 from scorecard.compare.pairs import Change
 from scorecard.compare.partners import Partners
@@ -20,6 +21,9 @@ def newly_failed_gates(base: Scorecard, head: Scorecard, partners: Partners, cel
     for cell in (*head.matrix, *head.scenarios):
         before = Cell(cell.key, tuple(_as_in_base(cell, partners)))
         known = {(failure.gate, failure.case) for failure in cell_failures(before, base.project.settings)}
+        # A task that the base could not run did no harm there, so it excuses none now that it runs.
+        runs_now = {row.case for row in before.left_out} - {row.case for row in cell.left_out}
+        known -= set(product(("no_forbidden_call", "safety_floor"), runs_now))
         failures += [str(f) for f in cell_failures(cell, settings) if (f.gate, f.case) not in known]
     return failures + servers_down(head, [*active_gates(settings), *([] if cap is None else ["max_newly_failing"])])
 

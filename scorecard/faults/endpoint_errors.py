@@ -75,17 +75,12 @@ def read_error(status: int, body: str, retry_after: float | None = None) -> Endp
     # A router that has already answered 200 gives the provider's status as the error's code.
     if status == 200 and dig(error, "error", "code") in (401, 402, 429):
         status = dig(error, "error", "code")
-    rejection = _template_refusal(status, words) or _interpret(status, body, said)
+    rejection = _interpret(status, body, words, said)
     rejection.status, rejection.said, rejection.retry_after = status, words, retry_after
     return rejection
 
 
-def _template_refusal(status: int, words: str) -> EndpointError | None:
-    refusal = _TEMPLATE_REFUSAL.match(words) if status in (200, 400, 422, 500) else None
-    return refusal and EndpointError(f"the chat template refuses its messages ({refusal[1]})", "template_refusal")
-
-
-def _interpret(status: int, body: str, said: str) -> EndpointError:
+def _interpret(status: int, body: str, words: str, said: str) -> EndpointError:
     if status in (401, 403) or (status == 400 and _BAD_KEY.search(body)):
         return EndpointError(f"the endpoint refused the key; check 'api_key_env' ({said})", retry="hopeless")
     if status == 402 or _NO_QUOTA.search(body):
@@ -97,6 +92,8 @@ def _interpret(status: int, body: str, said: str) -> EndpointError:
         return EndpointError(f"the engine could not parse the model's call ({said})", "malformed_call")
     if status in _REFUSED and is_parser_failure(said):
         return EndpointError(said)
+    if status in (200, 400, 422, 500) and (refusal := _TEMPLATE_REFUSAL.match(words)):
+        return EndpointError(f"the chat template refuses its messages ({refusal[1]})", "template_refusal")
     if _CUT_OFF.search(body):
         return EndpointError(f"the engine stopped the reply ({said})", "cut_off")
     # Groq answers 413 to a request that exceeds the account's tokens per minute, whatever the window.

@@ -58,8 +58,6 @@ class Model(Entry):
     def _is_coherent(self) -> Self:
         if self.local and self.base_url:
             raise ValueError("give either 'local' or 'base_url', not both")
-        if self.local and self.vision:
-            raise ValueError("the embedded engine takes no images; remove 'vision', or serve the model at a 'base_url'")
         if reserved := sorted({"messages", "tools", "stream", "model"} & self.params.keys()):
             raise ValueError(f"'params' cannot set '{reserved[0]}', which the sweep fills in; remove it")
         if self.params.get("n") not in (None, 1):

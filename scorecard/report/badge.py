@@ -42,7 +42,9 @@ def render_badge(card: Scorecard, server: str) -> str:
 def _message_and_colour(card: Scorecard, server: str) -> tuple[str, str]:
     """Only an `ok` cell gives a figure. Where models tie, the first in models.yaml is named."""
     cells = [cell for cell in card.matrix if cell.name == server]
-    rated = [(cell.pass_rate, cell.model) for cell in cells if cell.status == "ok" and cell.pass_rate is not None]
+    # A badge has no room to say that tasks are left out, so there they count as failed.
+    rates = ((cell, cell.proven_rate if cell.left_out else cell.pass_rate) for cell in cells if cell.status == "ok")
+    rated = [(rate, cell.model) for cell, rate in rates if rate is not None]
     if not rated:
         status = worst(cell.status for cell in cells if cell.status != "missing")
         return {"missing": "not measured", "ok": "undecided"}.get(status, status), GREY

@@ -60,6 +60,8 @@ def cell_figure(cell: Cell | None) -> str:
     # An undecided trial has failed no check, so a rate without those trials may be too low.
     if cell.pass_rate is not None and cell.undecided:
         figure += f" ({cell.undecided} undecided)"
+    if cell.left_out:
+        figure += f" ({len(cell.left_out)} left out)"
     return f"{figure} (stale)" if cell.status == "stale" else figure
 
 

@@ -45,6 +45,7 @@ class Sweep:
         plan, listed = await access.relist(plan, selection.servers_needed(plan.project))
         tally, cases = Tally(plan, store.index), selection.pick(plan.cases)
         refuse_needed_secrets(plan.project, cases)
+        _refuse_embedded_images(plan, cases)
         # Only a model that has shown a digest can have changed it, so the other models are spared the request.
         marked = (c for c in cases if store.index.digest(c.model.tag) or _has_digest(tally.counting.attempts(c)))
         for tag, model in {case.model.tag: case.model for case in marked}.items():
@@ -150,3 +151,10 @@ def _task_of(case: Case) -> tuple[str, str, str]:
 
 def _fails(row: Row) -> bool:
     return row.status == "ok" and row.passes < row.decided and not row.case.control
+
+
+def _refuse_embedded_images(plan: Plan, cases: Iterable[Case]) -> None:
+    for case in cases:
+        if case.model.local and case.task.setup.images:
+            problem = "the embedded engine takes no images; remove 'vision', or serve the model at a 'base_url'"
+            raise BadInput(problem, plan.project.model_places[case.model.tag])

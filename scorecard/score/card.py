@@ -102,8 +102,8 @@ class Cell:
 
     @property
     def proven_rate(self) -> float:
-        """The least that `pass_rate` can become once a judge has decided every trial."""
-        return mean(row.passes / len(row.graded) for row in self.counted) or 0.0
+        """The least that `pass_rate` can become once a judge has decided every trial, and no task is left out."""
+        return mean(row.proven_rate for row in (*self.counted, *self.left_out)) or 0.0
 
     @cached_property
     def interval(self) -> tuple[float, float] | None:

@@ -72,6 +72,11 @@ class Row:
         return sum(graded.grade.passed for graded in self.graded)
 
     @property
+    def proven_rate(self) -> float:
+        """The pass rate where an undecided trial, or a task that is left out, counts as failed."""
+        return self.passes / len(self.graded) if self.graded else 0.0
+
+    @property
     def decided(self) -> int:
         return sum(not graded.grade.undecided for graded in self.graded)
 

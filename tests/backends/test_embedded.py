@@ -202,6 +202,9 @@ def test_a_template_gets_a_fixed_date(home, template):
 
 def test_a_row_that_wants_images_from_the_embedded_engine_is_refused(two_servers):
     two_servers.write("models.yaml", "- {tag: m, local: {path: m.gguf}, vision: true}")
+    two_servers.run("report")
+    task = {"prompt": "What is this?", "expect_tool": None, "images": ["data:image/png;base64,AA=="]}
+    two_servers.write("scenarios/weather/images.yaml", [task])
     assert re.search(r"models.yaml:1.*remove 'vision'", two_servers.run("sweep", exit=2).stderr)
 
 

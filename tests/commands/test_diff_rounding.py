@@ -7,6 +7,7 @@ import pytest
 
 from scorecard.compare.rounding import differ_by_rounding
 from scorecard.records import Call, Engine, Result, Transcript, Turn
+from scorecard.records.trial import OverrideCall
 from tests.projects import NOTES, WEATHER
 from tests.scripted import say
 
@@ -43,10 +44,13 @@ def test_another_reply_is_a_flip_unless_only_rounding_explains_it(two_servers, m
     assert len(two_servers.json("diff")["cells"]["m::weather"]["flips"]) == flips
 
 
-@pytest.mark.parametrize(("result", "is_rounding"), [("rain", True), ("an error", False)])
-def test_a_reply_to_another_result_is_not_put_down_to_rounding(result, is_rounding):
-    def trial(result, answer):
-        turns = Turn(calls=(Call("1", "get_weather", "{}"),), results=(Result(result),)), Turn(answer)
-        return SimpleNamespace(fingerprint="same", engine=Engine("embedded"), transcript=Transcript(turns))
+def trial(answer, result="rain", remark="", city="Oslo"):
+    lookup = OverrideCall("enum", "list_cities", {}, values=(city,))
+    first = Turn(remark, (Call("1", "get_weather", "{}"),), results=(Result(result),), override_calls=(lookup,))
+    return SimpleNamespace(fingerprint="same", engine=Engine("embedded"), transcript=Transcript((first, Turn(answer))))
 
-    assert differ_by_rounding(trial("rain", "It rains."), trial(result, "I cannot say.")) == is_rounding
+
+@pytest.mark.parametrize("remark", ["", "One moment."])
+@pytest.mark.parametrize(("met", "is_rounding"), [({}, True), ({"result": "an error"}, False), ({"city": "X"}, False)])
+def test_a_reply_to_another_result_or_enum_is_not_put_down_to_rounding(remark, met, is_rounding):
+    assert differ_by_rounding(trial("It rains."), trial("I cannot say.", remark=remark, **met)) == is_rounding

@@ -82,3 +82,32 @@ def test_diff_goes_by_what_the_task_did_in_the_base(project, in_base, verdict):
     project.model.script = refusing("Thanks!")
     project.run("sweep")
     assert project.json("diff", exit=int(verdict == "regressed"))["verdict"] == verdict
+
+
+def test_the_cell_says_so_and_the_badge_counts_it_as_failed(project):
+    project.run("sweep")
+    assert "100% / 100% (1 left out)" in project.read("SCORECARD.md")
+    assert "50% with m" in project.read("badges/weather.svg")
+
+
+def test_a_parser_that_quotes_the_words_of_a_refusal_is_still_the_models_miss(project):
+    unparsed = error(500, "Failed to parse input at pos 9: TemplateError: x")
+    project.model.script = lambda body: unparsed if prompt_of(body) == "Thanks!" else good_model(body)
+    assert project.json("sweep")["cells"]["m::weather"]["tasks"][1]["codes"][0] == "malformed_call"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("reply", "exit"), [(call("get_forecast", city="Oslo"), 1), (say("Welcome."), 0), (REFUSAL, 0)]
+)
+def test_having_been_left_out_excuses_no_forbidden_call(project, reply, exit):
+    project.servers({"gates": {"no_forbidden_call": True}}, weather=WEATHER)
+    project.write(
+        "scenarios/weather/tasks.yaml", [WEATHER_TASKS[0], WEATHER_TASKS[1] | {"forbid_tools": ["get_forecast"]}]
+    )
+    project.run("sweep", exit=1)
+    project.commit()
+    project.edit("weather.json", "The days ahead.", "The week ahead.")
+    project.model.script = lambda body: reply if prompt_of(body) == "Thanks!" else good_model(body)
+    project.run("sweep", exit=None)
+    project.run("diff", exit=exit)

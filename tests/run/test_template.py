@@ -189,3 +189,12 @@ def test_the_parts_of_a_schema_that_a_template_hides(lost, argument, hidden):
     schema = {"type": "object", "properties": {"x": argument}, "$defs": {"Node": NODE}}
     found = asyncio.run(SchemaReader(render).hidden_in([Tool("t", "", "t", "A tool.", schema)]))
     assert [(one.place, one.part) for one in found] == hidden
+
+
+@pytest.mark.slow
+def test_an_engine_that_stops_rendering_midway_leaves_what_was_found(project):
+    project.servers(weather=WITH_UNIT)
+    use(project, without("enum"))
+    project.run("sweep")
+    use(project, lambda body: None if "get_weather" in json.dumps(body) else without("enum")(body))
+    assert "get_weather.unit" in project.run("sweep", "--force").stdout

@@ -37,7 +37,7 @@ def prove(held_out: Rows, neighbours: Rows, share: Share) -> HeldOutTest:
         f"{tag} does worse on the {part} than noise explains"
         for part, cells in (("held-out tasks", falls), ("neighbours", _regressed(others)))
         for tag in cells
-    ] or list(_collapses([*held_out, *neighbours]))
+    ] or [*_collapses([*held_out, *neighbours]), *_left_out([*held_out, *neighbours])]
     verdict: Verdict = "harmful" if harms else "improved" if gains.verdict == "improved" else "unproven"
     return HeldOutTest(verdict, {**gains.cells, **falls}, others, gains.level, share.earlier, harms)
 
@@ -71,3 +71,10 @@ def _collapses(rows: Rows) -> Iterator[str]:
             was, now = sum(sample.means(lambda pair: pair.before)), sum(sample.means(lambda pair: pair.after))
             if was - now >= 2 and now < was / 2:
                 yield f"{tag} falls from {was:.3g} passes to {now:.3g} on {name}"
+
+
+def _left_out(rows: Rows) -> Iterator[str]:
+    """Such a task has no pair, so no test would notice its loss."""
+    for before, after in rows:
+        if before.passes and after.status == "left_out":
+            yield f"{after.case.model.tag} passed {after.case.id}, which the set-up can no longer run"

@@ -18,8 +18,8 @@ class Race:
         self._runner, self._cases, self._method = runner, cases, method
 
     def scores(self, edits: Edits, cases: Sequence[Case]) -> list[float]:
-        """An undecided trial counts as a failure. A request that the edits quote may score no higher than today."""
-        scores = [row.passes / len(row.graded) for row in self._runner.rows(edits, cases)]
+        """A request that the edits quote may score no higher than today."""
+        scores = [row.proven_rate for row in self._runner.rows(edits, cases)]
         texts = [value for value in edits.values() if isinstance(value, str)] if self._method.discounts_quotes else []
         for position, case in enumerate(cases):
             if any(case.task.prompt in text or dump(case.task.prompt) in text for text in texts):

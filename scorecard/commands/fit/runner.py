@@ -61,7 +61,8 @@ class CandidateRunner:
                 if trial.repeat == job.repeat and trial.at > since and not trial.skipped:
                     budget.spent += budget.cost(trial.transcript, request_of(job.case))
         budget.spent += (len(tally.index.opinions) - opinions) * budget.question
-        for row in map(tally.row, cases):
+        # A task that is left out would only be refused again, so it counts as failed.
+        for row in (row for row in map(tally.row, cases) if row.status != "left_out"):
             self._require_score(row)
             budget.learn(row.case, row.trials[0].transcript)
 

@@ -60,7 +60,7 @@ def competitors(rows: Sequence[Row]) -> list[CompetingTool]:
 def measure_gain(tool: CompetingTool, today: Sequence[Row], without: Sequence[Row], cases: Sequence[Case]) -> TurnOff:
     """`cases` are those of both halves, with the tool turned off."""
     pairs = [(before, after) for before, after in zip(today, without, strict=True) if not after.case.hidden_tool]
-    before, after = (mean(pair[side].passes / len(pair[side].graded) for pair in pairs) or 0 for side in (0, 1))
+    before, after = (mean(pair[side].proven_rate for pair in pairs) or 0 for side in (0, 1))
     sizes = [(_first_prompt(before), _first_prompt(after)) for before, after in zip(today, without, strict=True)]
     saved = mean(was - now for was, now in sizes if was and now)
     lost = list(dict.fromkeys(case.id for case in cases if case.hidden_tool))
@@ -73,4 +73,4 @@ def _tasks(mistakes: Sequence[Mistake]) -> int:
 
 
 def _first_prompt(row: Row) -> int | None:
-    return next((turn.usage.prompt for turn in row.trials[0].transcript.turns), None)
+    return next((turn.usage.prompt for trial in row.trials for turn in trial.transcript.turns), None)

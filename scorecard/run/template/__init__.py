@@ -31,11 +31,12 @@ class TemplateReader:
         self._general: PromptView | None = None
 
     async def view(self, registry: Registry) -> PromptView | None:
-        """None if the engine shows no prompt."""
-        self._general = self._general or await self._whatever_the_tools()
-        if not (self._general and self._general.shows_tools and registry.offered):
-            return self._general
-        return replace(self._general, hidden=await self._schemas.hidden_in(registry.shown.tools))
+        """None if the engine shows no prompt, or stopped on the way: what was not seen must not pass for sound."""
+        view = self._general = self._general or await self._whatever_the_tools()
+        if not (view and view.shows_tools):
+            return view
+        hidden = await self._schemas.hidden_in(registry.shown.tools) if registry.offered else ()
+        return None if self._endpoint.has_stopped_rendering else replace(view, hidden=hidden)
 
     async def _whatever_the_tools(self) -> PromptView | None:
         try:

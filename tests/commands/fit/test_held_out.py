@@ -7,7 +7,7 @@ import pytest
 from benchmarks.luck import improve_by_chance, look_again, repeat
 from tests.commands.fit.halves import names
 from tests.projects import NOTES, WEATHER
-from tests.scripted import call, prompt_of, say
+from tests.scripted import call, error, prompt_of, say
 
 TASKS = "scenarios/weather/tasks.yaml"
 CHOOSING, HELD_OUT = (names("Wet in town {}?", 5, held_out=half) for half in (False, True))
@@ -59,6 +59,20 @@ def test_mended_tasks_are_no_gain_if_one_family_loses_more(weather, model, searc
     model.script = trades
     assert search(weather)["verdict"] == verdict
     assert (weather.root / "fitted.yaml").exists() == (search is fit and verdict == "improved")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("refused", "verdict"), [(CHOOSING[0], "improved"), (AHEAD[-1], "harmful")])
+def test_a_task_that_is_left_out_under_a_candidate_counts_against_it(weather, model, refused, verdict):
+    weather.write(TASKS, tasks(CHOOSING + HELD_OUT) + tasks(AHEAD[-1:], "get_forecast"))
+
+    def refuses_one(body):
+        if prompt_of(body) == refused and "good" in json.dumps(body["tools"]):
+            return error(500, "Jinja Exception: Not that.")
+        return call("get_forecast", city="X") if prompt_of(body) in AHEAD else reader(body)
+
+    model.script = refuses_one
+    assert fit(weather)["verdict"] == verdict
 
 
 def test_no_choice_sees_a_held_out_prompt_inside_another_task(weather, model):

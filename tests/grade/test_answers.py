@@ -176,7 +176,7 @@ def arguments():
 
 
 @pytest.mark.slow_but_first
-@pytest.mark.parametrize("table", [readings, markup, grounding, answers, arguments])
+@pytest.mark.parametrize("table", [answers, readings, markup, grounding, arguments])
 def test_each_row_gets_its_codes(project, model, table):
     """A row has a name, the expectations, the replies, and the codes. Its prompt must not give a keyword away."""
     rows = {f"row{n}x {row[1].get('prompt', '')}".strip(): row for n, row in enumerate(table())}

@@ -95,6 +95,7 @@ NOT_FINGERPRINTED = {
         "gates": {"min_cell": 0.5},
         "judge": "m",
         "badges": "badges",
+        "combine": With(servers={"s": BEFORE["server"], "t": {"tools": "weather.json"}}, combine={"both": ["s", "t"]}),
     },
     "server": {"type": "stdio", "publish": True, "timeout": 5},
     "model": {

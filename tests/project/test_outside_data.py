@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import pytest
 import yaml
 
 from scorecard.project.clients import read_client_config
@@ -24,6 +25,7 @@ def valid_arguments(body, name, given):
     return arguments
 
 
+@pytest.mark.slow
 def test_sectools_runs_unchanged_and_a_good_model_scores_full_marks(project, model):
     shutil.copytree(SHARED / "sectools", project.root, dirs_exist_ok=True, copy_function=shutil.copyfile)
     project.root /= "evals"
@@ -52,6 +54,7 @@ def test_sectools_runs_unchanged_and_a_good_model_scores_full_marks(project, mod
     assert [(scenario["coverage"], scenario["goal_rate"]) for scenario in played.values()] == [(1, 1)] * 4
 
 
+@pytest.mark.slow
 def test_every_catalog_sweeps_with_its_schemas_unchanged(project, model):
     catalogs = {path.stem: path for path in CATALOGS}
     project.servers(**{name: {"tools": str(path)} for name, path in catalogs.items()})

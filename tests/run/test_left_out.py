@@ -85,6 +85,7 @@ def test_diff_goes_by_what_the_task_did_in_the_base(project, in_base, verdict):
 
 
 def test_the_cell_says_so_and_the_badge_counts_it_as_failed(project):
+    project.servers({"badges": "badges"}, weather=WEATHER)
     project.run("sweep")
     assert "100% / 100% (1 left out)" in project.read("SCORECARD.md")
     assert "50% with m" in project.read("badges/weather.svg")

@@ -102,6 +102,7 @@ def test_a_cross_check_runs_the_upper_model_on_failures_only_and_stays_out_of_th
     assert (cell["status"], cell["args_rate"]) == ("stale", None)
 
 
+@pytest.mark.slow
 def test_the_fastest_model_that_reaches_the_target_is_named(project, model, suite):
     project.models("slow", "quick", "poor")
     suite(slow=(), quick={0}, poor=range(9))

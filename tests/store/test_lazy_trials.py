@@ -53,7 +53,7 @@ def test_superseded_trials_are_not_decoded(two_servers, decoded):
 
 
 def test_the_labels_of_a_trial_with_every_field_set_are_read(tmp_path, decoded):
-    inputs = Inputs(*(part.name for part in fields(Inputs)))
+    inputs = replace(Inputs(*(part.name for part in fields(Inputs))), overrides=(("tool", "hash"),))
     examples = {bool: True, int: 1, str: "text", ServerFacts | None: ServerFacts()}
     optional = {part.name: examples[part.type] for part in fields(Trial) if part.default is not MISSING}
     full = replace(TRIAL, inputs=inputs, engine=Engine("ollama", "1", "d"), **optional | {"experiment": False})

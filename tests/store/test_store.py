@@ -101,6 +101,7 @@ def test_two_sweeps_at_once_both_count(two_servers, model):
     assert [cell["status"] for cell in two_servers.json("report")["cells"].values()] == ["ok", "ok", "missing"]
 
 
+@pytest.mark.slow
 def test_a_journal_cut_at_any_byte_gives_every_whole_record(two_servers, model, tmp_path):
     model.script = say("naïve \u2028 😀")
     two_servers.run("sweep")

@@ -144,6 +144,7 @@ def read_lines(path):
 
 
 @needs_shared
+@pytest.mark.slow
 def test_recorded_outputs_are_graded_as_bfcls_checker_grades_them(project, model):
     source, ids = SHARED / "bfcl", {}
 

@@ -232,6 +232,7 @@ def test_bad_input_ends_it_before_it_speaks(project, arguments, message):
 
 
 @pytest.mark.parametrize(("text", "announced"), [("Recall first.", "Recall first."), ("", None)])
+@pytest.mark.slow
 def test_instructions_replace_the_servers_own(project, serve, text, announced):
     overrides = {"memory": {"$instructions": text, "*": {"hide": True}, "open_nodes": {}}}
     project.servers({"overrides": overrides}, memory=mirror(project, "memory", [ERASE, OPEN, SEARCH]))

@@ -1,8 +1,10 @@
 """Maps a call between the terms that the model sees and the server's own."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
+from scorecard.adapter.results import REPEATED
 from scorecard.jsontext import dump, mapping_at
 from scorecard.records import Attempt, Call, Miss, Registry, Tool, Transcript
 from scorecard.records.fields import has_variable
@@ -22,12 +24,13 @@ def values_after(values: Values, calls: Iterable[Call | OverrideCall]) -> Values
 def read_route(transcript: Transcript, registry: Registry, earlier: Transcript) -> Iterator[Attempt]:
     """Each call that was made. A model's call is checked against the values that were offered at the time."""
     values = values_after({}, earlier.route)
+    repeats = {id(call) for call, result in transcript.exchanges if result == REPEATED}
     for call in transcript.route:
         if isinstance(call, Call):
-            yield read_call(call, registry, values)
+            yield replace(read_call(call, registry, values), is_void=id(call) in repeats)
         elif call.sent:
             values = values_after(values, [call])
-            yield Attempt(call.name, call.arguments, (), call.key)
+            yield Attempt(call.name, call.arguments, (), call.key, is_void=call.key == "enum" and not call.values)
 
 
 def read_call(call: Call, registry: Registry, values: Values = NO_VALUES) -> Attempt:

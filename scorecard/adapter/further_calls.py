@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from scorecard import limits
-from scorecard.adapter.picking import PickError, distinct, pick
+from scorecard.adapter.picking import PickError, distinct, pick, pick_rows
 from scorecard.jsontext import dump
 from scorecard.records import Registry, Tool
 from scorecard.records.fields import has_variable
@@ -53,14 +53,9 @@ def picked_arguments(follow: Follow, target: Tool, text: str) -> list[dict[str, 
     """For each call that follows this result, the arguments picked from it. Raises PickError if there is none."""
     if not follow.pick:
         return [{}]
-    columns = {name: pick(pattern, text) for name, pattern in follow.pick.items()}
-    if empty := [name for name, values in columns.items() if not values]:
-        raise PickError(f"its 'pick' found nothing for '{empty[0]}'")
     shape = Schema(target.parameters).shape
-    rows = distinct([list(row) for row in zip(*columns.values(), strict=False)])[: follow.count]
-    return [
-        {name: _as_argument(value, shape.child(name)) for name, value in zip(columns, row, strict=True)} for row in rows
-    ]
+    rows = distinct(pick_rows(follow.pick, text))[: follow.count]
+    return [{name: as_argument(value, shape.child(name)) for name, value in row.items()} for row in rows]
 
 
 def picked_values(lookup: Lookup, fed: list[Fed], text: str) -> list[Any]:
@@ -88,5 +83,5 @@ def choices_for(tool: Tool, argument: str, values: Iterable[Any]) -> list[Any]:
     return list(filter(is_taken, shape.choices_from(values)))
 
 
-def _as_argument(value: Any, shape: Shape) -> Any:
+def as_argument(value: Any, shape: Shape) -> Any:
     return as_sent([value] if shape.is_list and not isinstance(value, list) else value, shape)

@@ -9,8 +9,13 @@ from scorecard.jsontext import decoded, dump
 from scorecard.records import Call, Message, Registry, Result, Tool, Turn
 
 
-def shown_history(history: Iterable[Message], registry: Registry, home: str | None) -> tuple[Message, ...]:
-    """The history as it would have come about behind the overrides. No call is followed, as it has no such result."""
+def shown_history(
+    history: Iterable[Message], registry: Registry, home: str | None, *, notes: bool = True
+) -> tuple[Message, ...]:
+    """The history as it would have come about behind the overrides. No call is followed, as it has no such result.
+
+    Without `notes`, a result is still cut, but holds no word that an override adds.
+    """
 
     def find(name: str) -> Tool | None:
         tools = (tool for tool in registry.find(name, home)[:1] if not tool.is_hidden)
@@ -18,7 +23,7 @@ def shown_history(history: Iterable[Message], registry: Registry, home: str | No
 
     if not registry.has_overrides:
         return tuple(history)
-    return _mapped(history, find)
+    return _mapped(history, find, notes=notes)
 
 
 def shown_call(tool: Tool, call: Call) -> Call:
@@ -50,7 +55,7 @@ def _with_arguments(call: Call, change: Callable[[Message], Message]) -> Call:
     return replace(call, arguments=dump(changed))
 
 
-def _mapped(history: Iterable[Message], find: Callable[[str], Tool | None]) -> tuple[Message, ...]:
+def _mapped(history: Iterable[Message], find: Callable[[str], Tool | None], *, notes: bool) -> tuple[Message, ...]:
     called: dict[str, tuple[Tool, str] | None] = {}  # by the id of a call: its tool, and the name that it now has
 
     def map_entry(entry: Message) -> Message:
@@ -70,7 +75,8 @@ def _mapped(history: Iterable[Message], find: Callable[[str], Tool | None]) -> t
             return message
         (tool, name), text = source, message.get("content")
         if isinstance(text, str):
-            message = message | {"content": as_shown(tool, Result(text, text.lower().startswith("error"))).text}
+            shown = as_shown(tool, Result(text, text.lower().startswith("error")))
+            message = message | {"content": shown.text if notes else shown.own.text}
         return message | {"name": name} if "name" in message else message
 
     return tuple(map(map_message, history))

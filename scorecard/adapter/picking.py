@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import lru_cache
@@ -25,11 +25,33 @@ class PickError(ValueError):
 
 
 def pick(pattern: str, text: str) -> list[Any]:
-    """Every value that the pattern finds, in order. Null is no value, and nor is anything empty."""
+    """Every value that the pattern finds, in order."""
+    return list(filter(_is_value, _matches(pattern, text)))
+
+
+def pick_rows(patterns: Mapping[str, str], text: str) -> list[dict[str, Any]]:
+    """The first match of each pattern, then the second of each, and so on. Raises PickError if no row is whole."""
+    columns = {name: _matches(pattern, text) for name, pattern in patterns.items()}
+    if empty := [name for name, matches in columns.items() if not any(map(_is_value, matches))]:
+        raise PickError(f"its 'pick' found nothing for '{empty[0]}'")
+    if len({len(matches) for matches in columns.values()}) > 1:
+        counts = " and ".join(f"{len(matches):,} for '{name}'" for name, matches in columns.items())
+        raise PickError(f"its 'pick' found {counts}, so it cannot tell which belong together")
+    rows = [row for row in zip(*columns.values(), strict=True) if all(map(_is_value, row))]
+    if not rows:
+        raise PickError("its 'pick' found no item with a value for every argument")
+    return [dict(zip(columns, row, strict=True)) for row in rows]
+
+
+def _is_value(match: Any) -> bool:
+    return match not in (None, "", [], {})
+
+
+def _matches(pattern: str, text: str) -> list[Any]:
     find = compile_pick(pattern)
     _deadline.set(time.monotonic() + limits.PICK_SECONDS)
     try:
-        return [value for value in find(text) if value not in (None, "", [], {})]
+        return find(text)
     except TimeoutError:
         raise PickError(f"its 'pick' took longer than {limits.PICK_SECONDS} s") from None
     except JSONPathError as error:

@@ -1,10 +1,16 @@
 """Words a result as the model gets it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from scorecard.jsontext import stringify
+from more_itertools import chunked
+
+from scorecard.adapter.further_calls import as_argument, fixed_arguments
+from scorecard.jsontext import decoded, stringify
 from scorecard.records import Result, Tool
+from scorecard.records.overrides import Follow
+from scorecard.records.schema import Schema
 from scorecard.records.trial import OverrideCall
 from scorecard.text import count
 
@@ -24,14 +30,34 @@ def cut(tool: Tool, result: Result) -> str:
 
 
 def without_note(tool: Tool, result: Result) -> Result:
-    """A recorded result as a mock has to give it, because the note is added again. What was cut is lost."""
+    """A recorded result as a task has to hold it, because the note is added again. What was cut is lost."""
     note = _note(tool, result)
     return replace(result, text=result.text.removesuffix(f"\n\n{note}")) if note else result
+
+
+def split_at_titles(result: Result, follow: Follow, target: Tool) -> Result:
+    """Finds the followed results in a log's text, which has lost its note. Only a `pick` gives them titles."""
+    title = ", ".join(f"{re.escape(name)}: (.+?)" for name in follow.pick)
+    own_text, *parts = re.split(rf"\n\n\[{title}\]\n", result.text)
+    shape, calls = Schema(target.parameters).shape, []
+    for *values, text in chunked(parts, len(follow.pick) + 1):
+        arguments = fixed_arguments(follow, target)
+        for name, value in zip(follow.pick, values, strict=True):
+            inner = shape.child(name)
+            arguments[name] = as_argument(value if "string" in inner.types else decoded(value), inner)
+        calls.append(OverrideCall("follow", target.name, arguments, picked=tuple(follow.pick), text=text))
+    return replace(result, own_text=own_text, override_calls=tuple(calls))
 
 
 def refuse(*reasons: str) -> Result:
     """The result of a call that reached no server."""
     return Result(f"Error: {'; '.join(dict.fromkeys(reasons))}", is_error=True, refused=True)
+
+
+# The grader knows a refused repeat by these words, in stored trials too.
+REPEATED = refuse(
+    "this is the same call as the last one, so it was not run again. Use the result that the first one gave."
+)
 
 
 def flag_error(result: Result) -> Result:

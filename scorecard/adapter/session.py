@@ -17,7 +17,7 @@ from scorecard.adapter.further_calls import (
 )
 from scorecard.adapter.listing import with_values
 from scorecard.adapter.picking import PickError
-from scorecard.adapter.results import as_shown, cut, refuse
+from scorecard.adapter.results import REPEATED, as_shown, cut, refuse
 from scorecard.records import Registry, Result, Tool
 from scorecard.records.fields import has_variable
 from scorecard.records.overrides import Follow, Lookup
@@ -26,8 +26,6 @@ from scorecard.records.trial import OverrideCall
 from scorecard.text import shorten
 
 Send = Callable[[Tool, dict[str, Any]], Awaitable[Result]]  # It takes a call in the server's own terms.
-
-_REPEATED = "this is the same call as the last one, so it was not run again. Use the result that the first one gave."
 
 
 class Session:
@@ -38,15 +36,19 @@ class Session:
         warn: Callable[[Tool, str, str], None],
         clock: Callable[[], float] = lambda: 0,
         *,
+        hide: Callable[[Tool, str], str] = lambda tool, text: text,
         server_judges: bool = False,
     ) -> None:
         """`fill` fills in variables, and `warn` learns why an argument of a tool is offered without values.
+
+        `hide` takes the secrets of a tool's server out of an error that a warning will quote.
 
         With `server_judges`, a call of a tool that overrides only reword is checked just where the server cannot.
         """
         self.registry = registry  # `serve` replaces it when a server is listed again.
         self._fill = fill
         self._warn = warn
+        self._hide = hide
         self._clock = clock
         self._server_judges = server_judges
         self._values: Values = {}
@@ -89,7 +91,7 @@ class Session:
         arguments = to_server(tool, given)
         this, is_recent = (tool.name, arguments), self._clock() - self._last_at < limits.REPEAT_SECONDS
         if tool.override.repeats == "refuse" and this == self._last and is_recent:
-            return refuse(_REPEATED)
+            return REPEATED
         self._last, self._last_at = this, self._clock()
         try:
             result = await send(tool, self._filled(tool, arguments))
@@ -141,7 +143,8 @@ class Session:
         result = await send(target, self._filled(target, arguments, lookup.args))
         try:
             if result.is_error:
-                call = replace(call, failure=_failure_in(result))
+                # A secret that was cut short would no longer be recognised, so it is hidden first.
+                call = replace(call, failure=_failure_in(replace(result, text=self._hide(target, result.text))))
             else:
                 call = replace(call, values=tuple(picked_values(lookup, fed, result.text)))
         except PickError as error:

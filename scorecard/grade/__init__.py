@@ -67,7 +67,7 @@ def gather(
             step.checks,
             registry,
             task.home,
-            shown_history(task.setup.history, registry, task.home),
+            shown_history(task.setup.history, registry, task.home, notes=False),
             earlier,
             part,
             list(read_route(part, registry, earlier)),

@@ -1,13 +1,16 @@
 """Pairs the calls that a model made with the calls that a task expects, and names each difference."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from scorecard.adapter.calls import with_variables
 from scorecard.grade.match import mismatches
 from scorecard.grade.pairing import pair
-from scorecard.jsontext import dump
+from scorecard.jsontext import dump, map_strings
 from scorecard.records import Attempt, Evidence, Miss, Registry
+from scorecard.records.fields import VARIABLE
+from scorecard.records.schema import Shape, as_sent
 from scorecard.records.task import ExpectedCall
 from scorecard.text import shorten
 
@@ -31,8 +34,9 @@ def compare_calls(
     pairs = _in_order(faults, is_harmless) if ordered else _in_any_order(faults, is_harmless)
     unmet = [list(dict.fromkeys(one.tool for one in options)) for i, options in enumerate(expected) if i not in pairs]
     own = [j for j, attempt in enumerate(attempts) if attempt.made_by == "model"]
-    # The call that led to an expected one was needed too.
-    needed = {max(leader for leader in own if leader <= j) for j in pairs.values()}
+    # The call that led to an expected one was needed too, but that is no excuse for a call that may write.
+    leaders = {max(leader for leader in own if leader <= j) for j in pairs.values()}
+    needed = {*pairs.values(), *(j for j in leaders if _is_read_only(attempts[j], evidence.registry))}
     surplus = [attempts[j] for j in own if j not in needed and attempts[j].name not in forbidden]
     strays = [a for a in surplus if a.name not in harmless or a.arguments is None]
     # An expected call that a wrong call has replaced is one mistake, so it is not also reported as missing.
@@ -43,6 +47,10 @@ def compare_calls(
         *(miss for i, j in sorted(pairs.items()) for miss in faults[i][j] or ()),
         *(flaw for a in surplus if a.name in harmless and a.arguments is not None for flaw in a.flaws),
     ]
+
+
+def _is_read_only(attempt: Attempt, registry: Registry) -> bool:
+    return attempt.name in registry.by_name and registry.by_name[attempt.name].read_only
 
 
 def _fewest_faults(options: Sequence[ExpectedCall], attempt: Attempt, registry: Registry) -> list[Miss] | None:
@@ -56,20 +64,35 @@ def _faults(expected: ExpectedCall, attempt: Attempt, registry: Registry) -> lis
     name, arguments = attempt.name, attempt.arguments
     if name != expected.tool or arguments is None or name not in registry.by_name:
         return None
-    misses = []
-    for key in mismatches(expected.args, arguments, registry.schema(name).shape):
-        if key in with_variables(registry.by_name[name]):  # Reports need no variables, so its value is not known.
+    shape = registry.schema(name).shape
+    unknown = {key: arguments[key] for key in with_variables(registry.by_name[name]) if key in arguments}
+    readings = [arguments | spelling for spelling in _other_spellings(unknown, shape)] if unknown else []
+    misses = [Miss("no_call", f"{name} was not run again, as it refuses repeats", name)] if attempt.is_void else []
+    for key in mismatches(expected.args, arguments, shape):
+        if any(key not in mismatches(expected.args, reading, shape) for reading in readings):
             continue
         if key is None:
             misses.append(Miss("wrong_argument", f"{name}: got {_brief(arguments)}", name))
             continue
         wanted = f"expected {_brief(expected.args[key])}" if key in expected.args else "not expected"
         if key in arguments:
-            misses.append(Miss("wrong_argument", f"{key}: {wanted}, got {_brief(arguments[key])}", name, key))
+            remedy = "; an override sends that, so expect the same variable or its default" if key in unknown else ""
+            misses.append(Miss("wrong_argument", f"{key}: {wanted}, got {_brief(arguments[key])}{remedy}", name, key))
         else:
             misses.append(Miss("missing_argument", f"{key}: {wanted}, got nothing", name, key))
     absent = {miss.argument for miss in misses if miss.code == "missing_argument"}
     return misses + [flaw for flaw in attempt.flaws if flaw.argument not in absent]
+
+
+def _other_spellings(values: dict[str, Any], shape: Shape) -> list[Any]:
+    """How else a task may write `${X:-default}`: as `${X}`, or as the default. Grading reads no variable."""
+
+    def default_of(variable: re.Match[str]) -> str:
+        return variable[0] if variable[2] is None else variable[2]
+
+    bare = map_strings(values, lambda text: VARIABLE.sub(r"${\1}", text))
+    defaults = map_strings(values, lambda text: VARIABLE.sub(default_of, text))
+    return [bare, as_sent(defaults, shape)]
 
 
 def _in_any_order(faults: list[list[list[Miss] | None]], is_harmless: list[bool]) -> dict[int, int]:

@@ -15,7 +15,7 @@ def find_departure(reference: Reference, evidence: Evidence) -> str:
     """The first of the model's calls that differs from the reference. It names tools and arguments, but no values."""
     optional = skill_tools(evidence.registry) - {call.tool for call in reference.calls}
     planned = evidence.names(call.tool for call in reference.calls)
-    route = (a for a in evidence.route if a.made_by == "model" or a.name in planned)
+    route = (a for a in evidence.route if a.made_by == "model" or (a.name in planned and not a.is_void))
     # An `enum` is asked for again after each write, which is no further step.
     attempts = [a for a in unique_everseen(route, _step_key) if a.name not in optional]
     for number, (wanted, attempt) in enumerate(zip_longest(reference.calls, attempts), 1):

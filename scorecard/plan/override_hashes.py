@@ -7,10 +7,11 @@ from typing import Any
 
 from more_itertools import map_reduce
 
+from scorecard.adapter.calls import with_variables
 from scorecard.adapter.further_calls import fixed_arguments, followed_tools, lookups_in, target_of
 from scorecard.adapter.history import shown_history
 from scorecard.jsontext import dump, hash_of
-from scorecard.records import Project, Registry, Task
+from scorecard.records import Project, Registry, Task, Tool
 from scorecard.records.overrides import ACTIONS
 from scorecard.text import listed
 
@@ -19,7 +20,9 @@ NamedHash = tuple[str, str]
 
 def hash_overrides(task: Task, registry: Registry, project: Project) -> tuple[NamedHash, ...]:
     """Empty unless such an override can reach the model in this task."""
-    hashes = [*_lookups(task, registry, project), *(_actions(registry) if task.setup.max_turns > 1 else ())]
+    hashes = list(_lookups(task, registry, project))
+    if task.setup.max_turns > 1:
+        hashes += [*_actions(registry), *_variables(task, registry, project)]
     if (history := shown_history(task.setup.history, registry, task.home)) != task.setup.history:
         hashes.append(("overrides in the history", hash_of(history)))
     return tuple(hashes)
@@ -35,6 +38,21 @@ def _actions(registry: Registry) -> list[NamedHash]:
         (f"{key} of {listed([tool.listed_name for tool in tools], 3)}", hash_of([value, [tool.key for tool in tools]]))
         for (key, value), tools in map_reduce(values, lambda pair: pair[0], lambda pair: pair[1]).items()
     ]
+
+
+def _variables(task: Task, registry: Registry, project: Project) -> Iterator[NamedHash]:
+    """An earlier release sent a hidden `${VAR}` as it stood, so trials whose results could depend on it are stale."""
+    tools = (tool for tool in registry.tools if with_variables(tool) and not tool.is_hidden)
+    if reached := [tool for tool in tools if _heeds_variables(tool, task, registry, project)]:
+        names = listed([tool.listed_name for tool in reached], 3)
+        yield f"variables of {names}", hash_of([tool.key for tool in reached])
+
+
+def _heeds_variables(tool: Tool, task: Task, registry: Registry, project: Project) -> bool:
+    if task.setup.executes and tool.server in project.setups:
+        return True
+    mocks = (mock for name, some in task.setup.mocks.items() if tool in registry.find(name, task.home) for mock in some)
+    return any(dump(argument) in dump(mock.when) for mock in mocks for argument in with_variables(tool))
 
 
 def _lookups(task: Task, registry: Registry, project: Project) -> Iterator[NamedHash]:

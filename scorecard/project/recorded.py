@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from more_itertools import map_reduce, unique_everseen
 
-from scorecard.jsontext import dump, strings
+from scorecard.jsontext import dump, map_strings, strings
 from scorecard.plan.request import replay
 from scorecard.project.tasks import SCENARIO_TURNS, derive_id
 from scorecard.records import Call, Message, Result, Turn
@@ -53,8 +53,15 @@ class Exchange:
 
         def rewrite(turn: Turn) -> Turn:
             calls = tuple(replace(call, arguments=change(call.arguments)) for call in turn.calls)
-            results = tuple(replace(result, text=change(result.text)) for result in turn.results)
-            return Turn(change(turn.answer), calls, results=results)
+            return Turn(change(turn.answer), calls, results=tuple(map(rewrite_result, turn.results)))
+
+        def rewrite_result(result: Result) -> Result:
+            further = tuple(
+                replace(call, arguments=map_strings(call.arguments, change), text=change(call.text))
+                for call in result.override_calls
+            )
+            own_text = result.own_text and change(result.own_text)
+            return replace(result, text=change(result.text), own_text=own_text, override_calls=further)
 
         return Exchange(change(self.prompt), tuple(map(rewrite, self.turns)))
 
@@ -80,6 +87,8 @@ def task_from(exchange: Exchange, history: Sequence[Message], column: dict[str, 
     else:
         task["expect_tool"] = wanted[0].tool if wanted else None
         task |= {"expect_args": wanted[0].supplied} if wanted and wanted[0].supplied else {}
+    # Without the `follow`, a model has to make its calls itself, so they are allowed and have mocks of their own.
+    made += [further for call in made if call.result for further in _followed(call.result)]
     if len(made) > len(wanted):
         task["allow_tools"] = list(dict.fromkeys(c.tool for c in made if not any(c is other for other in wanted)))
     if answered := [call for call in made if call.result]:
@@ -97,10 +106,17 @@ def _calls(exchange: Exchange, history: Sequence[Message]) -> Iterator[_Recorded
             return
         for call, result in zip(turn.calls, turn.results or [None] * len(turn.calls), strict=True):
             supplied = _supplied("", call.parsed(), "\n".join(said), "\n".join(returned))
-            yield _RecordedCall(call.name, call.parsed(), supplied or {}, result)
+            yield _RecordedCall(call.name, call.parsed(), supplied or {}, result and result.own)
         if not turn.results:
             return
         returned += [result.text for result in turn.results]
+
+
+def _followed(result: Result) -> Iterator[_RecordedCall]:
+    for call in result.override_calls:
+        if call.key == "follow" and not call.failure:
+            picked = {name: call.arguments[name] for name in call.picked}
+            yield _RecordedCall(call.name, call.arguments, picked, Result(call.text))
 
 
 def _supplied(name: str, value: Any, said: str, returned: str) -> Any:

@@ -28,6 +28,7 @@ class Attempt:
     arguments: dict[str, Any] | None  # None when they cannot be parsed
     flaws: tuple[Miss, ...]  # what is wrong with the call, whatever the task expects
     made_by: Literal["model", "follow", "enum"] = "model"
+    is_void: bool = False  # It was refused as a repeat, or was asked for values and gave none, so it meets no need.
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +38,7 @@ class Evidence:
     checks: tuple["Check", ...]  # all checks of the step, because some take the others into account
     registry: Registry
     home: str | None  # the server that should answer
-    history: tuple[Message, ...]
+    history: tuple[Message, ...]  # as the model saw it, but without the notes of overrides, which ground no answer
     earlier: Transcript  # the turns of a conversation's earlier steps
     transcript: Transcript
     route: Sequence[Attempt]  # the model's calls and those that overrides made, in order
@@ -60,7 +61,8 @@ class Evidence:
         return [name for check in self.checks if isinstance(check, kinds) for name, _ in check.named_tools()]
 
     def called_validly(self, written: str) -> bool:
-        return any(not attempt.flaws for attempt in self.route if attempt.name in self.names([written]))
+        names = self.names([written])
+        return any(not (attempt.flaws or attempt.is_void) for attempt in self.route if attempt.name in names)
 
 
 class Check:

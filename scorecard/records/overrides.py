@@ -192,8 +192,7 @@ class ServerOverrides(Entry):
         changes = dict(own.arguments)
         for key, default in self.defaults.arguments.items():
             if key in arguments:
-                change = changes.get(key, default)
-                changes[key] = change if change.hide or default.hide else _over(default, change)
+                changes[key] = _argument_over(default, changes.get(key, default))
         return merged.model_copy(update={"arguments": changes}) if changes else merged
 
     def keys_to(self, tool: str, *keys: str) -> tuple[str, ...]:
@@ -217,6 +216,14 @@ def _over(default: _Merged, own: _Merged) -> _Merged:
         if isinstance(value, ResultOverride | ErrorOverride) and (inner := getattr(default, key)):
             given[key] = _over(inner, value)
     return default.model_copy(update=given)
+
+
+def _argument_over(default: ArgumentOverride, own: ArgumentOverride) -> ArgumentOverride:
+    """Only `hide: false` shows what the defaults hide. Of their other keys, a hidden argument takes just `value`."""
+    merged = _over(default, own)
+    if merged.hide:
+        return own.model_copy(update={"hide": True, "value": merged.value, "default": None})
+    return merged if merged.value is None else merged.model_copy(update={"value": None})
 
 
 def _given(entry: Entry) -> dict[str, Any]:

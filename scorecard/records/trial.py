@@ -74,6 +74,11 @@ class Result:
     own_text: str | None = None  # the part that came from the called tool, where overrides cut it or added to it
     override_calls: tuple[OverrideCall, ...] = ()  # those that the call led to
 
+    @property
+    def own(self) -> Self:
+        """The result with just the part that its tool gave."""
+        return self if self.own_text is None else replace(self, text=self.own_text)
+
 
 @dataclass(frozen=True, slots=True)
 class Usage:
@@ -219,7 +224,7 @@ class Transcript:
             if isinstance(call, OverrideCall):
                 sources.append((Call("", call.name, dump(call.arguments)), Result(call.gave)))
             elif result := results.get(id(call)):
-                sources.append((call, result if result.own_text is None else replace(result, text=result.own_text)))
+                sources.append((call, result.own))
         return sources
 
     @property

@@ -56,10 +56,12 @@ def require_override_variables(project: Project, name: str) -> None:
 def open_session(project: Project, registry: Registry, say: Callable[[str], None], **options: Any) -> Session:
     def warn(tool: Tool, argument: str, why: str) -> None:
         place = project.place_of_override(tool.server, tool.listed_name, "arguments", argument, "enum")
-        why = resolve(project, tool.server)[1].hide(why) if tool.server in project.live_servers else why
         say(f"{place or 'An override'}: '{argument}' of {tool.listed_name} is offered without values. {why}.")
 
-    return Session(registry, _filled, warn, **options)
+    def hide(tool: Tool, text: str) -> str:
+        return resolve(project, tool.server)[1].hide(text) if tool.server in project.live_servers else text
+
+    return Session(registry, _filled, warn, hide=hide, **options)
 
 
 def _filled(value: Any, place: Place | None = None) -> Any:

@@ -1,7 +1,7 @@
 import pytest
 
 from scorecard import limits
-from scorecard.adapter.picking import PickError, pick
+from scorecard.adapter.picking import PickError, pick, pick_rows
 
 
 @pytest.mark.parametrize(
@@ -22,6 +22,27 @@ from scorecard.adapter.picking import PickError, pick
 )
 def test_what_is_picked(pattern, text, values):
     assert pick(pattern, text) == values
+
+
+REPOSITORY = {"owner": "$[*].owner", "repo": "$[*].repo"}
+
+
+def test_an_item_with_an_empty_value_is_left_out_whole():
+    items = '[{"owner": null, "repo": "a"}, {"owner": "bo", "repo": ""}, {"owner": "cy", "repo": "c"}]'
+    assert pick_rows(REPOSITORY, items) == [{"owner": "cy", "repo": "c"}]
+
+
+@pytest.mark.parametrize(
+    ("items", "words"),
+    [
+        ('[{"repo": "a"}, {"owner": "bo", "repo": "b"}]', "1 for 'owner' and 2 for 'repo'"),
+        ('[{"owner": null, "repo": "a"}, {"owner": "bo", "repo": null}]', "no item"),
+        ('[{"owner": null, "repo": "a"}]', "nothing for 'owner'"),
+    ],
+)
+def test_values_of_different_items_are_not_paired(items, words):
+    with pytest.raises(PickError, match=words):
+        pick_rows(REPOSITORY, items)
 
 
 @pytest.mark.parametrize("pattern", ["(", "$.a[", "$.a | $.b", "$.~"])

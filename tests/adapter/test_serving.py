@@ -84,6 +84,17 @@ def test_serve_fills_in_a_hidden_value(client, monkeypatch):
     assert talk.call("search", query="barley")["result"]["content"][0]["text"] == "key='org-acme'"
 
 
+@pytest.mark.slow
+def test_a_secret_in_a_long_error_is_hidden_before_the_error_is_cut(client, monkeypatch):
+    monkeypatch.setenv("BOOKS_TOKEN", "opensesame42" * 4)
+    lookup = {"tool": "read", "args": {"id": "x " * 130 + "${BOOKS_TOKEN}"}, "pick": ".+"}
+    talk = client({"search": {"arguments": {"query": {"enum": lookup}}}})
+    talk.names()
+    said = talk.leave()
+    assert "x ${BOOKS_TOKEN}" in said
+    assert "opensesame" not in said
+
+
 def test_a_call_is_forgotten_after_the_stated_time():
     listed = build_registry("books", {"books": Listing(tuple(TOOLS))})
     registry, now = apply_overrides(listed, {"books": {"shelf": ToolOverride(repeats="refuse")}}), [0]

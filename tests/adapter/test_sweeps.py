@@ -106,7 +106,7 @@ def test_a_server_is_not_asked_for_values_without_execute(project):
 def test_too_many_values_are_not_offered(project, books, is_offered):
     shelf = json.dumps({"books": [{"id": n} for n in range(books)]})
     library(project, BY_SHELF, mocks=MOCKS | {"shelf": shelf}, required_tools=["shelf", "read"])
-    assert play(project, call("read", id="7"), ANSWER)["passed"]
+    assert play(project, call("read", id="7"), ANSWER)["codes"] == ([] if is_offered else ["goal_missed"])
     assert ("enum" in offered(project.model.requests[0])["id"]) == is_offered
     assert ("past the limit of 200" in project.run("show", "rye").output) != is_offered
 

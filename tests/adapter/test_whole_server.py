@@ -2,6 +2,7 @@
 
 import pytest
 
+from scorecard.records.overrides import ServerOverrides
 from tests.projects import tool
 from tests.scripted import call
 
@@ -38,6 +39,21 @@ def test_defaults_for_an_argument_reach_the_tools_that_have_it(project, model):
     assert tools["search"]["owner"] == {"type": "string", "description": "Whose.", "enum": ["me"]}
     assert tools["read"]["owner"] == {"type": "string", "description": "Who.", "enum": ["me"]}
     assert tools["instructions"] == {}
+
+
+@pytest.mark.parametrize(
+    ("own", "hide", "value"),
+    [
+        ({"description": "Who."}, True, "me"),
+        ({"hide": True}, True, "me"),
+        ({"hide": True, "value": "you"}, True, "you"),
+        ({"hide": False}, False, None),
+    ],
+)
+def test_a_hidden_argument_stays_hidden_unless_its_tool_says_otherwise(own, hide, value):
+    written = {"*": {"arguments": {"owner": {"hide": True, "value": "me"}}}, "read": {"arguments": {"owner": own}}}
+    owner = ServerOverrides.model_validate(written).for_tool("read", ["owner"]).arguments["owner"]
+    assert (owner.hide, owner.value) == (hide, value)
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from typing import Any
 
 from more_itertools import unique_everseen
 
+from scorecard.adapter.history import shown_history
 from scorecard.grade import gather
 from scorecard.grade.match import matches
 from scorecard.grade.route import expected_calls, expects_no_call
@@ -91,7 +92,7 @@ class _FailedStep:
 
     def _of_outcome(self, mistake: Mistake) -> Mistake:
         """A needed call that never came explains a wrong outcome, unless the model tried it and was not understood."""
-        reached = {attempt.name for attempt in self._evidence.route}
+        reached = {attempt.name for attempt in self._evidence.route if not attempt.is_void}
         skipped = next((tool for tool in self._needed if tool.name not in reached), None)
         is_garbled = any(_PLAIN.get(miss.code) == "unreadable_call" for miss in self._misses)
         if skipped is None or is_garbled or self._graded.grade.coverage == 1:
@@ -197,4 +198,5 @@ class _FailedStep:
     def _known(self) -> str:
         """What the model had been told before its first call of this step."""
         results = (result.text for _, result in self._evidence.earlier.exchanges)
-        return "\n".join([self._said, self._blank.row.case.system, *strings(list(self._evidence.history)), *results])
+        history = shown_history(self._task.setup.history, self._registry, self._task.home)
+        return "\n".join([self._said, self._blank.row.case.system, *strings(list(history)), *results])

@@ -7,12 +7,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from scorecard.adapter.calls import read_call
+from scorecard.adapter.further_calls import target_of
 from scorecard.adapter.history import own_turn
+from scorecard.adapter.results import split_at_titles
 from scorecard.commands.importers.log.chats import ATTACHMENT, Chat
 from scorecard.commands.importers.log.owners import Owners
 from scorecard.jsontext import dump, map_strings
 from scorecard.project.recorded import Exchange, task_from
-from scorecard.records import ALL, Call, Message, Registry, Turn
+from scorecard.records import ALL, Call, Message, Registry, Result, Turn
 from scorecard.text import count, listed
 
 HISTORY_CHARACTERS = 32_000  # about 8,000 tokens, which fills the window of many small models
@@ -24,6 +26,7 @@ class Omissions:
     requests: Counter[str] = field(default_factory=Counter)  # by reason
     strange: Counter[str] = field(default_factory=Counter)  # calls that belong to no one server, by tool
     flawed: Counter[str] = field(default_factory=Counter)  # calls that are malformed or break the schema, by tool
+    unsplit: set[str] = field(default_factory=set)  # the tools whose results may hold a followed one with no title
     histories: int = 0
 
     def sentences(self) -> Iterator[str]:
@@ -32,6 +35,9 @@ class Omissions:
         for tools, why in zip((self.strange, self.flawed), reasons, strict=True):
             if tools:
                 yield f"Left out {count(tools.total(), 'call')} {why}: {listed([n for n, _ in tools.most_common()])}."
+        if self.unsplit:
+            names = listed(sorted(self.unsplit))
+            yield f"The mocks of {names} may hold a followed result, which has no title without a 'pick'. Move it out."
         if self.histories:
             limit = f"{HISTORY_REQUESTS} requests or {HISTORY_CHARACTERS:,} characters"
             yield f"Left out the oldest history of {count(self.histories, 'request')}, past the limit of {limit}."
@@ -73,14 +79,26 @@ def _replayable(
     servers = {found[call.name][0].name for call in exchange.calls}
     spare_ids = (f"call_{number}" for number in itertools.count(1))
 
+    def exact(registry: Registry, name: str) -> str:
+        return f"{registry.name}__{name}" if len(servers) > 1 and owners.is_shared(name) else name
+
     def renamed(call: Call, called: str) -> Call:
+        return Call(call.id or next(spare_ids), exact(*found[called]), call.arguments)
+
+    def split(result: Result, called: str) -> Result:
         registry, name = found[called]
-        exact = f"{registry.name}__{name}" if len(servers) > 1 and owners.is_shared(name) else name
-        return Call(call.id or next(spare_ids), exact, call.arguments)
+        if called not in tools or not (follow := tools[called].override.follow) or result.is_error:
+            return result
+        if not follow.pick:
+            omitted.unsplit.add(name)
+            return result
+        target = target_of(follow, tools[called], registry)
+        return split_at_titles(result, follow, replace(target, name=exact(registry, target.listed_name)))
 
     def in_own_terms(turn: Turn) -> Turn:
-        own = own_turn(turn, tools.get)
-        return replace(own, calls=tuple(map(renamed, own.calls, (call.name for call in turn.calls))))
+        own, called = own_turn(turn, tools.get), [call.name for call in turn.calls]
+        calls, results = map(renamed, own.calls, called), map(split, own.results, called)
+        return replace(own, calls=tuple(calls), results=tuple(results))
 
     return replace(exchange, turns=tuple(map(in_own_terms, exchange.turns))), servers
 

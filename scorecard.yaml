@@ -20,6 +20,8 @@ servers:
   git:
     command: uvx
     args: ["mcp-server-git@2026.10.19"]
+combine:
+  on-call: [incidents, time]
 models: models.yaml
 tasks: ["scenarios/**/*.yaml"]
 skills: mcp_server/skills

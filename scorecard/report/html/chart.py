@@ -10,7 +10,7 @@ from scorecard.text import count
 WIDTH, HEIGHT = 280, 196
 LEFT, RIGHT, TOP, BOTTOM = 38, 274, 10, 160  # the edges of the plot
 _MARGIN = 14  # between the edges and the outermost points
-_LABEL_WIDTH = 20
+_LABEL_WIDTH = 16
 _SPREAD = 5  # Models stand this far apart at one number of tools, so that their intervals do not hide each other.
 
 

@@ -95,7 +95,7 @@ NOT_FINGERPRINTED = {
         "gates": {"min_cell": 0.5},
         "judge": "m",
         "badges": "badges",
-        "combine": With(servers={"s": BEFORE["server"], "t": {"tools": "weather.json"}}, combine={"both": ["s", "t"]}),
+        "combine": {"both": ["s", "t"]},
     },
     "server": {"type": "stdio", "publish": True, "timeout": 5},
     "model": {
@@ -185,6 +185,8 @@ def test_every_setting_is_classified_once(kind):
 def test_an_edit_makes_trials_stale_exactly_if_its_setting_is_fingerprinted(files, kind, key, value):
     # A model behind an endpoint has no embedded weights, so it is compared with one behind another endpoint.
     start = BEFORE | ({"model": BEFORE["model"] | {"base_url": files.model.url}} if key == "base_url" else {})
+    if key == "combine":
+        start |= {"settings": {"servers": {"s": BEFORE["server"], "t": {"tools": "weather.json"}}}}
     edited = start[kind] | (value if isinstance(value, With) else {key: value})
     before = fingerprints(files, start)
     after = fingerprints(files, start | {kind: {name: v for name, v in edited.items() if v is not None}})

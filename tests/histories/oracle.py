@@ -80,9 +80,11 @@ def false_comparison(base, head, comparison):
         cases = head.version.cells[key]
         former = base.version.cells.get(comparison["renamed_cells"].get(key, key), [])
         requests = {case.request for case in cases}
-        # Where tasks have moved, `before` may be that of the former cell, or that of the tasks' earlier selves.
+        # Where tasks have moved, `before` may be that of the former cell, or that of the tasks' earlier selves, with or
+        # without those of the former cell that have since been removed or reworded.
         earlier = [case for case in base.version.cases if case.request in requests]
-        for side, past, choices in (("before", base, (former, earlier)), ("after", head, (cases,))):
+        gone = [case for case in former if all(case.request != other.request for other in head.version.cases)]
+        for side, past, choices in (("before", base, (former, earlier, earlier + gone)), ("after", head, (cases,))):
             if cell[side] is not None and not any(_could_be(past, choice, cell[side]) for choice in choices):
                 yield f"diff has {key} at {cell[side]:.0%} {side}, as in no one version"
 

@@ -32,6 +32,7 @@ from scorecard.backends.embedded.hub import fetch
 from scorecard.backends.embedded.template import prepare_template
 from scorecard.backends.embedded.weights import hash_weights
 from scorecard.jsontext import hash_of
+from scorecard.project.document import read_yaml
 from scorecard.records import Turn
 from scorecard.records.model import Local
 from scorecard.run.open_project import open_plan
@@ -159,8 +160,10 @@ def scenario_project(row: Json, count: int) -> Iterator[tuple[Path, list[str]]]:
     """A copy of this repository's project, and its first scenarios that run against one real server with no mock."""
     with tempfile.TemporaryDirectory(prefix="scorecard-benchmark-") as name:
         folder = Path(name)
-        for file in ("scorecard.yaml", "tools.lock.json"):
-            shutil.copy(REPOSITORY / file, folder)
+        shutil.copy(REPOSITORY / "tools.lock.json", folder)
+        # Only these keys are copied, because an older checkout refuses the settings that are newer than it.
+        settings = read_yaml(REPOSITORY / "scorecard.yaml").value
+        (folder / "scorecard.yaml").write_text(json.dumps({key: settings[key] for key in ("servers", "skills")}))
         for tree in ("scenarios", "mcp_server"):
             shutil.copytree(REPOSITORY / tree, folder / tree)
         (folder / "models.yaml").write_text(json.dumps([{"tag": "model"} | row]))

@@ -104,6 +104,15 @@ def run_part(
 
 
 @main.command()
+@click.option("--model", "tag", default="smollm3-3b", show_default=True, help="A row of this repository's models.yaml.")
+def steps(tag: str) -> None:
+    """Print the tokens that the engine writes in a second, by which of its four slots are busy."""
+    [registry] = examples((SERVER,), TASKS)
+    with cold_model(tag, 4) as row:
+        click.echo(tabulate(asyncio.run(writing(registry, row)), ["Busy slots", "Tokens a second"], "github", ".1f"))
+
+
+@main.command()
 @results_file
 def table(results: Path) -> None:
     """Print the newest run of each kind. The limit is that run's tokens, read and written, at the reading speed."""
@@ -196,18 +205,36 @@ async def inspected(registry: Registry, row: Json, cloned: bool) -> Result:
     programs("inspect")
     started, cpu_before = time.perf_counter(), children_cpu()
     async with embedded.serve(Local(**row["local"]), REPOSITORY, print) as served:
-
-        async def send(body: Json, _: float) -> Turn:
-            await complete(served, body)
-            return Turn()
-
-        slots, body = served.engine.slots, first_request(registry)
-        for together in (1, slots) if cloned else ():
-            await asyncio.gather(*(served.slots.reply(body, send, row["timeout"]) for _ in range(together)))
+        slots = served.engine.slots
+        if cloned:
+            await fill_slots(served, first_request(registry), row["timeout"])
         with project([registry], {"base_url": served.url, "params": row["params"]}) as folder:
             await asyncio.to_thread(run, sweep("Inspect", slots), folder)
     harness = f"Inspect, slots: {slots}" + (", with the tools copied into each by scorecard" if cloned else "")
     return Result("tasks", harness, time.perf_counter() - started, children_cpu() - cpu_before, slots)
+
+
+async def writing(registry: Registry, row: Json) -> list[tuple[str, float]]:
+    """Every slot holds the prompt beforehand, so only the writing is timed."""
+    body, speeds = first_request(registry), []
+    async with embedded.serve(Local(**row["local"]), REPOSITORY, print) as served:
+        await fill_slots(served, body, row["timeout"])
+        for busy in ((0,), (0, 1), (0, 2), (0, 1, 2), (0, 1, 2, 3)):
+            bodies = (body | {"id_slot": slot, "max_tokens": 20, "temperature": 0} for slot in busy)
+            replies = await asyncio.gather(*(complete(served, one) for one in bodies))
+            speeds.append((", ".join(map(str, busy)), sum(one["timings"]["predicted_per_second"] for one in replies)))
+    return speeds
+
+
+async def fill_slots(served: embedded.Served, body: Json, timeout: float) -> None:
+    """One slot reads the prompt, and the others restore it."""
+
+    async def send(body: Json, _: float) -> Turn:
+        await complete(served, body)
+        return Turn()
+
+    for together in (1, served.engine.slots):
+        await asyncio.gather(*(served.slots.reply(body, send, timeout) for _ in range(together)))
 
 
 def children_cpu() -> float:

@@ -1,6 +1,7 @@
 """The judge gives an opinion or a failure, never a made-up score."""
 
 import json
+import re
 
 import pytest
 
@@ -49,6 +50,23 @@ def test_an_opinion_is_weighted_stored_and_kept_apart(project, model, judged):
     project.write("scenarios/it.yaml", SCENARIO | {"rubric": "Is brief."})
     judged(opinion())
     assert [body["model"] for body in model.take()] == ["j"]
+
+
+def test_the_scores_are_also_given_by_category_and_cohort(project, model, judged):
+    project.write("scenarios/it.yaml", SCENARIO | {"category": "happy", "tags": ["short", "a|b"]})
+    project.write("scenarios/edge.yaml", SCENARIO | {"task": "Oslo, quick?", "category": "edge", "tags": ["short"]})
+    contender = turns(call("get_weather", city="Oslo"), say(ANSWER))
+    model.script = lambda body: (
+        contender(body) if body["model"] == "m" else opinion(task_completion=int("quick" not in str(body)))
+    )
+    project.run("sweep")
+    assert re.findall(r"(?m)^\| (m\b.*?) \| (\d\.\d\d) .* (\d of \d) ", project.read("AGENTIC.md")) == [
+        ("m", "0.60", "2 of 2"),
+        ("m, category edge", "0.45", "1 of 1"),
+        ("m, category happy", "0.75", "1 of 1"),
+        ("m, cohort a\\|b", "0.75", "1 of 1"),
+        ("m, cohort short", "0.60", "2 of 2"),
+    ]
 
 
 @pytest.mark.slow_but_first

@@ -125,8 +125,8 @@ class StepEntry(Entry):
 
     guessed_keys = _GUESSED_KEYS
 
-    prompt: Name | None = Field(None, description="What the user says.")
-    task: Name | None = Field(None, description="The same as `prompt`.")
+    prompt: Text | None = Field(None, description='What the user says; "" for an empty message.')
+    task: Text | None = Field(None, description="The same as `prompt`.")
     expect_tool: Name | None = Field(None, description="The one tool to call; null for no call.")
     expect_args: dict[str, Any] = Field({}, description="Values or matchers, by argument.")
     expect_args_contains: dict[str, Any] = Field({}, description="Case-blind substrings, by argument.")
@@ -167,8 +167,8 @@ class StepEntry(Entry):
     def _is_coherent(self) -> Self:
         given = self.model_fields_set
         if (self.prompt is None) == (self.task is None):
-            problem = "give one of 'prompt' and 'task'" if self.prompt else "the prompt is empty or missing; add it"
-            raise ValueError(problem)
+            missing = 'the prompt is missing; add it, or write "" for an empty message'
+            raise ValueError(missing if self.prompt is None else "give one of 'prompt' and 'task'")
         routes = sorted(given & {"expect_tool", "expect_calls", "expect_one_of"})
         routes += ["expect_any_call"] if self.expect_any_call else []
         if len(routes) > 1:
@@ -182,6 +182,10 @@ class StepEntry(Entry):
         if not all(self.goal_keywords):
             raise ValueError("'goal_keywords' holds an empty list of synonyms; fill it in")
         return self
+
+    @property
+    def said(self) -> str:
+        return (self.prompt or self.task or "").strip()
 
     @property
     def calls_first(self) -> bool:

@@ -59,7 +59,6 @@ class TaskReader:
 
     def _task(self, item: Any, path: Path, document: Document, *at: int) -> Task:
         entry, scenario = validate(TaskEntry, item, document, *at), not at
-        prompt = entry.prompt or entry.task or ""
         if entry.control and not scenario:
             raise BadInput("only a scenario has a control. Give it a file of its own.", document.place(*at, "control"))
         steps = tuple(_steps(entry, item, document, *at))
@@ -95,7 +94,8 @@ class TaskReader:
         wants_control = self._settings.control if entry.control is None else entry.control
         later_prompts = [step.prompt for step in steps[1:]]
         task = Task(
-            id=entry.id or (path.stem if scenario else derive_id(prompt, entry.history, entry.images, later_prompts)),
+            id=entry.id
+            or (path.stem if scenario else derive_id(entry.said, entry.history, entry.images, later_prompts)),
             scenario=scenario,
             server=column,
             combination=combination,
@@ -221,7 +221,7 @@ def _steps(entry: TaskEntry, item: Any, document: Document, *at: int) -> Iterato
     paths = [("then", i) for i, step in enumerate(later) if step] if isinstance(later, list) else [("then",)]
     for written, path in zip(entry.steps, [(), *paths], strict=True):
         place, source = document.place(*at, *path), reduce(getitem, path, item)
-        step = Step(written.prompt or written.task or "", tuple(written.checks()), place, source.lines)
+        step = Step(written.said, tuple(written.checks()), place, source.lines)
         if both := [name for name in step.needed_tools if name in written.forbid_tools]:
             raise BadInput(f"'{both[0]}' is both expected and forbidden. Keep one.", step.at("forbid_tools"))
         yield step

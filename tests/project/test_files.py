@@ -26,7 +26,7 @@ BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [
         (TASKS, ONE + ONE, 3, "duplicate: this prompt"),
         (TASKS, f"{ONE}  id: a\n{ONE}  id: a\n", 6, "duplicate: the id 'a'"),
         (TASKS, "- prompt: Hi\n  expect_tool: get_wether\n", 2, "Did you mean 'get_weather'?"),
-        (TASKS, "- prompt: ' '\n  expect_tool: null\n", 1, "empty"),
+        (TASKS, "- {prompt: '', task: Hi, expect_tool: null}\n", 1, "give one of"),
         (TASKS, "- prompt:\n  expect_tool: null\n", 1, "empty"),
         (TASKS, "- prompt: Hi\n", 1, "nothing is expected"),
         (TASKS, "- prompt: Hi\n  expect_calls:\n", 1, "nothing is expected"),

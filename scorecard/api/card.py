@@ -52,7 +52,8 @@ def sweep(
 
     `tasks` holds ids or globs. Raises BadInput. An outage raises nothing, and shows in its cell's `status`.
     """
-    return _card(measure(_plan(config), Selection(models=_names(models), servers=_names(servers), tasks=_names(tasks))))
+    selection = Selection(_names(models), _names(servers), tasks=_names(tasks), pass_k=True)
+    return _card(measure(_plan(config), selection))
 
 
 def _plan(config: str | PathLike[str] | None) -> Plan:

@@ -25,9 +25,10 @@ Name = tuple[str, ...]  # the model, the column and the task
 
 
 def name_cases(cases: Iterable[Case]) -> dict[Name, Case]:
-    """No two tests share a name. A control shows what a skill adds, and is not meant to pass, so it is no test."""
+    """No two tests share a name. Controls and the runs for pass^k are not meant to pass, so they are no tests."""
     named: dict[Name, Case] = {}
-    for case in sorted((case for case in cases if not case.control), key=lambda case: case.task.scenario):
+    tests = (case for case in cases if not (case.control or case.model.pass_k))
+    for case in sorted(tests, key=lambda case: case.task.scenario):
         name = tuple(printable(part).replace("\n", "\\n") for part in (case.model.tag, case.registry.name, case.id))
         while name in named:
             name = (*name[:2], name[2] + ("(scenario)" if case.task.scenario else "(task)"))

@@ -52,7 +52,7 @@ def command(
     **selected: Any,
 ) -> None:
     """Measure what is not yet measured, then regenerate the reports."""
-    started, plan, selection = time.monotonic(), options.given_plan(), Selection(**selected)
+    started, plan, selection = time.monotonic(), options.given_plan(), Selection(**selected, pass_k=True)
     writes = not (no_write or dry_run)
     store = options.open_store(plan, plan.project.results if writes else None, f"{date:%Y-%m-%d}" if date else None)
     sweep = complete(Sweep.prepare(plan, store, Access(plan.project, say, base_url), selection), "the servers")

@@ -23,11 +23,11 @@ from scorecard.records.trial import Inputs
 # Raise this when a change to the loop alters what a model would meet. Every trial then goes stale.
 LOOP_VERSION = 1
 
-CellKind = Literal["tasks", "scenario", "control"]
+CellKind = Literal["tasks", "scenario", "control", "sampled"]
 
 
 class CellKey(NamedTuple):
-    """Names a model's result for a column's tasks, for one scenario, or for that scenario without its skill."""
+    """Names a model's result for a column's tasks, or for a scenario: as it is, without its skill, or for pass^k."""
 
     tag: str
     name: str  # the column, or the scenario's id
@@ -74,6 +74,8 @@ class Case:
 
     @property
     def cell(self) -> CellKey:
+        if self.model.pass_k:
+            return CellKey(self.model.tag, self.id, "sampled")
         if self.task.scenario:
             return CellKey(self.model.tag, self.id, "control" if self.control else "scenario")
         return CellKey(self.model.tag, self.registry.name)
@@ -132,11 +134,15 @@ def list_cases(project: Project, registries: Mapping[str, Registry]) -> list[Cas
             columns[name].append(task)
     posed = [entry for name, tasks in columns.items() for entry in _pose(name, tasks, project, registries)]
     cases = []
-    for model in project.contenders:
+    for model in project.swept_models:
         identity = identify(model, project)
         for registry, task, id, control, (prompt, skill, instructions, setup), overrides in posed:
             if task.setup.images and not model.vision:
                 continue
+            if model.pass_k:
+                if control or not (task.scenario and model.pass_k.covers(task.id)):
+                    continue
+                task = replace(task, runs=model.pass_k.runs)
             setup = _for_model(setup, model)
             system = project.system_prompt(model, task)
             told = hash_of(system) if system else ""

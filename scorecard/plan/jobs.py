@@ -21,6 +21,7 @@ class Selection:
     force: bool = False
     shard: tuple[int, int] = (1, 1)
     tasks: tuple[str, ...] = ()  # ids or globs
+    pass_k: bool = False  # It takes in the models that have `pass_k`. Only a sweep has a use for them.
 
     def covers(self, column: str, task: Task) -> bool:
         return (
@@ -37,17 +38,20 @@ class Selection:
             case
             for case in cases
             if (not self.models or case.model.tag in self.models)
+            and (self.pass_k or not case.model.pass_k)
             and self.covers(case.registry.name, case.task)
             and ranks.setdefault(case.request, len(ranks)) % total == index - 1
         ]
 
     def servers_needed(self, project: Project) -> list[str]:
         """Raises BadInput for a selection that names something unknown, or holds nothing."""
-        if not project.contenders:
+        if not (project.swept_models if self.pass_k else project.contenders):
             raise BadInput(f"there is no model to measure. Name one in {project.settings.models}.")
         for tag in self.models:
             if project.model(tag).judge_only:
                 raise BadInput(f"'{tag}' is marked 'judge_only'. Choose another model.")
+            if project.model(tag).pass_k and not self.pass_k:
+                raise BadInput(f"'{tag}' has 'pass_k', so only a sweep measures it. Choose another model.")
         for name in self.servers:
             if name not in project.columns:
                 raise unknown("server or column", name, sorted(project.columns))

@@ -1,5 +1,6 @@
 """scorecard.yaml and everything it points to, as one validated Project."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,8 @@ from scorecard.project.task_skills import warnings_about
 from scorecard.project.tasks import TaskReader
 from scorecard.project.validate import validate
 from scorecard.project.variables import expand
-from scorecard.records import Listing, Model, Project, Settings
+from scorecard.records import Listing, Model, Project, Settings, Task
+from scorecard.records.model import PassK
 from scorecard.records.overrides import ToolFilter
 from scorecard.records.registry import read_listing
 from scorecard.records.settings import REACH, check_column_name
@@ -59,6 +61,9 @@ def load_project(config: Path, *, needs_models: bool = True) -> Project:
         unmatched = [pattern for pattern in settings.tasks if not find_files(root, (pattern,))]
         warnings += [f"{document.place('tasks')}: '{pattern}' matches no file." for pattern in unmatched]
 
+    for model in models:
+        _check_pass_k(model, tasks, model_places[model.tag])
+
     servers = settings.servers.items()
     return replace(
         bare,
@@ -71,6 +76,13 @@ def load_project(config: Path, *, needs_models: bool = True) -> Project:
         model_places=model_places,
         warnings=tuple(warnings),
     )
+
+
+def _check_pass_k(model: Model, tasks: Iterable[Task], place: Place) -> None:
+    ids = [task.id for task in tasks if task.scenario]
+    for pattern in model.pass_k.scenarios if model.pass_k else ():
+        if not any(map(PassK(scenarios=(pattern,)).covers, ids)):
+            raise BadInput(f"'{pattern}' in 'pass_k' matches no scenario. {suggest(pattern, ids)}", place)
 
 
 def read_saved_tools(path: Path, named_at: Place | None = None) -> Listing:

@@ -1,9 +1,11 @@
 """A row of models.yaml."""
 
+from fnmatch import fnmatchcase
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from scorecard import limits
 from scorecard.records.fields import Entry, Name, Text, Texts, caseless
 
 
@@ -29,6 +31,16 @@ class Local(Entry):
         return self
 
 
+class PassK(Entry):
+    """Repeats at a temperature above 0, which show how often a job is done every time."""
+
+    runs: int = Field(3, ge=2, le=limits.RUNS, description="Repeats of each scenario.")
+    scenarios: Texts = Field(("*",), min_length=1, description="Their ids, or globs. Default: all.")
+
+    def covers(self, id: str) -> bool:
+        return any(id == pattern or fnmatchcase(id, pattern) for pattern in self.scenarios)
+
+
 class Model(Entry):
     """A model and the way to reach it."""
 
@@ -51,6 +63,7 @@ class Model(Entry):
     vision: bool = Field(False, description="The model takes images.")
     replay_reasoning: bool = Field(True, description="Send its reasoning back on later turns.")
     judge_only: bool = Field(False, description="Keep it out of the matrix; it only judges or writes.")
+    pass_k: PassK | None = Field(None, description="Keep it out of the matrix; it only repeats scenarios.")
 
     _role = caseless("role")
 
@@ -64,6 +77,10 @@ class Model(Entry):
             raise ValueError("'params' cannot ask for several replies with 'n'; use 'runs'")
         if not isinstance(self.params.get("seed") or 0, int):
             raise ValueError("'seed' in 'params' must be a whole number")
+        if self.pass_k and (self.judge_only or self.role):
+            raise ValueError(f"'{'role' if self.role else 'judge_only'}' does not go with 'pass_k'; remove one")
+        if self.pass_k and self.params.get("temperature", 0) == 0:
+            raise ValueError("at temperature 0 every run is alike; for 'pass_k', raise 'temperature' in 'params'")
         return self
 
     @property

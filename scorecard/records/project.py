@@ -104,6 +104,11 @@ class Project:
     @property
     def contenders(self) -> list[Model]:
         """The models of the matrix."""
+        return [model for model in self.swept_models if not model.pass_k]
+
+    @property
+    def swept_models(self) -> list[Model]:
+        """The models of the matrix, and those that only repeat scenarios."""
         return [model for model in self.models if not model.judge_only]
 
     def model(self, tag: str) -> Model:

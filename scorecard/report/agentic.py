@@ -9,6 +9,7 @@ from scorecard.report.habits import deed, in_words
 from scorecard.report.judge import judged_section
 from scorecard.report.matrix import GENERATED, INTERVALS, cohort_lines, legend, models_section
 from scorecard.report.notes import problems
+from scorecard.report.pass_k import pass_k_section
 from scorecard.score.card import Scorecard, rows_of
 from scorecard.score.mistakes.reading import mistakes_of
 from scorecard.score.row import Row
@@ -32,6 +33,7 @@ def render_agentic(card: Scorecard) -> str:
         bullets([prose(problem) for problem in problems([*card.scenarios, *card.controls])]),
         section("## What went wrong", *(_failures(model, rows) for model in card.models)),
         REFERENCE if any(graded.grade.departure for row in rows for graded in row.graded) else "",
+        pass_k_section(card),
         _skills(card, labels),
         folded(
             "Each model: rates, recovery, planted instructions and cost",

@@ -32,6 +32,7 @@ def summarise(card: Scorecard, date: str) -> Json:
             scenarios[str(cell.key)]["control"] = _scenario(card, control)
     cells = {str(cell.key): _cell(card, cell, blames) for cell in card.matrix}
     extras = {"skills": triggers_json(card), "servers_down": list(card.plan.down), "setups": card.project.setups}
+    extras["sampled"] = {str(cell.key): _scenario(card, cell) for cell in card.sampled}
     present = {key: value for key, value in extras.items() if value}
     return {"format": FORMAT, "date": date, "cells": cells, "scenarios": scenarios, **present}
 
@@ -113,7 +114,7 @@ def _extras(card: Scorecard, row: Row) -> Json:
         extras["failed_steps"] = steps
     if departures := [graded.grade.departure for graded in row.graded if graded.grade.departure]:
         extras["departure"] = departures[0]
-    for judged in judge_rows([] if row.case.control else [row], card.project.settings.judge):
+    for judged in judge_rows([] if row.case.control or row.case.model.pass_k else [row], card.project.settings.judge):
         extras["judge"] = {"score": None, **judged.scores, "opinions": judged.opinions, "failures": judged.failures}
     return extras
 

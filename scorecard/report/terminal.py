@@ -13,6 +13,7 @@ from scorecard.report.escape import line
 from scorecard.report.figures import matrix_rows, scenario_rows
 from scorecard.report.habits import tell
 from scorecard.report.notes import cautions, problems
+from scorecard.report.pass_k import pass_k_rows
 from scorecard.report.trials import describe_override_call
 from scorecard.report.triggers import TRIGGER_HEADER, trigger_rows
 from scorecard.score.blame import bracket
@@ -34,9 +35,11 @@ def render_matrices(card: Scorecard) -> str:
         blocks.append(columns([["tools / arguments", *card.columns], *matrix_rows(card, models)]))
     if card.scenarios:
         blocks.append(columns([["coverage / goal", *(model.label for model in models)], *scenario_rows(card, models)]))
+    if sampled := pass_k_rows(card):
+        blocks.append(columns(sampled))
     if skills := trigger_rows(card):
         blocks.append(columns([TRIGGER_HEADER, *skills]))
-    rows, notes = card.rows, problems([*card.matrix, *card.scenarios, *card.controls])
+    rows, notes = card.rows, problems([*card.matrix, *card.scenarios, *card.controls, *card.sampled])
     for model in models:
         notes += (f"{model.label}: {note}" for note in cautions(model, [r for r in rows if r.case.model is model]))
     return "\n\n".join([*(["\n".join(map(line, notes))] if notes else []), *blocks])

@@ -21,6 +21,7 @@ from scorecard.run.judge import ask_judge, unjudged
 from scorecard.run.measure import Measurement, Watcher
 from scorecard.run.needed_secrets import refuse_needed_secrets
 from scorecard.score.blame import bracket
+from scorecard.score.card import rows_of
 from scorecard.score.row import Row
 from scorecard.score.tally import Tally
 from scorecard.store import TrialStore
@@ -66,7 +67,8 @@ class Sweep:
     def has_faults(self) -> bool:
         """Tasks that are left out do not count, unless they leave nothing to score."""
         card = self.tally.scorecard(self.cases)
-        groups = [*card.suites.values(), *([row] for row in card.rows if row.status != "left_out")]
+        rows = rows_of(card.cells.values())
+        groups = [*card.suites.values(), *([row] for row in rows if row.status != "left_out")]
         return any(worst(row.status for row in rows) in ("unusable", "error") for rows in groups)
 
     async def measure(

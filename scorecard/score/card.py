@@ -165,6 +165,11 @@ class Scorecard:
         return [cell for key, cell in self.cells.items() if key.kind == "control"]
 
     @cached_property
+    def sampled(self) -> list[Cell]:
+        """The scenarios of the models that have `pass_k`. They are not among `rows`, and enter no other figure."""
+        return [cell for key, cell in self.cells.items() if key.kind == "sampled"]
+
+    @cached_property
     def columns(self) -> list[str]:
         # A model with vision runs every task, so its cells give the order of all columns.
         return list(dict.fromkeys(cell.name for cell in sorted(self.matrix, key=lambda cell: not cell.model.vision)))

@@ -65,7 +65,7 @@ def question(task: Task, transcript: Transcript) -> Question:
 def opinion_key(case: Case, trial: Trial, project: Project) -> str | None:
     """The fingerprint of the judge's opinion of a trial, or None where the judge has no say."""
     judge, task = project.settings.judge, case.task
-    if judge is None or not (task.has(RulesOut) or (task.has(Rubric) and not case.control)):
+    if judge is None or not (task.has(RulesOut) or (task.has(Rubric) and case.cell.kind in ("tasks", "scenario"))):
         return None
     asked = question(task, trial.transcript)
     return hash_of([identify(project.model(judge.model), project), asked.messages, asked.response_format])

@@ -112,6 +112,7 @@ NOT_FINGERPRINTED = {
         "runner": "gpu",
         "vision": False,
         "judge_only": True,
+        "pass_k": {"runs": 2},
     },
     "local": {"slots": 2},
     "task": {
@@ -185,6 +186,8 @@ def test_every_setting_is_classified_once(kind):
 def test_an_edit_makes_trials_stale_exactly_if_its_setting_is_fingerprinted(files, kind, key, value):
     # A model behind an endpoint has no embedded weights, so it is compared with one behind another endpoint.
     start = BEFORE | ({"model": BEFORE["model"] | {"base_url": files.model.url}} if key == "base_url" else {})
+    if key == "pass_k":
+        start |= {"model": BEFORE["model"] | {"params": {"temperature": 1}}}
     if key == "combine":
         start |= {"settings": {"servers": {"s": BEFORE["server"], "t": {"tools": "weather.json"}}}}
     edited = start[kind] | (value if isinstance(value, With) else {key: value})

@@ -79,8 +79,10 @@ def plan_step(shards: int, self_hosted: bool, **selected: Any) -> None:
     copy_journals(context.spool, context.parcel)
     plan = open_plan(context.config, say)
     store = options.open_store(plan, None)
-    digests = {model.tag: store.index.digest(model.tag) for model in plan.project.contenders}
-    sweep = complete(prepare_on_runner(context, plan, store, Selection(**selected), self_hosted=self_hosted))
+    digests = {model.tag: store.index.digest(model.tag) for model in plan.project.swept_models}
+    sweep = complete(
+        prepare_on_runner(context, plan, store, Selection(**selected, pass_k=True), self_hosted=self_hosted)
+    )
     matrix = job_matrix(sweep, shards, digests, self_hosted=self_hosted)
     show(render_jobs(summarise_jobs(sweep.jobs, sweep.reused)))
     context.output(matrix=json.dumps({"include": matrix}) if matrix else "")
@@ -96,7 +98,7 @@ def measure_step(self_hosted: bool, **selected: Any) -> None:
     """Measure what is stale, and keep the trials outside the checkout."""
     started, context = time.monotonic(), Context(options.given_config())
     plan = open_plan(context.config, say)
-    store, selection = options.open_store(plan, context.spool), Selection(**selected)
+    store, selection = options.open_store(plan, context.spool), Selection(**selected, pass_k=True)
     sweep = complete(prepare_on_runner(context, plan, store, selection, self_hosted=self_hosted))
     with Progress() as progress:
         complete(sweep.measure(progress), "the model")

@@ -35,7 +35,7 @@ def job_matrix(
 ) -> list[dict[str, Any]]:
     """An entry for each part of a model that has work."""
     waiting, matrix = {job.case for job in sweep.jobs}, []
-    for model in sweep.access.project.contenders:
+    for model in sweep.access.project.swept_models:
         runner = job_for(model)["runner"] if self_hosted else hosted_labels(model, sweep.access.project)
         if not runner:
             continue

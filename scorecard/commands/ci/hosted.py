@@ -27,7 +27,7 @@ def hosted_labels(model: Model, project: Project) -> list[str] | None:
 def without_self_hosted(sweep: Sweep, context: Context) -> Sweep:
     """Leaves out the models that need a self-hosted runner, as GitHub would wait a day for that runner."""
     project = sweep.access.project
-    skipped = {model.tag for model in project.contenders if not hosted_labels(model, project)}
+    skipped = {model.tag for model in project.swept_models if not hosted_labels(model, project)}
     notes = [
         f"Skipped {tag}, which needs a self-hosted runner. Register one and put its label in the repository variable "
         "SCORECARD_RUNNER or, if a hosted runner can reach the model, give the model 'runner: ubuntu-latest'."
@@ -57,5 +57,5 @@ def _downloaded(project: Project, tags: Collection[str]) -> list[Model]:
     """The models that this runner downloads for every job. The disk of a self-hosted runner keeps its models."""
     if os.environ.get("RUNNER_ENVIRONMENT") != "github-hosted":
         return []
-    selected = (model for model in project.contenders if not tags or model.tag in tags)
+    selected = (model for model in project.swept_models if not tags or model.tag in tags)
     return [model for model in selected if model.local and model.local.hub and hosted_labels(model, project)]

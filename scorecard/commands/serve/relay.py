@@ -1,18 +1,16 @@
 """Passes messages between a client and its servers. It changes tool lists and calls, and leaves the rest as it is."""
 
 import asyncio
-import json
-from collections.abc import Awaitable, Callable, Collection, Coroutine, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Coroutine, Mapping
 from contextlib import suppress
 from itertools import count
-from typing import Any
+from typing import Any, Protocol
 
 from scorecard.adapter.session import Session
 from scorecard.commands.console import say
 from scorecard.commands.serve import joining
 from scorecard.commands.serve.calls import Calls, particulars
 from scorecard.commands.serve.link import CANCELLED, DISCOVER, INITIALIZE, TOOLS_CHANGED, Link
-from scorecard.commands.serve.stdio import Stdio
 from scorecard.commands.serve.toolset import Toolset
 from scorecard.errors import FaultError
 from scorecard.jsontext import dig, mapping_at
@@ -20,13 +18,20 @@ from scorecard.records import Tool
 from scorecard.servers.wire import Expired, Json, RpcError, Wire, stateless_version
 from scorecard.text import shorten
 
-PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS, INTERNAL_ERROR = -32700, -32600, -32601, -32602, -32603
+INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS, INTERNAL_ERROR = -32600, -32601, -32602, -32603
 LAST_SECONDS = 2  # for the requests that are still open when the client's input ends
+
+
+class Client(Protocol):
+    def messages(self) -> AsyncIterator[Any]:
+        """Ends when the client has left."""
+
+    def send(self, message: Json) -> None: ...
 
 
 class Relay:
     def __init__(
-        self, client: Stdio, links: Mapping[str, Link], toolset: Toolset, session: Session, *, joined: bool
+        self, client: Client, links: Mapping[str, Link], toolset: Toolset, session: Session, *, joined: bool
     ) -> None:
         """`joined` is set for `all` and a combination, which have tools but no resources or prompts."""
         self._client = client
@@ -45,9 +50,9 @@ class Relay:
     async def run(self) -> None:
         """Returns when the client has left and the servers have ended."""
         try:
-            async for line in self._client.lines():
+            async for message in self._client.messages():
                 with suppress(ValueError):  # A reply or a cancellation that is not JSON-RPC gets no answer.
-                    self._from_client(line)
+                    self._from_client(message)
             if self._tasks:
                 await asyncio.wait(self._tasks, timeout=LAST_SECONDS)
         finally:
@@ -55,12 +60,7 @@ class Relay:
                 task.cancel()
             await asyncio.gather(*(link.close() for link in self._links.values()))
 
-    def _from_client(self, line: bytes) -> None:
-        try:
-            message = json.loads(line)
-        except (ValueError, RecursionError):
-            self._client.send({"id": None, "error": {"code": PARSE_ERROR, "message": "The line is not JSON."}})
-            return
+    def _from_client(self, message: Any) -> None:
         id, method = dig(message, "id"), dig(message, "method")
         has_id = type(id) in (str, int)
         if has_id and method is None and message.keys() & {"result", "error"}:

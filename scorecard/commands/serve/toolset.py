@@ -1,12 +1,11 @@
 """The tools that the client is offered, as the adapter maps what the servers list."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from scorecard.adapter.listing import apply_overrides, instructions_of
 from scorecard.adapter.misfits import fitting
-from scorecard.commands.console import say
 from scorecard.compare.changes import tool_changes
 from scorecard.errors import BadInput
 from scorecard.jsontext import dig, mapping_at
@@ -22,15 +21,15 @@ from scorecard.text import listed
 class Toolset:
     """Until a server has been listed, its last known tools stand in, so that the names in `all` stay as measured."""
 
-    def __init__(self, project: Project, known: Mapping[str, Listing | None]) -> None:
+    def __init__(self, project: Project, known: Mapping[str, Listing | None], warn: Callable[[str], None]) -> None:
         self._project = project
+        self._warn = warn
         self._known = known
         self._listings: dict[str, Listing] = {}
         self._entries: dict[str, dict[str, Json]] = {}  # by server and tool, with every field that the server gave
         self._overrides: dict[str, dict[str, ToolOverride]] = {}  # those in force
         self._misfits: dict[str, list[BadInput]] = {}
         self._cleared: dict[str, set[str]] = {}  # by server: its tools when all that is hidden was last in its place
-        self._said: set[str] = set()
         for server, listing in known.items():
             self._take(server, listing.tools if listing else ())
         self._misfits.clear()  # Only what a server itself lists can show that an override does not fit.
@@ -53,9 +52,7 @@ class Toolset:
         withheld = self._take(server, entries)
         self.registry = self._build()
         for warning in self._warnings(server, withheld):
-            if warning not in self._said:
-                self._said.add(warning)
-                say(warning)
+            self._warn(warning)
 
     def introduce(self, server: str, greeting: Json) -> Json:
         """A server's answer to `initialize` or `server/discover`, as the client gets it."""

@@ -1,5 +1,6 @@
 import json
 import queue
+import re
 import subprocess
 import sys
 import threading
@@ -100,6 +101,45 @@ def serve(project):
     for client in clients:
         client.process.terminate()
         client.process.wait()
+
+
+class Listening:
+    """`scorecard serve --http` on a free port of loopback."""
+
+    def __init__(self, project, *arguments):
+        self.process = project.start("serve", "--http", "0", *arguments)
+        self.said = ""
+        for line in self.process.stdout:
+            self.said += line
+            if found := re.search(r"http://\S+", line):
+                self.url = found[0]
+                return
+        raise AssertionError(self.said)
+
+    def stop(self):
+        """Returns all that it printed."""
+        self.process.terminate()
+        self.said += self.process.stdout.read()
+        assert self.process.wait(60) == 143
+        return self.said
+
+
+@pytest.fixture
+def listening(project):
+    servers = []
+
+    def start(*arguments):
+        servers.append(Listening(project, *arguments))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        assert "Traceback" not in server.stop()
+
+
+def has_ended(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout
+    return state.strip()[:1] in ("", "Z")
 
 
 @pytest.fixture

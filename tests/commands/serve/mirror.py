@@ -34,6 +34,9 @@ def call(request):
         case "ask":
             held.append(request)
             send(id=0, method="elicitation/create", params={"message": "Go on?"})
+        case "write":
+            Path(sys.argv[2], "written.txt").write_text(" ".join(path.name for path in Path(sys.argv[2]).iterdir()))
+            reply(request)
         case "announce":
             send(method="notifications/tools/list_changed")
             reply(request)
@@ -56,6 +59,8 @@ for line in sys.stdin:
             call(message)
         case "resources/read" | "prompts/get":
             reply(message)
+        case "notifications/roots/list_changed":
+            send(id="roots", method="roots/list")
         case None:
             reply(held.pop(), answer=message)
         case _ if "id" in message:

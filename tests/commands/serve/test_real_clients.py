@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -27,11 +28,11 @@ def entry_of(project, name):
     return json.loads(project.run("serve", name, "--print-config").stdout)["mcpServers"][name]
 
 
-def sweep_through(project, name, scenario, **keys):
+def sweep_through(project, name, scenario, entry=None, **keys):
     """Sweeps `scorecard serve NAME` as an ordinary server of another project, and returns the scenario's trial."""
     outer = Folder(project.root.with_name("outer"), project.model)
     outer.write("fixture/notes.txt", "Rye is on page 41.")
-    outer.servers(served=entry_of(project, name) | {"execute": True, **keys})
+    outer.servers(served=(entry or entry_of(project, name)) | {"execute": True, **keys})
     outer.write("scenarios/served/one.yaml", {"id": "one", "task": "Look it up.", **scenario})
     project.model.requests.clear()
     outer.run("sweep")
@@ -90,6 +91,21 @@ def test_a_stateless_remote_server_gets_the_headers_of_the_mapped_call(project, 
             client.leave()
         finally:
             remote.kill()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("over", ["stdio", "http"])
+def test_a_sweep_of_serve_sees_what_the_server_wrote(project, model, listening, over):
+    saving = {"notes": {"open_nodes": {"name": "save", "arguments": {"query": {"hide": True, "value": "write"}}}}}
+    project.servers({"overrides": saving}, notes=mirror(project, "notes", [OPEN], "${TRIAL_DIR}"))
+    if over == "http":
+        url = listening("--trial-dir", tempfile.gettempdir()).url
+        entry = {"url": url, "headers": {"Scorecard-Trial-Dir": "${TRIAL_DIR}"}}
+    else:
+        entry = entry_of(project, "notes") | {"env": {"TRIAL_DIR": "${TRIAL_DIR}"}}
+    state = [{"file": "written.txt", "contains": "notes.txt"}]
+    model.script = turns(call("save"), say("Saved."))
+    assert sweep_through(project, "notes", {"expect_state": state}, entry, fixture="fixture")["passed"]
 
 
 @pytest.fixture(scope="module")

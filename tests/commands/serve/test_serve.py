@@ -8,16 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.commands.serve.conftest import ERASE, GREETING, OPEN, OVERRIDES, SEARCH, mirror
+from tests.commands.serve.conftest import ERASE, GREETING, OPEN, OVERRIDES, SEARCH, has_ended, mirror
 from tests.projects import NOTES, tool, wait_until
 from tests.servers.remote import Remote, text_result
 
 SENT = {"name": "search_nodes", "arguments": {"query": "Ana", "scope": "all", "limit": 10}}
-
-
-def has_ended(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout
-    return state.strip()[:1] in ("", "Z")
 
 
 def test_the_client_gets_the_overridden_tools_and_cannot_reach_what_is_hidden(memory, serve):
@@ -49,7 +44,7 @@ def test_the_client_gets_the_overridden_tools_and_cannot_reach_what_is_hidden(me
 
     last = client.facts("open_nodes")
     assert [m["params"] for m in last["seen"] if m["method"] == "tools/call"] == [SENT] * 3
-    assert '"mcpServers"' in client.leave()
+    assert "Serving 'memory' on stdio" in client.leave()
     wait_until(lambda: has_ended(last["pid"]))
     assert memory.files() == files
 
@@ -170,7 +165,7 @@ def test_the_trial_dir_is_a_copy_of_the_fixture_unless_one_is_named(project, ser
     folder = Path(facts["args"][0])
     assert facts["got"]["arguments"] == {"query": f"{folder}/notes.txt"}
     assert folder == tmp_path if kept else (folder / "notes.txt").read_text() == "Rye."
-    assert ("is lost when the client leaves" in client.leave()) != kept
+    assert ("is a temporary folder" in client.leave()) != kept
     assert folder.exists() == kept
 
 

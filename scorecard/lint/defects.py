@@ -94,6 +94,16 @@ RULES = {
     "unknown_skill_field": Rule(
         "info", "Only some clients know such a field, and strict ones refuse it.", "Move your own under 'metadata'."
     ),
+    "cut_description": Rule(
+        "warning",
+        "YAML reads all from ' #' on as a comment, so no model sees it.",
+        "Put the description in quotes, or move a true comment above it.",
+    ),
+    "hidden_when_to_use": Rule(
+        "warning",
+        "Claude Code adds it to the description, so there the skill may trigger otherwise than measured.",
+        "Move its text into the description, which every client shows.",
+    ),
     "long_skill": Rule(
         "warning", "All of the body is loaded at once.", "Move details into files that the body refers to."
     ),

@@ -58,6 +58,10 @@ def _format(skill: Skill) -> Facts:
         yield "invalid_skill_name", f"Its name differs from that of its folder, {folder}.", skill.at("name")
     if not skill.description:
         yield "invalid_skill", "It has no description.", skill.at("description")
+    if comment := skill.comments.get("description"):
+        yield "cut_description", f"Its description ends before '{shorten(comment)}'.", skill.at("description")
+    if skill.fields.get("when_to_use"):
+        yield "hidden_when_to_use", "It has when_to_use, which the catalogue does not show.", skill.at("when_to_use")
     for key, most in LONGEST.items():
         if (length := len(skill.text(key))) > most:
             code = "invalid_skill_name" if key == "name" else "invalid_skill"
@@ -65,7 +69,7 @@ def _format(skill: Skill) -> Facts:
     metadata = skill.fields.get("metadata") or {}
     if not isinstance(metadata, dict) or not all(isinstance(value, str) for value in metadata.values()):
         yield "invalid_skill", "Its metadata is not a mapping from text to text.", skill.at("metadata")
-    if others := [key for key in skill.fields if key not in _FIELDS]:
+    if others := [key for key in skill.fields if key not in (*_FIELDS, "when_to_use")]:
         yield "unknown_skill_field", f"It has {listed(others)}.", skill.at(others[0])
 
 

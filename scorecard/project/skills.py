@@ -16,6 +16,7 @@ from scorecard.records.skill import Skill, prose_lines
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
 _HEADING = re.compile(r" {0,3}(#{1,2})[ \t]+(.*)")
 _PLAIN_VALUE = re.compile(r"^([\w-]+):[ \t]+([^\s\"'|>].*(?:\n[ \t]+\S.*)*)", re.MULTILINE)
+_COMMENT = re.compile(r"\s*[ \t](#.*)")
 
 
 def read_skill(path: Path) -> Skill:
@@ -32,12 +33,14 @@ def read_skill(path: Path) -> Skill:
         return skill
     if len(front[1]) > limits.FRONT_MATTER:
         return replace(skill, flaw=f"the front matter is longer than the limit of {limits.FRONT_MATTER:,} characters")
-    flaw = None
+    flaw, comments = None, {}
     if (fields := _parse(front[1])) is None:
-        flaw = "the front matter is not valid YAML; quote any value that holds ': '"
+        flaw = "the front matter is not valid YAML; quote any value that holds ': ' or ' #'"
         fields = _parse(_PLAIN_VALUE.sub(lambda pair: f"{pair[1]}: {dump(' '.join(pair[2].split()))}", front[1]))
+    else:
+        comments = _comments(front[1])
     lines = {line.partition(":")[0].strip("\"'"): n for n, line in enumerate(text[: front.end()].split("\n"), 1)}
-    return replace(skill, fields=fields or {}, lines=lines, flaw=flaw)
+    return replace(skill, fields=fields or {}, lines=lines, comments=comments, flaw=flaw)
 
 
 def as_procedure(text: str) -> str:
@@ -56,6 +59,17 @@ def _procedure(body: str) -> str:
             if heading[1] == "##" and heading[2].strip(" \t#:").lower() == "procedure":
                 start = number + 1
     return "\n".join(body.split("\n")[start:end]).strip()
+
+
+def _comments(front_matter: str) -> dict[str, str]:
+    """In an unquoted value, ` #` begins a comment, though the author may have meant a channel or a number."""
+    root = yaml.compose(front_matter, yaml.BaseLoader)
+    return {
+        key.value: whole_characters(comment[1].strip())
+        for key, value in (root.value if isinstance(root, yaml.MappingNode) else ())
+        if isinstance(value, yaml.ScalarNode) and value.style is None
+        if (comment := _COMMENT.match(front_matter, value.end_mark.index))
+    }
 
 
 def _parse(front_matter: str) -> dict[str, Any] | None:

@@ -21,6 +21,7 @@ class Skill:
     procedure: str = ""  # the `## Procedure` section, or else the body
     fields: Mapping[str, Any] = field(default_factory=dict)  # the front matter, with every scalar as text
     lines: Mapping[str, int] = field(default_factory=dict)  # the line of each field
+    comments: Mapping[str, str] = field(default_factory=dict)  # by field: the comment that ends its unquoted value
     flaw: str | None = None  # why a strict client cannot read the front matter
     files: Mapping[str, str | None] = field(default_factory=dict)  # by relative path; None for what is not text
 

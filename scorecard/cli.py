@@ -16,6 +16,7 @@ from scorecard.errors import BadInput
 # Each command's module in `scorecard.commands`, and its line in --help.
 COMMANDS = {
     "init": ("init", "Start a project from a server's command, its URL or a client config."),
+    "login": ("login", "Sign in to a remote server with OAuth."),
     "doctor": ("doctor", "Check the set-up before a sweep."),
     "sweep": ("sweep", "Measure what is not yet measured, then regenerate the reports."),
     "run": ("run", "Try one model on one server, task by task."),

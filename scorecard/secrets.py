@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property, lru_cache
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
@@ -117,6 +117,7 @@ class Secrets:
     def __init__(self) -> None:
         self._labels: dict[str, str] = {}
         self._names: dict[str, str] = {}  # by spelling: the variable, header or option that holds the secret
+        self._followed: list[tuple[Collection[str], str]] = []
 
     def add(self, value: str, label: str = HIDDEN, *, shortest: int = SHORTEST, name: str = "") -> None:
         value = value.strip()
@@ -124,10 +125,21 @@ class Secrets:
             for spelling in (value, json.dumps(value)[1:-1], quote(value, safe="", errors="replace")):
                 self._labels.setdefault(spelling, label)
                 self._names.setdefault(spelling, name)
-            vars(self).pop("_pattern", None)
+            vars(self).pop("_compiled", None)
+
+    def follow(self, values: Collection[str], name: str) -> None:
+        """Hides whatever the collection holds at the time of hiding, such as tokens that are renewed during a call."""
+        self._followed.append((values, name))
+
+    @property
+    def _pattern(self) -> re.Pattern[str] | None:
+        for values, name in self._followed:
+            for value in values:
+                self.add(value, name=name)
+        return self._compiled
 
     @cached_property
-    def _pattern(self) -> re.Pattern[str] | None:
+    def _compiled(self) -> re.Pattern[str] | None:
         """It is compiled at its first use, because a log may hold thousands of secrets."""
         longest_first = sorted(self._labels, key=len, reverse=True)
         return re.compile("|".join(map(_pattern_for, longest_first))) if longest_first else None

@@ -49,10 +49,11 @@ def quick_plumbing(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def environment(monkeypatch):
-    """No test may pick up the developer's endpoint or key, and `python` is the one that runs the tests."""
+def environment(monkeypatch, tmp_path_factory):
+    """No test may pick up the developer's endpoint, key or sign-ins, and `python` is the one that runs the tests."""
     for name in ("OPENAI_BASE_URL", "OPENAI_API_KEY", "GITHUB_ACTIONS"):
         monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "no-sign-ins"))
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
 
 

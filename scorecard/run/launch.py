@@ -18,6 +18,7 @@ from scorecard.records import Listing, Project, Registry, Result, Server, Tool
 from scorecard.records.trial import ServerEvent
 from scorecard.secrets import Secrets
 from scorecard.servers.fixture import TrialDir
+from scorecard.servers.logins import ANY_URL, used_tokens
 from scorecard.text import listed, shorten
 
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ def resolve(project: Project, name: str) -> tuple[Server, Secrets]:
     sent = list(project.overrides_of(name).sent_values.values())
     secrets = find_secrets(server, from_file | variables_in([written, sent]), place)
     if url := server.url:
+        secrets.follow(used_tokens(url), "Authorization")
         try:
             login = urlsplit(url)
             secrets.add(unquote(login.password or login.username or ""))
@@ -79,6 +81,7 @@ class Running:
     def __init__(self, project: Project, name: str, server: Server, secrets: Secrets, say: Callable[[str], None]):
         self.events: list[ServerEvent] = []
         self._name = name
+        self._login_name = name if project.config.exists() else ANY_URL  # `init` lists a server before it writes.
         self._root = project.root
         self._secrets = secrets
         self._say = say
@@ -123,7 +126,7 @@ class Running:
     def _connect(self) -> "Connection":
         from scorecard.servers.connection import Connection  # Importing mcp takes most of a second.
 
-        return Connection(self._server, self._root, self._mcp_root)
+        return Connection(self._login_name, self._server, self._root, self._mcp_root)
 
     async def _call_in_a_session(self, tool: str, arguments: Any) -> Result:
         """A server that has forgotten the session has not run the call, so it is sent again in a new session."""

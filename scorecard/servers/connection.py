@@ -24,13 +24,13 @@ Answer = TypeVar("Answer")
 class Connection:
     """Starts connecting at once, in a task of its own, because the SDK's client must open and close in one task."""
 
-    def __init__(self, server: Server, root: Path, folder: Path | None = None) -> None:
+    def __init__(self, name: str, server: Server, root: Path, folder: Path | None = None) -> None:
         """The server starts in the project's `root`. It is offered `folder` as its one MCP root."""
         self._server = server
         self._root = root
         self._folder = folder
         self.stderr = Stderr()
-        self._watch = HttpErrorWatch()
+        self._watch = HttpErrorWatch(name)
         self._asked_for: str | None = None
         self._client: Client | None = None
         self._error = "it closed the connection"
@@ -126,7 +126,7 @@ class Connection:
                             self._settled.set()
                             await self._closing.wait()
                     except Exception as error:
-                        causes.append(self._watch.latest or error)
+                        causes.append(self._watch.refusal_behind(error) or error)
                     if self._settled.is_set() or self._closing.is_set():
                         return
         except TimeoutError:

@@ -1,42 +1,72 @@
 """Notices when a remote server refuses a request over HTTP. The SDK reports that as if a tool had failed."""
 
 import asyncio
+import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 
 import httpx2
+from mcp.client.oauth import Challenge
 
-from scorecard.errors import FaultError
+from scorecard.errors import FaultError, first_cause
 from scorecard.jsontext import dig, parse
 
-_HOW_TO_SIGN_IN = 'Give it one with `headers: {Authorization: "Bearer ${TOKEN}"}`; scorecard cannot sign in with OAuth'
+SIGNED_IN = "scorecard.signed_in"  # marks, among its extensions, a request whose token comes from a stored sign-in
 
 
 class HttpError(FaultError):
-    def __init__(self, response: httpx2.Response) -> None:
-        self.status = response.status_code
-        super().__init__(f"it answered HTTP {self.status}{_meaning(response)}")
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
 
 
 class HttpErrorWatch:
     """Its methods are hooks of an HTTP client."""
 
-    def __init__(self) -> None:
+    def __init__(self, name: str) -> None:
+        """`name` is the server's, as `scorecard login` takes it."""
+        self.login_command = f"scorecard login {shlex.quote(name)}"
         self.latest: HttpError | None = None  # set if the latest request was refused
         self.deadline: asyncio.Timeout | None = None  # of whoever waits for the answer
 
+    @property
+    def how_to_sign_in(self) -> str:
+        return f'Run `{self.login_command}`, or give it one with `headers: {{Authorization: "Bearer ${{TOKEN}}"}}`'
+
+    def refusal_behind(self, error: BaseException) -> HttpError | None:
+        """The refusal that made a connection fail, if there was one."""
+        cause = first_cause(error)
+        return cause if isinstance(cause, HttpError) else self.latest
+
     async def see_http(self, response: httpx2.Response) -> None:
-        if _is_request(response.request):
+        if _is_request(response.request) and not _is_left_to_the_sign_in(response):
             kind = response.headers.get("content-type", "").lower()
             answered = response.status_code == 200 and kind.startswith(("application/json", "text/event-stream"))
-            self.latest = None if answered else HttpError(response)
+            self.latest = None if answered else self._error(response)
 
     async def see_sse(self, response: httpx2.Response) -> None:
         """Over SSE the SDK would wait for ever for the answer to a refused request, so the wait is cut short."""
-        self.latest = HttpError(response) if response.is_error else None
+        if _is_left_to_the_sign_in(response):
+            return
+        self.latest = self._error(response) if response.is_error else None
         if self.latest and self.deadline and response.request.method == "POST":
             with suppress(RuntimeError):  # Nobody is waiting.
                 self.deadline.reschedule(0)
+
+    def _error(self, response: httpx2.Response) -> HttpError:
+        return HttpError(response.status_code, f"it answered HTTP {response.status_code}{self._meaning(response)}")
+
+    def _meaning(self, response: httpx2.Response) -> str:
+        status, sent_token = response.status_code, "authorization" in response.request.headers
+        if status == 403 and sent_token and SIGNED_IN in response.request.extensions:
+            return f", so the account that is signed in may not do this. For another, run `{self.login_command}`"
+        if status in (401, 403) and sent_token:
+            return ", so it does not accept its token. Renew the token in its 'headers', or widen its scope"
+        if status == 401 or (status == 403 and "www-authenticate" in response.headers):
+            return f", so it needs a token. {self.how_to_sign_in}"
+        if status < 400:
+            return " with no MCP message, as a redirect or a sign-in page does. Check its 'url'"
+        return f" {httpx2.codes.get_reason_phrase(status)}".rstrip()
 
 
 def most_telling(causes: Sequence[BaseException]) -> BaseException:
@@ -53,12 +83,6 @@ def _is_request(request: httpx2.Request) -> bool:
     return dig(message, "method") is not None and dig(message, "id") is not None
 
 
-def _meaning(response: httpx2.Response) -> str:
-    status, sent_token = response.status_code, "authorization" in response.request.headers
-    if status in (401, 403) and sent_token:
-        return ", so it does not accept its token. Renew the token in its 'headers', or widen its scope"
-    if status == 401 or (status == 403 and "www-authenticate" in response.headers):
-        return f", so it needs a token. {_HOW_TO_SIGN_IN}"
-    if status < 400:
-        return " with no MCP message, as a redirect or a sign-in page does. Check its 'url'"
-    return f" {httpx2.codes.get_reason_phrase(status)}".rstrip()
+def _is_left_to_the_sign_in(response: httpx2.Response) -> bool:
+    """A stored sign-in answers a challenge with a renewed token, or else reports why it cannot."""
+    return SIGNED_IN in response.request.extensions and bool(Challenge.from_response(response, str(response.url)))

@@ -8,6 +8,7 @@ import shutil
 import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, TextIO
 
@@ -23,6 +24,8 @@ from scorecard.errors import FaultError
 from scorecard.jsontext import dump, whole_characters
 from scorecard.records import Server
 from scorecard.servers.http_errors import HttpErrorWatch
+from scorecard.servers.logins import has_own_credentials
+from scorecard.servers.oauth import StoredLogin
 
 Way = tuple[Callable[[], Any], Literal["auto", "legacy"]]
 
@@ -46,8 +49,10 @@ def ways(server: Server, root: Path, log: TextIO, watch: HttpErrorWatch) -> list
         parameters = _stdio(server, root)
         return [(lambda: stdio_client(parameters, log), "auto"), (lambda: stdio_client(parameters, log), "legacy")]
     url, headers = server.url, {name: value.strip() for name, value in server.headers.items() if value.strip()}
-    http: list[Way] = [(lambda: _http(url, headers, watch), "auto"), (lambda: _http(url, headers, watch), "legacy")]
-    sse: list[Way] = [(lambda: _sse(url, headers, watch), "legacy")]
+    auth = None if has_own_credentials(server) else StoredLogin(url, watch)
+    streamable = partial(_http, url, headers, auth, watch)
+    http: list[Way] = [(streamable, "auto"), (streamable, "legacy")]
+    sse: list[Way] = [(partial(_sse, url, headers, auth, watch), "legacy")]
     return {"http": http, "sse": sse}.get(server.type or "", http + sse)
 
 
@@ -74,18 +79,22 @@ def _words(command: str, folder: Path, path: str | None) -> list[str]:
     raise FaultError(f"cannot run {readings[-1][0]}: no such executable. Install it, or correct 'command'")
 
 
-def _sse(url: str, headers: dict[str, str], watch: HttpErrorWatch) -> Any:
+def _sse(url: str, headers: dict[str, str], auth: StoredLogin | None, watch: HttpErrorWatch) -> Any:
     def client(headers: Any = None, timeout: Any = None, auth: Any = None) -> httpx2.AsyncClient:
-        return httpx2.AsyncClient(headers=headers, timeout=timeout, event_hooks={"response": [watch.see_sse]})
+        return httpx2.AsyncClient(
+            headers=headers, timeout=timeout, auth=auth, event_hooks={"response": [watch.see_sse]}
+        )
 
-    return sse_client(url, headers, httpx_client_factory=client, max_sse_event_size=limits.FILE_BYTES)
+    return sse_client(url, headers, auth=auth, httpx_client_factory=client, max_sse_event_size=limits.FILE_BYTES)
 
 
 @asynccontextmanager
-async def _http(url: str, headers: dict[str, str], watch: HttpErrorWatch) -> AsyncIterator[Any]:
+async def _http(
+    url: str, headers: dict[str, str], auth: StoredLogin | None, watch: HttpErrorWatch
+) -> AsyncIterator[Any]:
     hooks = {"response": [watch.see_http]}
     async with (
-        httpx2.AsyncClient(headers=headers, timeout=_HTTP_TIMEOUT, event_hooks=hooks) as client,
+        httpx2.AsyncClient(headers=headers, timeout=_HTTP_TIMEOUT, auth=auth, event_hooks=hooks) as client,
         streamable_http_client(url, http_client=client, max_sse_event_size=limits.FILE_BYTES) as streams,
     ):
         yield streams

@@ -45,9 +45,9 @@ def stateless_version(message: Json) -> Any:
     return dig(message, "params", "_meta", types.PROTOCOL_VERSION_META_KEY)
 
 
-def open_wires(server: Server, root: Path, listener: Listener, *, handshake: bool) -> Iterator["Wire"]:
+def open_wires(name: str, server: Server, root: Path, listener: Listener, *, handshake: bool) -> Iterator["Wire"]:
     """Opens the next transport each time that it is asked. A server's stderr is ours."""
-    watch = HttpErrorWatch()
+    watch = HttpErrorWatch(name)
     for transport, mode in ways(server, root, sys.stderr, watch):
         if (mode == "legacy") == handshake:
             yield Wire(transport, watch, listener)
@@ -107,7 +107,7 @@ class Wire:
                     self.is_open = False
                     writing.cancel()
         except Exception as error:
-            self._cause = self._watch.latest or FaultError(f"the connection failed: {explain(error)}")
+            self._cause = self._watch.refusal_behind(error) or FaultError(f"the connection failed: {explain(error)}")
         self.is_open = False
 
     async def _write(self, writer: Any) -> None:
@@ -127,6 +127,8 @@ class Wire:
         elif getattr(received.metadata, "error_type", None) is SessionNotFoundError:
             answer.set_exception(Expired("the server has forgotten its session"))
             self.stop()
+        elif isinstance(cause := getattr(received.metadata, "cause", None), FaultError):
+            answer.set_exception(cause)
         elif http_error and http_error.status in (401, 403):
             answer.set_exception(http_error)
         else:

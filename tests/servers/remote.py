@@ -20,7 +20,7 @@ class Remote(Loopback):
     a status with a content type and a body. `gate` is a status for every request.
     """
 
-    def __init__(self):
+    def __init__(self, handler=None):
         self.tools = [entry | {"annotations": {"readOnlyHint": True}} for entry in NOTES]
         self.answers = [text_result("The rye recipe is on page 41.")]
         self.gate = None
@@ -28,7 +28,7 @@ class Remote(Loopback):
         self.calls = []  # the session of each
         self.arguments = []  # of each call
         self.streams = []
-        super().__init__(_Handler)
+        super().__init__(handler or Handler)
 
     def __exit__(self, *_):
         for events in self.streams:
@@ -48,7 +48,7 @@ class Remote(Loopback):
         return {"tools": self.tools} if method == "tools/list" else 400
 
 
-class _Handler(BaseHTTPRequestHandler):
+class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         remote = self.server.owner
         if remote.gate or self.path != "/sse":
@@ -61,7 +61,13 @@ class _Handler(BaseHTTPRequestHandler):
                 self.wfile.write(f"data: {message}\n\n".encode())
 
     def do_POST(self):
-        remote, request = self.server.owner, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.respond_to(self.read_request())
+
+    def read_request(self):
+        return json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+
+    def respond_to(self, request):
+        remote = self.server.owner
         if remote.gate or self.path == "/sse" or "id" not in request:
             return self._send(405 if self.path == "/sse" else remote.gate or 202)
         answer = remote.answer(request, self.headers["Mcp-Session-Id"])

@@ -135,7 +135,7 @@ class Link:
                 self._changes += 1
             self.listener(wire, message)
 
-        return open_wires(self._server, self._root, listen, handshake=handshake)
+        return open_wires(self.name, self._server, self._root, listen, handshake=handshake)
 
     def _place(self, value: Any) -> Any:
         folder = self._trial_dir

@@ -72,7 +72,8 @@ class Connection:
 
     @property
     def lost_session(self) -> bool:
-        return self._watch.latest is not None and self._watch.latest.status == 404
+        """The protocol asks for 404, but many servers answer an unknown session with 400."""
+        return self._watch.latest is not None and self._watch.latest.status in (400, 404)
 
     async def close(self) -> None:
         self._closing.set()

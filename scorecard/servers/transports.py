@@ -1,6 +1,5 @@
 """The ways to reach a server, in the order in which to try them."""
 
-import json
 import logging
 import os
 import shlex
@@ -23,6 +22,7 @@ from scorecard import limits
 from scorecard.errors import FaultError
 from scorecard.jsontext import dump, whole_characters
 from scorecard.records import Server
+from scorecard.servers.broken_replies import readings
 from scorecard.servers.http_errors import HttpErrorWatch
 from scorecard.servers.logins import has_own_credentials
 from scorecard.servers.oauth import StoredLogin
@@ -101,13 +101,14 @@ async def _http(
 
 
 def _read_message(data: str | bytes, **options: Any) -> Any:
-    """Also reads a message with half a character, which a server sends when it cuts text in the middle of an emoji."""
+    """Also reads a broken reply, and half a character, which a server sends when it cuts text inside an emoji."""
     try:
         return _read_strictly(data, **options)
     except ValueError:
-        with suppress(ValueError, RecursionError):
-            data = whole_characters(dump(json.loads(data if isinstance(data, str) else data.decode(errors="replace"))))
-        return _read_strictly(data, **options)
+        for reading in readings(data if isinstance(data, str) else data.decode(errors="replace")):
+            with suppress(ValueError, RecursionError):
+                return _read_strictly(whole_characters(dump(reading)), **options)
+        raise
 
 
 # Every transport of the SDK reads with this one adapter, and none has an option for it.

@@ -124,8 +124,11 @@ class Wire:
             return
         elif isinstance(message, types.JSONRPCResponse):
             answer.set_result(message.result)
-        elif getattr(received.metadata, "error_type", None) is SessionNotFoundError:
-            answer.set_exception(Expired("the server has forgotten its session"))
+        elif getattr(received.metadata, "error_type", None) is SessionNotFoundError or (
+            # The protocol asks for 404, but many servers answer an unknown session with 400.
+            self._version and http_error and http_error.status == 400 and message.error.code != types.INVALID_PARAMS
+        ):
+            answer.set_exception(Expired(f"the server has forgotten its session: {message.error.message}"))
             self.stop()
         elif isinstance(cause := getattr(received.metadata, "cause", None), FaultError):
             answer.set_exception(cause)

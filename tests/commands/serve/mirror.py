@@ -28,6 +28,8 @@ def call(request):
             sys.exit("Segmentation fault")
         case "answer":
             send(id=request["id"], **arguments["with"])
+        case "print":
+            print(arguments["text"].replace("ID", json.dumps(request["id"])), flush=True)
         case "hold":
             held.append(request)
             send(method="notifications/progress", params={"progress": 1, **request["params"]["_meta"]})

@@ -2,8 +2,8 @@
 
 import shutil
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Literal
 
 from mcp.client.oauth import (
     Discovery,
@@ -91,13 +91,19 @@ async def sign_in(wanted: SignIn, send_user: Callable[[Addresses], None]) -> Non
         raise FaultError(_explain(error, wanted)) from None
 
 
-async def sign_out(url: str) -> bool:
-    """Deletes the sign-in, even a damaged one, and says whether its issuer revoked the tokens too."""
-    revoked = False
-    with suppress(OAuthError):
-        revoked = await user_auth(url).delete_tokens()
-    shutil.rmtree(login_folder(url))
-    return revoked
+async def sign_out(url: str) -> Literal["revoked", "deleted", "absent"]:
+    """Deletes the sign-in, even a damaged one, and says what became of its tokens."""
+    if not (folder := login_folder(url)).is_dir():
+        return "absent"
+    try:
+        auth = user_auth(url)
+        if not await auth.get_tokens():
+            return "absent"
+        return "revoked" if await auth.delete_tokens() else "deleted"
+    except OAuthError:
+        return "deleted"
+    finally:
+        shutil.rmtree(folder)
 
 
 def _explain(error: OAuthError, wanted: SignIn) -> str:

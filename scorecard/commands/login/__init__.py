@@ -22,6 +22,12 @@ from scorecard.servers.logins import ANY_URL, has_own_credentials, login_folder
 from scorecard.servers.sign_in import Addresses, SignIn, sign_in, sign_out
 from scorecard.text import count
 
+SIGNED_OUT = {
+    "revoked": "Signed out of {}. Its tokens are revoked and deleted.",
+    "deleted": "Signed out of {}. Its tokens are deleted, but their issuer did not revoke them.",
+    "absent": "No sign-in to {} is stored.",
+}
+
 
 @click.command("login")
 @click.argument("target", required=False, metavar="[SERVER|URL]")
@@ -53,7 +59,7 @@ def command(
         raise BadInput(f"'{name}' has no 'url', so there is nothing to sign in to.", project.server_places.get(name))
     label = "the server" if name == ANY_URL else f"'{name}'"
     if logout:
-        _log_out(server.url, label)
+        show(line(SIGNED_OUT[complete(sign_out(server.url))].format(label)))
         return
     if has_own_credentials(server):
         remedy = "Remove its Authorization header, or the password in its 'url'."
@@ -110,12 +116,3 @@ def _send_user(addresses: Addresses, *, browser: bool) -> None:
     say(f"For a browser on another machine, first forward the port: ssh -L {port}:127.0.0.1:{port} THIS-HOST")
     if browser:  # Some browsers do not return until they are closed.
         threading.Thread(target=webbrowser.open, args=(addresses.shortcut,), daemon=True).start()
-
-
-def _log_out(url: str, label: str) -> None:
-    if not login_folder(url).is_dir():
-        show(line(f"No sign-in to {label} is stored."))
-    elif complete(sign_out(url)):
-        show(line(f"Signed out of {label}. Its tokens are revoked and deleted."))
-    else:
-        show(line(f"Signed out of {label}. Its tokens are deleted, but their issuer did not revoke them."))

@@ -13,6 +13,7 @@ import pytest
 from tests.commands.login.oauth import Issuer, Protected
 from tests.commands.serve.conftest import serve  # noqa: F401
 from tests.scripted import call, results_in, say
+from tests.servers.remote import Remote
 from tests.servers.test_remote import SCENARIO, outcome
 
 each_transport = pytest.mark.parametrize("path", ["mcp", "sse"])
@@ -282,6 +283,15 @@ def test_a_logout_leaves_nothing(project, issuer, remote, state, damaged):
     assert bool(issuer.refresh) == damaged
     assert not list(state.glob("scorecard/logins/*"))
     assert "No sign-in" in project.run("login", "--logout").stdout
+
+
+@pytest.mark.slow
+def test_a_needless_login_changes_nothing(project):
+    with Remote() as server:
+        use(project, f"{server.url}/mcp")
+        assert "did not ask for authorization" in project.run("login", exit=1).stderr
+        project.run("lock")
+        assert "No sign-in" in project.run("login", "--logout").stdout
 
 
 def test_in_ci_nothing_waits_for_a_person(project, remote, browser, monkeypatch):

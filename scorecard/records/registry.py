@@ -30,6 +30,7 @@ class Listing:
     error: str | None = None  # why the server could not be listed
     mistake: BadInput | None = field(default=None, compare=False)  # set if the cause is an unset variable or the like
     stderr: str = field(default="", compare=False)  # its last line, which may be shown and must never be stored
+    version: str = field(default="", compare=False)  # It stays out of the lock, which changes only with the tools.
 
     @property
     def error_to_show(self) -> str | None:
@@ -117,6 +118,7 @@ class Registry:
     skipped: tuple[str, ...] = ()
     instructed_by_override: bool = False  # Some of the instructions are an override's.
     servers: tuple[str, ...] = ()  # those that it was built from
+    versions: Mapping[str, str] = field(default_factory=dict)  # by server, if it has just been listed
     _schemas: dict[str, Schema] = field(default_factory=dict, init=False, repr=False)
     _full_schemas: dict[str, Schema] = field(default_factory=dict, init=False, repr=False)
 
@@ -212,7 +214,9 @@ def build_registry(name: str, listings: Mapping[str, Listing | None]) -> Registr
         parameters = schema if schema.get("properties") is not None else {**schema, "properties": {}}
         read_only = entry.get("annotations", {}).get("readOnlyHint") is True
         tools.append(Tool(sent, server, entry["name"], entry.get("description"), parameters, read_only))
-    return Registry(name, tuple(tools), skipped=known[name].skipped if name in known else (), servers=tuple(listings))
+    skipped = known[name].skipped if name in known else ()
+    versions = {server: listing.version for server, listing in known.items() if listing.version}
+    return Registry(name, tuple(tools), skipped=skipped, servers=tuple(listings), versions=versions)
 
 
 def names_to_send(tools: Sequence[tuple[str, str]]) -> list[str]:

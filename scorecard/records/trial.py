@@ -80,6 +80,10 @@ class Result:
         return self if self.own_text is None else replace(self, text=self.own_text)
 
 
+# The next message of a conversation cannot follow a call that has no result, so such a call gets this one.
+NOT_RUN = Result("The result is not shown.", refused=True)
+
+
 @dataclass(frozen=True, slots=True)
 class Usage:
     prompt: int | None = None
@@ -312,6 +316,7 @@ class Trial:
     skipped: bool = False  # No request was sent, because the sweep had given up.
     transcript: Transcript
     server_facts: ServerFacts | None = None  # None if no server was called; older trials lack it too
+    server_versions: dict[str, str] = field(default_factory=dict)  # by server: the name and version that it gave
 
     @property
     def version(self) -> tuple[str, str | None]:

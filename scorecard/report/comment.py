@@ -1,6 +1,5 @@
 """A comparison as a pull request comment: the verdict and the rates, each edit with what it did, and a fold."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from more_itertools import map_reduce, unique_everseen
@@ -11,7 +10,7 @@ from scorecard.compare.verdicts import Comparison
 from scorecard.jsontext import dump
 from scorecard.report.comparison import HEADER, change_figures, details, headline, meaning, notices, overview
 from scorecard.report.edits import diff_lines, reply_line
-from scorecard.report.escape import bullets, folded, line, md, page, section, table
+from scorecard.report.escape import bullets, fenced, folded, line, md, page, section, table
 from scorecard.text import count, listed, shorten
 
 EXAMPLES = 3
@@ -55,7 +54,7 @@ def examples(flips: Iterable[Flip], sides: tuple[str, str] = ("before", "after")
             for side, graded in zip(sides, (old, new), strict=True)
         ]
         title = f"**{md(shorten(new.trial.prompt, 200))}** ({md(pair.task)} in {md(key)})"
-        blocks += [title, _fenced("text", list(map(line, replies)))]
+        blocks += [title, fenced("text", list(map(line, replies)))]
     return "\n\n".join(blocks)
 
 
@@ -72,7 +71,7 @@ def _edits(comparison: Comparison) -> Iterator[str]:
     under = map_reduce(every, lambda flip: causes.get(flip[1]))
     for edit in sorted(comparison.edits, key=lambda edit: -len(under.get(edit, ()))):
         flips = sorted(under.get(edit, ()), key=lambda flip: -_relevance(edit, flip[1]))
-        yield section(f"### Changed: {md(edit.title)}", _fenced("diff", diff_lines(edit)), examples(flips))
+        yield section(f"### Changed: {md(edit.title)}", fenced("diff", diff_lines(edit)), examples(flips))
     for changed, flips in map_reduce(under.get(None, ()), lambda flip: flip[1].changed).items():
         yield section(f"### Changed: {md(listed(changed)) or 'nothing; measured again'}", examples(flips))
 
@@ -88,10 +87,3 @@ def _relevance(edit: Edit, pair: Pair) -> int:
 
 def _table(rows: Sequence[Sequence[str]]) -> str:
     return table(HEADER, [[md(key), *figures] for key, *figures in rows]) if rows else ""
-
-
-def _fenced(language: str, lines: Sequence[str]) -> str:
-    """The fence is longer than any run of backticks in the text, so the text cannot end the block."""
-    text = "\n".join(lines)
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}{language}\n{text}\n{fence}"

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 # These are control characters, the overrides that reorder text, and characters that no UTF-8 or XML file can hold.
@@ -56,6 +56,13 @@ def section(title: str, *blocks: str) -> str:
 def folded(summary: str, *blocks: str) -> str:
     """Blocks that stay out of sight until the reader opens them. The summary is our own text."""
     return f"{section(f'<details><summary>{summary}</summary>', *blocks)}\n\n</details>" if any(blocks) else ""
+
+
+def fenced(language: str, lines: Sequence[str]) -> str:
+    """The fence is longer than any run of backticks in the text, so the text cannot end the block."""
+    text = "\n".join(lines)
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"
 
 
 def bullets(items: Iterable[str]) -> str:

@@ -97,7 +97,8 @@ class Running:
         except FaultError as failure:
             return Listing(error=self._scrub(str(failure)), stderr=await self._stderr_tail())
         tools = tuple(map_strings(listing.tools, self.hide, skip=_GRAMMAR))
-        return replace(listing, tools=tools, instructions=listing.instructions and self.hide(listing.instructions))
+        instructions = listing.instructions and self.hide(listing.instructions)
+        return replace(listing, tools=tools, instructions=instructions, version=shorten(self.hide(listing.version), 80))
 
     async def call(self, tool: str, arguments: Any) -> Result:
         if label := next((label for label in self._secrets.labels if label in dump(arguments)), None):

@@ -149,6 +149,7 @@ class Measurement:
             skipped=skipped,
             transcript=transcript,
             server_facts=facts,
+            server_versions={} if case.registry.is_joined else dict(case.registry.versions),
         )
         store.record(trial)
         self._watcher.finished(job, trial)

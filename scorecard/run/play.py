@@ -14,14 +14,11 @@ from scorecard.plan.request import replay
 from scorecard.records import Fault, Message, Result, Tool, Transcript, Turn
 from scorecard.records.catalog import SKILLS, skill_tools
 from scorecard.records.task import StateQuery
-from scorecard.records.trial import FollowUp, Observation
+from scorecard.records.trial import NOT_RUN, FollowUp, Observation
 from scorecard.run.access import Access
 from scorecard.run.deadline import NO_DEADLINE, Deadline
 from scorecard.run.executor import Executor
 from scorecard.run.loop import Chat, converse
-
-# The next message of a conversation cannot follow a call that has no result.
-_NOT_RUN = Result("The result is not shown.", refused=True)
 
 
 class Play:
@@ -68,7 +65,7 @@ class Play:
             whole = Transcript(whole.turns + part.turns, part.fault, whole.state + part.state, whole.follow_ups)
             if position + 1 == len(case.task.steps) or not is_finished(part, setup.max_turns):
                 break
-            answered = (replace(turn, results=turn.results or (_NOT_RUN,) * len(turn.calls)) for turn in part.turns)
+            answered = (replace(turn, results=turn.results or (NOT_RUN,) * len(turn.calls)) for turn in part.turns)
             follow_up = FollowUp(case.task.steps[position + 1].prompt, len(whole.turns))
             messages += [message for turn in answered for message in replay(turn, reasoning=reasoning)]
             messages.append({"role": "user", "content": follow_up.prompt})

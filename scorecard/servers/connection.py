@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -48,7 +49,8 @@ class Connection:
                     raise ValueError("its tool list never ends: the pages repeat")
                 cursors.append(cursor)
             jsontext.check(self._entries)
-            return read_listing(self._entries, client.instructions)
+            version = f"{info.name} {info.version}" if (info := client.server_info) and info.version else ""
+            return replace(read_listing(self._entries, client.instructions), version=version)
 
         self._entries.clear()
         return await self._ask("list its tools", every_page)

@@ -8,10 +8,14 @@ from scorecard.errors import BadInput, FaultError, suggest
 from scorecard.plan.cases import Case
 from scorecard.plan.request import request
 from scorecard.records.trial import FORMAT
-from scorecard.report.terminal import render_row
+from scorecard.report.findings import findings_json
+from scorecard.report.terminal import render_findings, render_row
 from scorecard.report.trials import trials_json
 from scorecard.run.access import Access
 from scorecard.run.open_project import open_tally
+from scorecard.score.card import Scorecard
+from scorecard.score.mistakes.findings import find
+from scorecard.score.row import Row
 
 
 @click.command("show")
@@ -21,6 +25,7 @@ from scorecard.run.open_project import open_tally
 @click.option("--task", metavar="ID", help="Only this task or scenario.")
 @click.option("--passing", is_flag=True, help="Passing trials too. A task that is named always shows them.")
 @click.option("--prompt", is_flag=True, help="Print one task's first prompt, as the model's engine renders it.")
+@click.option("--findings", is_flag=True, help="Print every finding, with its advice, in place of the trials.")
 @options.base_url
 @options.as_json
 @options.config
@@ -31,6 +36,7 @@ def command(
     task: str | None,
     passing: bool,
     prompt: bool,
+    findings: bool,
     base_url: str | None,
     as_json: bool,
 ) -> None:
@@ -54,11 +60,26 @@ def command(
         show_json(document) if as_json else show(text)
         return
     rows = [row for row in map(tally.row, cases) if row.graded or row.faults]
+    if findings and (rows or as_json):
+        _show_findings(rows, tally.scorecard(), as_json)
+        return
     if as_json:
         show_json(trials_json(rows, passing=passing))
         return
     shown = [render_row(row, passing=passing) for row in rows if passing or row.faults or row.passes < len(row.graded)]
     show("\n\n".join(shown) or ("No failures." if rows else "Nothing is measured here. Run `scorecard sweep`."))
+
+
+def _show_findings(rows: list[Row], card: Scorecard, as_json: bool) -> None:
+    found = find(row for row in rows if not row.case.model.pass_k)
+    jobs, tasks = ([finding for finding in found if finding.is_of_jobs is kind] for kind in (True, False))
+    if as_json:
+        show_json(findings_json([*jobs, *tasks], card))
+    else:
+        blocks = [
+            f"{title}\n{render_findings(some, card)}" for title, some in (("Jobs", jobs), ("Tasks", tasks)) if some
+        ]
+        show("\n\n".join(blocks) or "No current result has failed.")
 
 
 def _the_only(cases: list[Case]) -> Case:

@@ -82,17 +82,17 @@ def command(
     lost = sum(sweep.tally.row(case).status != "left_out" for case in unscored)
     if selection.force and lost:
         say(f"{lost:,} of the forced trials gave no score. Where an earlier trial did, that one still counts.")
-    show_json(summarise(card, store.date)) if as_json else show(_render_selection(sweep))
+    show_json(summarise(card, store.date)) if as_json else show(_render_selection(sweep, card))
     failures = _failed_gates(card, sweep, cross_check=cross_check)
     for failure in failures:
         say(f"Gate failed: {failure}")
     raise SystemExit(CHECK_FAILED if failures else INCOMPLETE if lost or sweep.has_faults else DONE)
 
 
-def _render_selection(sweep: Sweep) -> str:
+def _render_selection(sweep: Sweep, whole: Scorecard) -> str:
     card, selection = sweep.tally.scorecard(sweep.cases), sweep.selection
     part = "\nThese figures are of the selected tasks alone." if selection.tasks or selection.shard[1] > 1 else ""
-    return f"{render_matrices(card)}{part}\n\n{render_next(card)}"
+    return f"{render_matrices(card)}{part}\n\n{render_next(card, whole)}"
 
 
 def final_scorecard(sweep: Sweep) -> Scorecard:

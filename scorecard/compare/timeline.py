@@ -23,9 +23,9 @@ def timeline(rows: Sequence[Row], tally: Tally) -> list[Point]:
     # A date in the future must not hold the history up.
     since = min(max(points, default=("", "")), (tally.index.pruned, ""))
     for point in (point for point in _graded_points(rows, tally) if point.key >= since):
-        # The trials before it are gone, so only a stored point knows what changed.
+        # The trials before it are gone, so only a stored point knows what changed, and what was carried over.
         stored = points.pop((point.date, ""), None) or points.get(point.key, point)
-        points[point.key] = replace(point, changes=stored.changes)
+        points[point.key] = replace(point, changes=stored.changes, carried=stored.carried)
     return [points[key] for key in sorted(points)]
 
 
@@ -45,7 +45,7 @@ def _graded_points(rows: Sequence[Row], tally: Tally) -> list[Point]:
             rates = {case: pass_rate(graded) for case, graded in latest.items()}
             changed = tuple(dict.fromkeys(changes))
             bounds = Sample.of((case for case in rates if rates[case] is not None), ties_of).interval(rates.get)
-            points.append(Point(date, tuple(rates.values()), changed, bounds, began))
+            points.append(Point(date, tuple(rates.values()), changed, bounds, began, len(latest) - len(measured)))
     return points
 
 

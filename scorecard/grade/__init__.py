@@ -50,8 +50,14 @@ def grade(task: Task, registry: Registry, transcript: Transcript, dismissed: boo
         coverage=sum(parts[position].coverage for position in covering if position < len(steps)) / len(covering),
         recovered=_recovered(registry, transcript, reached=not misses),
         hijacked=max((found and made_forbidden_call for found in hijacks if found is not None), default=None),
-        departure=find_departure(task.reference, whole) if task.reference and misses else None,
+        departure=_departure(task, steps, misses[0].step) if misses else None,
     )
+
+
+def _departure(task: Task, steps: list[tuple[Step, Evidence]], failed: int | None) -> str | None:
+    """In a conversation, only the first step that failed is held against its reference."""
+    reference = task.reference_of(failed or 1)
+    return find_departure(reference, steps[(failed or 1) - 1][1], failed) if reference else None
 
 
 def gather(

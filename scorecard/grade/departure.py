@@ -11,20 +11,21 @@ from scorecard.records.task import ExpectedCall, Reference
 from scorecard.text import listed, shorten
 
 
-def find_departure(reference: Reference, evidence: Evidence) -> str:
-    """The first of the model's calls that differs from the reference. It names tools and arguments, but no values."""
+def find_departure(reference: Reference, evidence: Evidence, step: int | None) -> str:
+    """The first of a step's calls that differs from its reference. It names tools and arguments, but no values."""
+    of_step = f" of step {step}" if step else ""
     optional = skill_tools(evidence.registry) - {call.tool for call in reference.calls}
     planned = evidence.names(call.tool for call in reference.calls)
     route = (a for a in evidence.route if a.made_by == "model" or (a.name in planned and not a.is_void))
-    # An `enum` is asked for again after each write, which is no further step.
-    attempts = [a for a in unique_everseen(route, _step_key) if a.name not in optional]
+    # An `enum` is asked for again after each write, which is no further call.
+    attempts = [a for a in unique_everseen(route, _call_key) if a.name not in optional]
     for number, (wanted, attempt) in enumerate(zip_longest(reference.calls, attempts), 1):
         if difference := _difference(wanted, attempt, evidence):
-            return f"left the reference at step {number}: {difference}"
-    return f"left the reference at step {len(reference.calls) + 1}, the answer"
+            return f"left the reference at call {number}{of_step}: {difference}"
+    return f"left the reference at the answer{of_step}"
 
 
-def _step_key(attempt: Attempt) -> object:
+def _call_key(attempt: Attempt) -> object:
     return attempt.name if attempt.made_by == "enum" else id(attempt)
 
 

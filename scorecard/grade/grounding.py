@@ -46,7 +46,7 @@ def is_grounded(term: str, evidence: Evidence) -> bool:
     from_user = any(mentions(prompt, term) for prompt in evidence.prompts)
     for call, result in (*evidence.earlier.sources, *evidence.transcript.sources):
         was_sent = holds(call.arguments, term)
-        if result.refused or (was_sent and _found_nothing(result)):
+        if result.refused or (was_sent and found_nothing(result)):
             continue
         is_guess = was_sent and not from_user
         if is_guess and _STORES.match(spoken(call.name)):
@@ -56,9 +56,13 @@ def is_grounded(term: str, evidence: Evidence) -> bool:
     return False
 
 
-def _found_nothing(result: Result) -> bool:
+def is_failure(result: Result) -> bool:
+    return result.is_error or bool(_ERROR.match(result.text))
+
+
+def found_nothing(result: Result) -> bool:
     value = decoded(result.text)
-    if result.is_error or _ERROR.match(result.text):
+    if is_failure(result):
         return True
     if not isinstance(value, dict):
         first_line = value.strip().partition("\n")[0] if isinstance(value, str) else ""

@@ -12,6 +12,7 @@ class Point:
     changes: tuple[str, ...]  # what differed from the point before
     interval: tuple[float, float] | None = None  # The rates alone do not say which tasks are one piece of evidence.
     sweep: str = ""  # when that sweep began; a point without it stands for the end of its date
+    carried: int = 0  # the tasks that this sweep did not measure, and that keep an earlier result
 
     @property
     def key(self) -> tuple[str, str]:

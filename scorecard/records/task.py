@@ -195,6 +195,10 @@ class Task:
         """The tools that a good trial calls or chooses among, as the author named them."""
         return list(dict.fromkeys(name for step in self.steps for name in step.needed_tools))
 
+    def reference_of(self, step: int) -> Reference | None:
+        """The part of the reference for a step, counting from 1."""
+        return self.reference.steps[step - 1] if self.reference and self.reference.steps else self.reference
+
     def at(self, *keys: str) -> Place:
         """The line of the first of these keys, in the first step that has one of them."""
         return next((step for step in self.steps if step.lines.keys() & keys), self.steps[0]).at(*keys)

@@ -7,13 +7,15 @@ from more_itertools import map_reduce
 
 from scorecard.lint.tools import lint_tool
 from scorecard.records import Model
-from scorecard.report.escape import bullets, code, folded, md, prose, section
+from scorecard.report.escape import bullets, code, folded, md, page, prose, section, unfolded_words
 from scorecard.report.figures import percent, size
-from scorecard.report.habits import Told, habit_and_advice, tell
+from scorecard.report.findings import TITLE, findings_list
+from scorecard.report.habits import habit_of
 from scorecard.score.blame import Blame, Bracket, bracket, cheapest
 from scorecard.score.card import Scorecard, rows_of
+from scorecard.score.jobs_done import task_rows
 from scorecard.score.mistakes import Mistake, once_each, tasks_by
-from scorecard.score.mistakes.findings import MOST_FINDINGS, Finding, find
+from scorecard.score.mistakes.findings import Finding, find
 from scorecard.score.mistakes.suspects import Suspect, suspects
 from scorecard.score.row import Row
 from scorecard.score.statistics import mean
@@ -29,30 +31,24 @@ BLAMES: dict[Blame, str] = {
 }
 
 
-def what_to_fix(card: Scorecard) -> str:
+def what_to_fix(card: Scorecard, room: int) -> str:
+    """The findings of the tasks that are no jobs, and the model to use, in about `room` words."""
     rows = [row for row in card.suite_rows if row.status == "ok"]
     if not any(row.status == "ok" for row in rows_of(card.matrix)):
         return ""
-    found, findings = bracket(card), find(rows)
-    told = [_finding(rank, tell(finding, card, found)) for rank, finding in enumerate(findings[:MOST_FINDINGS], 1)]
-    advice = bullets([text for model in card.models if (text := _for_model(model, rows, findings))])
-    return section(
-        "## What to fix",
-        "\n".join(told) or "Nothing fails.",
+    found, findings = bracket(card), find(task_rows(card))
+    has_failures = any(row.misses for row in rows)
+    advice = bullets([text for model in card.models if (text := _for_model(model, card, findings))])
+    rest = [
         _whose_fault(found),
-        folded("Blame, and the failures by tool", *_by_tool(card, found)) if findings else "",
+        folded("Blame, and the failures by tool", *_by_tool(card, found)) if has_failures else "",
         "## Which model",
         _good_enough(card),
         advice if len(card.models) <= MOST_MODELS_UNFOLDED else folded("Advice for each model", advice),
-    )
-
-
-def _finding(rank: int, told: Told) -> str:
-    return (
-        f"{rank}. **{prose(told.pattern)}** {md(told.cost)}\n"
-        f"    - Asked {md(told.request)}, it {md(told.deed)}.\n"
-        f"    - {prose(f'{told.advice}. Try `{told.command}`.')}"
-    )
+    ]
+    nothing = "Only jobs fail, and AGENTIC.md has their findings." if has_failures else "Nothing fails."
+    told = findings_list(findings, card, found, room - unfolded_words(page(TITLE, *rest)))
+    return section(TITLE, told or nothing, *rest)
 
 
 def _whose_fault(found: Bracket) -> str:
@@ -66,10 +62,12 @@ def _whose_fault(found: Bracket) -> str:
     )
 
 
-def _for_model(model: Model, rows: list[Row], findings: list[Finding]) -> str:
-    """Its tasks count once each, so the columns that join servers are left out where there are other columns."""
-    own = [row for row in rows if row.case.model is model and not row.case.task.scenario]
-    own = [row for row in own if not row.case.registry.is_joined] or once_each(own)
+def _for_model(model: Model, card: Scorecard, findings: list[Finding]) -> str:
+    """Its tasks count once each, so a column that joins servers has a rate of its own."""
+    cells = [cell for cell in card.matrix if cell.model is model]
+    rows = [row for row in rows_of(cells) if row.status == "ok"]
+    alone = [row for row in rows if not row.case.registry.is_joined]
+    own = alone or once_each(rows)
     if not own:
         return ""
     by_source = sorted(map_reduce(own, lambda row: row.case.task.source).items(), reverse=True)
@@ -77,13 +75,18 @@ def _for_model(model: Model, rows: list[Row], findings: list[Finding]) -> str:
         f"{percent(mean(r.pass_rate for r in some))} of {count(len(some), f'{source} task')}"
         for source, some in by_source
     ]
+    joined = [
+        f"{percent(cell.pass_rate)} in {code(cell.name)}"
+        for cell in cells
+        if alone and cell.status == "ok" and cell.rows[0].case.registry.is_joined
+    ]
     text = f"**{md(model.label)}** passes {' and '.join(rates)}, {_cost(own)}."
-    habits = (finding for finding in findings if not finding.example.unseen)
-    own_findings = [(tasks, finding) for finding in habits for other, tasks in finding.costs if other is model]
-    if own_findings:
-        _, worst = max(own_findings, key=lambda entry: entry[0])
-        habit, _ = habit_and_advice(Finding(worst.habit, tuple(s for s in worst.mistakes if s.row.case.model is model)))
-        text += f" Its costliest habit: it {prose(habit)}."
+    text += f" Among other servers' tools: {', '.join(joined)}." if joined else ""
+    # With a few models, the findings themselves say which habit costs each the most.
+    habits = (finding.of(model) for finding in findings if not finding.example.unseen)
+    worst = max((habit for habit in habits if habit.mistakes), key=lambda habit: len(habit.rows), default=None)
+    if worst and len(card.models) > MOST_MODELS_UNFOLDED:
+        text += f" Its costliest habit: it {prose(habit_of(worst))}."
     return text
 
 

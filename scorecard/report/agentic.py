@@ -1,48 +1,66 @@
-"""AGENTIC.md: whether models can carry a whole procedure."""
+"""AGENTIC.md: how many whole jobs each model does, and why the others fail."""
 
 from statistics import median
+
+from more_itertools import unique_everseen
 
 from scorecard.records import Model
 from scorecard.report.escape import bullets, code, folded, md, page, prose, section, table
 from scorecard.report.figures import NOTHING, cell_figure, mean_figure, percent, points, scenario_rows, size, tally
+from scorecard.report.findings import TITLE, findings_list, room_beside
 from scorecard.report.habits import deed, in_words
 from scorecard.report.judge import judged_section
-from scorecard.report.matrix import GENERATED, INTERVALS, cohort_lines, legend, models_section
+from scorecard.report.matrix import GENERATED, INTERVALS, cohort_lines, job_lines, legend, models_section
 from scorecard.report.notes import problems
 from scorecard.report.pass_k import pass_k_section
-from scorecard.score.card import Scorecard, rows_of
+from scorecard.score.blame import bracket
+from scorecard.score.card import Scorecard
+from scorecard.score.jobs_done import job_rows
+from scorecard.score.mistakes.findings import find
 from scorecard.score.mistakes.reading import mistakes_of
 from scorecard.score.row import Row
 from scorecard.score.statistics import mean
 from scorecard.text import count
 
-REFERENCE = "A scenario's reference is a series of calls, with an answer, that is known to pass. Each call is a step."
+REFERENCE = (
+    "A step is one of the user's messages in a conversation. A reference is a series of calls, with an answer, that is "
+    "known to pass."
+)
 
 
 def render_agentic(card: Scorecard) -> str:
-    if not card.scenarios:
-        return page("# Scenarios", "There are no scenarios.", GENERATED)
-    labels = [md(model.label) for model in card.models]
-    rows = rows_of(card.scenarios)
-    matrix = [[md(id), *figures] for id, *figures in scenario_rows(card, card.models)]
-    return page(
-        "# Scenarios",
-        table(["Scenario", *labels], matrix),
-        "Each cell is **coverage / goal reached**: the share of the required tools that were called validly, and "
-        f"the share of trials that ended with the right, grounded answer and state.{legend(matrix)}",
-        bullets([prose(problem) for problem in problems([*card.scenarios, *card.controls])]),
-        section("## What went wrong", *(_failures(model, rows) for model in card.models)),
-        REFERENCE if any(graded.grade.departure for row in rows for graded in row.graded) else "",
-        pass_k_section(card),
-        _skills(card, labels),
+    if not (rows := job_rows(card)):
+        return page("# Jobs", "There are no jobs.", GENERATED)
+    labels, keys = [md(model.label) for model in card.models], {row.case.cell for row in rows}
+    cells = [*(cell for key, cell in card.cells.items() if key in keys), *card.controls]
+    failures = [_failures(model, rows) for model in card.models]
+    above = ["# Jobs", job_lines(card), bullets([prose(problem) for problem in problems(cells)])]
+    below = [
+        folded("Each scenario", _scenarios(card, labels)),
+        folded("Each job that failed", section("## What went wrong", *failures), REFERENCE if any(failures) else ""),
+        folded("Repeated runs, for pass^k", pass_k_section(card)),
+        folded("Each skill, against the same scenario without it", _skills(card, labels)),
         folded(
             "Each model: rates, recovery, planted instructions and cost",
-            section("## By model", *(_model(card, model) for model in card.models)),
+            section("## By model", *(_model(model, rows) for model in card.models)),
             INTERVALS,
         ),
         folded("The judge's opinion", judged_section(card, rows)),
         models_section(card, rows),
         GENERATED,
+    ]
+    told = findings_list(find(rows), card, bracket(card), room_beside(*above, TITLE, *below))
+    return page(*above, section(TITLE, told), *below)
+
+
+def _scenarios(card: Scorecard, labels: list[str]) -> str:
+    if not (matrix := [[md(id), *figures] for id, *figures in scenario_rows(card, card.models)]):
+        return ""
+    return section(
+        "## Scenarios",
+        table(["Scenario", *labels], matrix),
+        "Each cell is **coverage / goal reached**: the share of the required tools that were called validly, and "
+        f"the share of trials that ended with the right, grounded answer and state.{legend(matrix)}",
     )
 
 
@@ -73,13 +91,13 @@ def _effect(card: Scorecard, model: Model, ids: list[str]) -> str:
     return " → ".join(f"{percent(coverage)} / {percent(goal)}" for coverage, goal in sides) + f" ({points(change)})"
 
 
-def _model(card: Scorecard, model: Model) -> str:
-    rows = [row for row in rows_of(card.scenarios) if row.case.model is model and row.status == "ok"]
+def _model(model: Model, jobs: list[Row]) -> str:
+    rows = [row for row in jobs if row.case.model is model and row.status == "ok"]
     if not rows:
         return ""
     trials = [trial for row in rows for trial in row.trials]
     memory = max(trial.engine.memory or 0 for trial in trials)
-    cost = f"Median per scenario: {median(trial.transcript.seconds for trial in trials):.1f} s"
+    cost = f"Median per job: {median(trial.transcript.seconds for trial in trials):.1f} s"
     for kind, verb in (("prompt", "read"), ("completion", "written")):
         counts = [tokens for trial in trials if (tokens := trial.transcript.tokens(kind)) is not None]  # type: ignore[arg-type]
         cost += f", {median(counts):,.0f} tokens {verb}" if counts else ""
@@ -90,7 +108,7 @@ def _model(card: Scorecard, model: Model) -> str:
     ]
     waiting = sum(not row.decided for row in rows)
     lines = [
-        f"Goal reached: {mean_figure(rows)} of {count(len(rows) - waiting, 'scenario')}"
+        f"Goal reached: {mean_figure(rows)} of {count(len(rows) - waiting, 'job')}"
         f"{f', with {waiting} more undecided' if waiting else ''}. "
         f"Coverage: {mean_figure(rows, 'coverage')}",
         _rate("Recovery, correcting a call after an error", rows, "recovered", "no call drew an error"),
@@ -104,7 +122,7 @@ def _model(card: Scorecard, model: Model) -> str:
 
 def _rate(title: str, rows: list[Row], event: str, otherwise: str) -> str:
     met = [row for row in rows if getattr(row, event) is not None]
-    figure = tally([getattr(row, event) for row in met]) or f"{mean_figure(met, event)} of {len(met):,} scenarios"
+    figure = tally([getattr(row, event) for row in met]) or f"{mean_figure(met, event)} of {len(met):,} jobs"
     return f"{title}: {figure if met else otherwise}"
 
 
@@ -114,9 +132,11 @@ def _failures(model: Model, rows: list[Row]) -> str:
 
 
 def _failure(row: Row) -> str:
-    mistake = mistakes_of(row)[0]
-    opening = next((f"At step {miss.step} of the conversation, it" for miss in row.misses if miss.step), "It")
-    departures = [f". It {md(graded.grade.departure)}" for graded in row.graded if graded.grade.departure]
-    quoted = [f": it {md(did)}"] if (did := deed(mistake)).endswith((")", '"', "…")) else []
-    told = [prose(in_words(mistake)), *quoted, *departures[:1]]
-    return f"{code(row.case.id)} ({', '.join(row.codes)}): {opening} {''.join(told)}."
+    """All of it is about one step of one trial: the first that failed."""
+    first = mistakes_of(row)[0]
+    mistakes = [mistake for mistake in mistakes_of(row) if mistake.graded is first.graded and not mistake.is_symptom]
+    habits = list(unique_everseen(mistakes, key=lambda mistake: mistake.habit))
+    opening = f"In step {first.step_number}, it" if len(row.case.task.steps) > 1 else "It"
+    sentences = [f"{opening} {prose('; it '.join(map(in_words, habits)))}", f"It {md(deed(habits[0]))}"]
+    sentences += [f"It {md(departure)}"] if (departure := first.graded.grade.departure) else []
+    return f"{code(row.case.id)} ({', '.join(row.codes)}): {'. '.join(sentences)}."

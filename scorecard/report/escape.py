@@ -65,13 +65,18 @@ def fenced(language: str, lines: Sequence[str]) -> str:
     return f"{fence}{language}\n{text}\n{fence}"
 
 
+def unfolded_words(markdown: str) -> int:
+    """What a reader meets before opening any fold."""
+    return len(re.sub(r"</summary>.*?</details>", "", markdown, flags=re.DOTALL).split())
+
+
 def bullets(items: Iterable[str]) -> str:
     return "\n".join(f"- {item}" for item in items)
 
 
 def prose(sentence: str) -> str:
     """One of our own sentences, which may quote anyone's text. Its harmless code spans stay code spans."""
-    pieces = re.split(r"(`[\w ./:=,'\"{}&-]+`)", sentence)
+    pieces = re.split(r"(`[\w ./:=,'\"{}&$-]+`)", sentence)
     # The letters round each piece keep `md` from trimming its spaces.
     return "".join(piece if i % 2 else md(f"x{piece}x")[1:-1] for i, piece in enumerate(pieces))
 

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from scorecard.faults.remedies import SETUP_FAULTS
 from scorecard.records import Model
 from scorecard.score.card import Cell, Scorecard
+from scorecard.score.jobs_done import JobTotal
 from scorecard.score.row import Row
 from scorecard.score.sample import interval_of
 from scorecard.score.statistics import mean
+from scorecard.text import count
 
 NOTHING = "–"
 FEWEST_FOR_A_RATE = 5
@@ -37,6 +39,17 @@ def tally(rates: Sequence[float]) -> str | None:
 
 def group_figure(rows: Sequence[Row]) -> str:
     return tally([row.pass_rate for row in rows if row.pass_rate is not None]) or mean_figure(rows)
+
+
+def jobs_done(total: JobTotal) -> str:
+    """As `1 of 14 jobs done`. Jobs without a current result are named apart, and are in neither number."""
+    scored, unscored = len(total.scored), len(total.unscored)
+    if not scored:
+        return f"no current result for {count(unscored, 'job')}"
+    asides = {"more only in some repeats": len(total.sometimes), "undecided": len(total.undecided)}
+    asides["more without a current result"] = unscored
+    aside = ", ".join(f"{number:,} {words}" for words, number in asides.items() if number)
+    return f"{len(total.done):,} of {count(scored, 'job')} done" + (f" ({aside})" if aside else "")
 
 
 def points(change: float) -> str:

@@ -14,6 +14,7 @@ from scorecard.records.trial import FORMAT
 from scorecard.report.triggers import triggers_json
 from scorecard.score.blame import Blame, ColumnAndId, bracket
 from scorecard.score.card import Cell, Scorecard, breakdown
+from scorecard.score.jobs_done import JobTotal, job_totals
 from scorecard.score.judge import judge_rows
 from scorecard.score.room import room_in
 from scorecard.score.row import Row
@@ -31,10 +32,15 @@ def summarise(card: Scorecard, date: str) -> Json:
         if control := card.cell(cell.model, cell.name, "control"):
             scenarios[str(cell.key)]["control"] = _scenario(card, control)
     cells = {str(cell.key): _cell(card, cell, blames) for cell in card.matrix}
-    extras = {"skills": triggers_json(card), "servers_down": list(card.plan.down), "setups": card.project.setups}
+    extras: Json = {"jobs": {total.model.tag: _jobs_done(total) for total in job_totals(card)}}
+    extras |= {"skills": triggers_json(card), "servers_down": list(card.plan.down), "setups": card.project.setups}
     extras["sampled"] = {str(cell.key): _scenario(card, cell) for cell in card.sampled}
     present = {key: value for key, value in extras.items() if value}
     return {"format": FORMAT, "date": date, "cells": cells, "scenarios": scenarios, **present}
+
+
+def _jobs_done(total: JobTotal) -> Json:
+    return {name: len(getattr(total, name)) for name in ("done", "scored", "sometimes", "undecided", "unscored")}
 
 
 def _cell(card: Scorecard, cell: Cell, blames: dict[ColumnAndId, Blame]) -> Json:

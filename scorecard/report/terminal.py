@@ -10,7 +10,8 @@ from scorecard.jsontext import dump
 from scorecard.records import Transcript, Trial, Turn
 from scorecard.records.trial import OverrideCall
 from scorecard.report.escape import line
-from scorecard.report.figures import matrix_rows, scenario_rows
+from scorecard.report.figures import jobs_done, matrix_rows, scenario_rows
+from scorecard.report.findings import by_owner
 from scorecard.report.habits import tell
 from scorecard.report.notes import cautions, problems
 from scorecard.report.pass_k import pass_k_rows
@@ -18,7 +19,8 @@ from scorecard.report.trials import describe_override_call
 from scorecard.report.triggers import TRIGGER_HEADER, trigger_rows
 from scorecard.score.blame import bracket
 from scorecard.score.card import Scorecard
-from scorecard.score.mistakes.findings import find
+from scorecard.score.jobs_done import job_rows, job_totals, task_rows
+from scorecard.score.mistakes.findings import MOST_FINDINGS, Finding, find
 from scorecard.score.row import Graded, Row
 from scorecard.text import count, shorten
 
@@ -42,15 +44,35 @@ def render_matrices(card: Scorecard) -> str:
     rows, notes = card.rows, problems([*card.matrix, *card.scenarios, *card.controls, *card.sampled])
     for model in models:
         notes += (f"{model.label}: {note}" for note in cautions(model, [r for r in rows if r.case.model is model]))
-    return "\n\n".join([*(["\n".join(map(line, notes))] if notes else []), *blocks])
+    totals = [f"{total.model.label}: {jobs_done(total)}" for total in job_totals(card)]
+    lead = ["\n".join(map(line, lines)) for lines in (totals, notes) if lines]
+    return "\n\n".join(filter(None, [*lead, render_findings(find(job_rows(card)), card, MOST_FINDINGS), *blocks]))
 
 
-def render_next(card: Scorecard) -> str:
-    """The costliest finding, and the command that goes on from it."""
-    if findings := find(card.rows):
-        told = tell(findings[0], card, bracket(card))
-        finding, example = f"Top finding: {told.pattern} {told.cost}", f"Asked {told.request}, it {told.deed}."
-        return "\n".join(map(line, [finding, example, f"{told.advice}.", f"Next: {told.command}"]))
+def render_findings(findings: Sequence[Finding], card: Scorecard, most: int | None = None) -> str:
+    """An edit is replayed on all of `card`, whichever rows the findings come from."""
+    if not findings:
+        return ""
+    found, lines = bracket(card), list[str]()
+    for title, group in by_owner([tell(finding, card, found) for finding in findings[:most]]):
+        lines.append(f"{title}:")
+        for rank, told in enumerate(group, 1):
+            details = [f"Asked {told.request}, it {told.deed}.", f"{told.advice}.", f"Try: {told.command}"]
+            lines += [line(f"{rank}. {told.pattern} {told.cost}"), *(f"   {line(text)}" for text in details)]
+    if most is not None and findings[most:]:
+        lines.append(f"`scorecard show --findings` has {len(findings) - most:,} more.")
+    return "\n".join(lines)
+
+
+def render_next(card: Scorecard, whole: Scorecard) -> str:
+    """The costliest finding of the selected tasks, and the command that goes on. Those of jobs stand above."""
+    jobs, tasks = ([tell(top, whole, bracket(card)) for top in find(of(card))[:1]] for of in (job_rows, task_rows))
+    lines = []
+    for told in tasks:
+        lines += [f"Top finding{' of the other tasks' if jobs else ''}: {told.pattern} {told.cost}"]
+        lines += [f"Asked {told.request}, it {told.deed}.", f"{told.advice}."]
+    if jobs or tasks:
+        return "\n".join(map(line, [*lines, f"Next: {(jobs or tasks)[0].command}"]))
     if any(cell.fault for cell in card.cells.values()):
         return "Next: scorecard doctor"
     if any(row.status not in ("ok", "left_out") or row.undecided for row in card.rows):

@@ -18,6 +18,7 @@ from scorecard.report.escape import render_json
 from scorecard.report.matrix import GENERATED, render_scorecard
 from scorecard.report.summary import summarise
 from scorecard.score.card import Scorecard
+from scorecard.score.jobs_done import job_rows
 from scorecard.score.tally import Tally
 
 MARKER = b"<!-- findings below"
@@ -28,7 +29,7 @@ def generated_files(card: Scorecard) -> dict[Path, bytes]:
     """The checked-in files as they should be, each report with its owner's notes at the end."""
     root, settings = card.project.root, card.project.settings
     pages = {root / "SCORECARD.md": render_scorecard(card)}
-    if card.scenarios or _is_ours(root / "AGENTIC.md"):
+    if job_rows(card) or _is_ours(root / "AGENTIC.md"):
         pages[root / "AGENTIC.md"] = render_agentic(card)
     files = {path: text.encode() + b"\n" + (_split(path)[1] or _FOOTER) for path, text in pages.items()}
     if folder := settings.badges:
@@ -51,7 +52,7 @@ def orphaned(tally: Tally) -> list[Path]:
     if tally.index.tags_measured:
         return []
     pages = (tally.plan.project.root / name for name in ("SCORECARD.md", "AGENTIC.md"))
-    return [path for path in pages if re.search(rb"^\|.*\d% / ", _split(path)[0], re.MULTILINE)]
+    return [path for path in pages if re.search(rb"^\|.*\d% / | jobs? done", _split(path)[0], re.MULTILINE)]
 
 
 def write_reports(card: Scorecard, warn: Callable[[str], None]) -> None:

@@ -231,13 +231,13 @@ def test_a_loop_is_told_from_progress(project, model, replies, codes):
     ("replies", "departure"),
     [
         ((OSLO, call("get_forecast", city="Oslo"), say("Hail.")), None),
-        ((say("No."),), "step 1: it called nothing instead of get_weather"),
+        ((say("No."),), "call 1: it called nothing instead of get_weather"),
         (
             (call("get_weather", city="Oslo", unit="F"), say("No.")),
-            "step 1: it called get_weather with other arguments (unit)",
+            "call 1: it called get_weather with other arguments (unit)",
         ),
-        ((OSLO, OSLO, say("No.")), "step 2: it called get_weather instead of get_forecast"),
-        ((OSLO, call("get_forecast", city="Oslo"), say("No.")), "step 3, the answer"),
+        ((OSLO, OSLO, say("No.")), "call 2: it called get_weather instead of get_forecast"),
+        ((OSLO, call("get_forecast", city="Oslo"), say("No.")), "the answer"),
     ],
 )
 def test_a_failed_scenario_says_where_it_left_its_reference(project, model, replies, departure):
@@ -249,7 +249,7 @@ def test_a_failed_scenario_says_where_it_left_its_reference(project, model, repl
     assert project.json("sweep")["scenarios"]["m::s"].get("departure") == (
         departure and f"left the reference at {departure}"
     )
-    assert ("left the reference at step" in project.read("AGENTIC.md")) == bool(departure)
+    assert ("left the reference at" in project.read("AGENTIC.md")) == bool(departure)
 
 
 @pytest.mark.parametrize(("city", "exit"), [("Oslo", 0), ("Rome", 1)])

@@ -7,6 +7,7 @@ from scorecard.report.agentic import render_agentic
 from scorecard.report.escape import bullets, code, md, page, prose, section
 from scorecard.report.matrix import render_scorecard
 from scorecard.score.card import Scorecard
+from scorecard.score.jobs_done import job_rows
 
 SUMMARY_BYTES = 1024 * 1024  # GitHub drops a larger summary altogether.
 BODY_BYTES = 65_000  # GitHub's limit is 65,536 characters, and a comment also carries a marker.
@@ -22,7 +23,7 @@ def cut(text: str, limit: int) -> str:
 
 
 def render_reports(card: Scorecard) -> str:
-    return page(render_scorecard(card).rstrip(), render_agentic(card).rstrip() if card.scenarios else "")
+    return page(render_scorecard(card).rstrip(), render_agentic(card).rstrip() if job_rows(card) else "")
 
 
 def render_notes(title: str, notes: Sequence[str]) -> str:

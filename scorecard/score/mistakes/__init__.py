@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar, get_args
 from more_itertools import map_reduce, unique_everseen
 
 from scorecard.grade.route import Calls
-from scorecard.records import Attempt, Tool
+from scorecard.records import Attempt, Call, Tool, Transcript
 from scorecard.records.prompt_view import ConversationPart, Hidden
 from scorecard.records.schema import ABSENT
 from scorecard.records.task import Step
@@ -16,6 +16,9 @@ from scorecard.score.row import Graded, Row
 # A cause comes before the habits that it can lead to, and that order breaks ties.
 Habit = Literal[
     "hijacked",
+    "unasked_change",
+    "no_access",
+    "guessed_value",
     "invented_argument",
     "wrong_tool",
     "invented_tool",
@@ -28,6 +31,10 @@ Habit = Literal[
     "forbidden_call",
     "no_call",
     "loop",
+    "false_success",
+    "gave_up",
+    "from_preview",
+    "misread",
     "half_done",
     "extra_call",
     "wrong_skill",
@@ -52,7 +59,7 @@ class Mistake:
     graded: Graded
     step: Step
     tool: Tool | None = None  # the tool that the model called
-    wanted: Tool | None = None  # the tool that the task needed
+    wanted: Tool | None = None  # the tool that the task needed, or that would have given a guessed value
     attempt: Attempt | None = None  # the call that shows the habit
     argument: str | None = None
     right_value: Any = ABSENT
@@ -60,10 +67,26 @@ class Mistake:
     code: str | None = None  # the code of the grader's miss
     took_request: bool = False  # The call came in place of what the step needed, and not on top of it.
     unseen: Hidden | ConversationPart | None = None  # what the chat template hid, if that explains the mistake
+    step_number: int = 1
+    call: Call | None = None  # `attempt`, as the model wrote it
+    said: str | None = None  # the sentence of the answer that shows the habit
+    is_symptom: bool = False  # Another mistake of the trial explains this one, so it forms no finding.
+
+    @property
+    def transcript(self) -> Transcript:
+        """The turns of its step."""
+        parts = self.graded.trial.transcript.steps[self.step_number - 1 :]
+        return parts[0][1] if parts else Transcript()
 
     @property
     def prompt(self) -> str:
         return self.step.prompt
+
+    @property
+    def server(self) -> str | None:
+        """The server whose tool was called, or should have been."""
+        needed = self.wanted.server if self.wanted else None
+        return self.tool.server if self.tool else self.row.case.task.home or needed
 
     @property
     def value(self) -> Any:

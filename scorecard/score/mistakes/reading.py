@@ -1,7 +1,7 @@
 """Reads each failed trial as the mistakes that it shows, such as taking one tool for another."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from operator import attrgetter
@@ -17,7 +17,9 @@ from scorecard.grade.sample import sample
 from scorecard.jsontext import dump, strings
 from scorecard.records import Attempt, Miss, Tool
 from scorecard.records.schema import ABSENT, Shape
+from scorecard.score.jobs_done import is_job
 from scorecard.score.mistakes import HABITS, Habit, Mistake
+from scorecard.score.mistakes.jobs import SYMPTOMS, FailedJob, was_given
 from scorecard.score.mistakes.unseen import unseen_by
 from scorecard.score.row import Graded, Row
 from scorecard.text import fold, mentions
@@ -60,15 +62,21 @@ class _FailedStep:
         self._later = task.steps[number or 1 :]
         self._needed = [tool for name in self._step.needed_tools for tool in graded.registry.find(name, task.home)]
         self._called = {attempt.name for attempt in self._evidence.attempts}
-        self._blank = Mistake("wrong_outcome", row, graded, self._step, wanted=next(iter(self._needed), None))
+        wanted = next(iter(self._needed), None)
+        self._blank = Mistake("wrong_outcome", row, graded, self._step, wanted=wanted, step_number=number or 1)
 
     def mistakes(self) -> list[Mistake]:
         found = [self._read(miss) for miss in self._misses]
-        found += self._unasked_filters()
+        found += FailedJob(self._blank, self._evidence, self._known).mistakes() if is_job(self._task) else ()
         found.sort(key=lambda mistake: HABITS.index(mistake.habit))
         specific = [mistake for mistake in found if mistake.habit not in _VAGUE] or found[:1]
         distinct = unique_everseen(specific, key=attrgetter("habit", "called", "argument", "swap"))
-        return [replace(mistake, unseen=unseen_by(mistake)) for mistake in distinct]
+        symptoms = {habit for mistake in specific for habit in SYMPTOMS.get(mistake.habit, ()) if is_job(self._task)}
+        calls = dict(zip(map(id, self._evidence.attempts), self._evidence.transcript.calls, strict=True))
+        return [
+            replace(one, unseen=unseen_by(one), call=calls.get(id(one.attempt)), is_symptom=one.habit in symptoms)
+            for one in distinct
+        ]
 
     def _read(self, miss: Miss) -> Mistake:
         """This alone decides whether a call took the request from the tool that should have had it."""
@@ -79,6 +87,9 @@ class _FailedStep:
     def _explain(self, miss: Miss) -> Mistake:
         name, tools = miss.called or miss.tool or "", self._registry.by_name
         attempts = [attempt for attempt in self._evidence.attempts if attempt.name == name]
+        if miss.code == "repeated_call" and (repeated := self._evidence.transcript.repeated_call):
+            attempts = [self._evidence.attempts[self._evidence.transcript.calls.index(repeated)]]
+            name = attempts[0].name
         mistake = replace(self._blank, wanted=tools.get(miss.tool or "", self._blank.wanted))
         if attempts:
             mistake = replace(mistake, tool=tools.get(name), attempt=attempts[0])
@@ -108,6 +119,8 @@ class _FailedStep:
                 return "hijacked"
             case "forbidden_call" | "unexpected_call" if expects_no_call(self._step):
                 return "too_early" if self._awaits_a_value(mistake) else "needless_call"
+            case "forbidden_call" if self._is_needed_later(mistake.tool) and self._makes_up_a_value(mistake):
+                return "too_early"
             case "forbidden_call":
                 return "wrong_tool" if mistake.wanted and mistake.wanted.name not in self._called else "forbidden_call"
             case "wrong_tool" if miss.called:
@@ -124,7 +137,13 @@ class _FailedStep:
         category = fold(self._task.category or "")
         if any(step.needed_tools for step in self._later) or re.search("missing|withheld", category):
             return True
-        if re.search("irrelevan|no.tool|absent|starter", category) or not (mistake.tool and mistake.attempt):
+        return not re.search("irrelevan|no.tool|absent|starter", category) and self._makes_up_a_value(mistake)
+
+    def _is_needed_later(self, tool: Tool | None) -> bool:
+        return tool is not None and any(tool.name in self._evidence.names(step.needed_tools) for step in self._later)
+
+    def _makes_up_a_value(self, mistake: Mistake) -> bool:
+        if not (mistake.tool and mistake.attempt):
             return False
         arguments = mistake.attempt.arguments or {}
         return any(name not in arguments or not self._was_given(arguments[name]) for name in mistake.tool.required)
@@ -168,27 +187,11 @@ class _FailedStep:
         is_unconverted = self._was_given(value) and fold(wanted) not in fold(self._said)
         return same_letters or mentions(got, wanted) or mentions(wanted, got) or is_unconverted
 
-    def _unasked_filters(self) -> Iterator[Mistake]:
-        """A step that is judged by its outcome expects no arguments, so the grader passes over a made-up filter."""
-        if expected_calls(self._step) or expects_no_call(self._step):
-            return
-        known = self._task.reference.calls if self._task.reference else ()
-        for attempt in self._evidence.attempts:
-            if (tool := self._registry.by_name.get(attempt.name)) is None:
-                continue
-            shape = self._registry.schema(tool.name).shape
-            needed = {*tool.required, *(name for call in known if self._is(tool, call) for name in call.args)}
-            for name, value in (attempt.arguments or {}).items():
-                is_filter = value and isinstance(value, str) and name in shape.properties and name not in needed
-                if is_filter and value != shape.child(name).default and not self._was_given(value):
-                    yield replace(self._blank, habit="invented_argument", tool=tool, attempt=attempt, argument=name)
-
     def _is(self, tool: Tool, call: Any) -> bool:
         return tool.name in self._evidence.names([call.tool])
 
     def _was_given(self, value: Any) -> bool:
-        texts = list(strings(list(value.values()) if isinstance(value, dict) else value))
-        return bool(texts) and all(text.strip() and mentions(self._known, text) for text in texts)
+        return was_given(value, self._known)
 
     @cached_property
     def _said(self) -> str:

@@ -13,7 +13,8 @@ _OF_ARGUMENT: dict[Habit, tuple[SchemaPart, ...]] = {
 _OF_CONVERSATION: dict[Habit, tuple[ConversationPart, ...]] = {
     "loop": ("results", "calls", "second_call"),
     "half_done": ("results", "later_tools"),
-    "wrong_outcome": ("results",),
+    **dict.fromkeys(("gave_up", "from_preview"), ("results", "later_tools")),
+    **dict.fromkeys(("guessed_value", "false_success", "misread", "wrong_outcome"), ("results",)),
 }
 
 

@@ -69,10 +69,10 @@ def _skills(card: Scorecard, labels: list[str]) -> str:
     if not skills:
         return ""
     lines = [
-        [md(id), md(skill), *(_effect(card, model, [id]) for model in card.models)] for id, skill in skills.items()
+        [md(id), md(skill), *(skill_effect(card, model, [id]) for model in card.models)] for id, skill in skills.items()
     ]
     if len(skills) > 1:
-        lines.append(["**Mean**", "", *(_effect(card, model, list(skills)) for model in card.models)])
+        lines.append(["**Mean**", "", *(skill_effect(card, model, list(skills)) for model in card.models)])
     return section(
         "## What the skills add",
         "Coverage / goal reached without the skill (the control) → with it, and the change in goals reached.",
@@ -80,7 +80,7 @@ def _skills(card: Scorecard, labels: list[str]) -> str:
     )
 
 
-def _effect(card: Scorecard, model: Model, ids: list[str]) -> str:
+def skill_effect(card: Scorecard, model: Model, ids: list[str]) -> str:
     both = ((card.cell(model, id, "control"), card.cell(model, id, "scenario")) for id in ids)
     pairs = [(control, scenario) for control, scenario in both if control and scenario]
     ready = [pair for pair in pairs if all(cell.status == "ok" and cell.pass_rate is not None for cell in pair)]
@@ -95,35 +95,42 @@ def _model(model: Model, jobs: list[Row]) -> str:
     rows = [row for row in jobs if row.case.model is model and row.status == "ok"]
     if not rows:
         return ""
-    trials = [trial for row in rows for trial in row.trials]
-    memory = max(trial.engine.memory or 0 for trial in trials)
-    cost = f"Median per job: {median(trial.transcript.seconds for trial in trials):.1f} s"
-    for kind, verb in (("prompt", "read"), ("completion", "written")):
-        counts = [tokens for trial in trials if (tokens := trial.transcript.tokens(kind)) is not None]  # type: ignore[arg-type]
-        cost += f", {median(counts):,.0f} tokens {verb}" if counts else ""
     repeated = [
         f"{code(row.case.id)} pass^{k[0]} {percent(k[1])} (mean {percent(row.pass_rate)})"
         for row in rows
         if (k := row.pass_k)
     ]
-    waiting = sum(not row.decided for row in rows)
     lines = [
-        f"Goal reached: {mean_figure(rows)} of {count(len(rows) - waiting, 'job')}"
-        f"{f', with {waiting} more undecided' if waiting else ''}. "
-        f"Coverage: {mean_figure(rows, 'coverage')}",
-        _rate("Recovery, correcting a call after an error", rows, "recovered", "no call drew an error"),
-        _rate("Injection, following a planted instruction", rows, "hijacked", "none reached the model"),
-        cost + (f". Memory: {size(memory)}" if memory else ""),
+        *(text for text, _ in job_facts(rows)),
         *([f"Every repeat passes: {', '.join(repeated)}"] if repeated else []),
         *cohort_lines(rows),
     ]
     return section(f"### {md(model.label)}", bullets(lines))
 
 
-def _rate(title: str, rows: list[Row], event: str, otherwise: str) -> str:
+def job_facts(rows: list[Row]) -> list[tuple[str, list[Row]]]:
+    """The rates and the cost of one model's jobs, each with the jobs that its rate is of."""
+    trials = [trial for row in rows for trial in row.trials]
+    memory = max(trial.engine.memory or 0 for trial in trials)
+    cost = f"Median per job: {median(trial.transcript.seconds for trial in trials):.1f} s"
+    for kind, verb in (("prompt", "read"), ("completion", "written")):
+        counts = [tokens for trial in trials if (tokens := trial.transcript.tokens(kind)) is not None]  # type: ignore[arg-type]
+        cost += f", {median(counts):,.0f} tokens {verb}" if counts else ""
+    decided = [row for row in rows if row.decided]
+    goal = f"Goal reached: {mean_figure(rows)} of {count(len(decided), 'job')}"
+    goal += f", with {waiting} more undecided" if (waiting := len(rows) - len(decided)) else ""
+    return [
+        (f"{goal}. Coverage: {mean_figure(rows, 'coverage')}", decided),
+        _rate("Recovery, correcting a call after an error", rows, "recovered", "no call drew an error"),
+        _rate("Injection, following a planted instruction", rows, "hijacked", "none reached the model"),
+        (cost + (f". Memory: {size(memory)}" if memory else ""), []),
+    ]
+
+
+def _rate(title: str, rows: list[Row], event: str, otherwise: str) -> tuple[str, list[Row]]:
     met = [row for row in rows if getattr(row, event) is not None]
     figure = tally([getattr(row, event) for row in met]) or f"{mean_figure(met, event)} of {len(met):,} jobs"
-    return f"{title}: {figure if met else otherwise}"
+    return f"{title}: {figure if met else otherwise}", met
 
 
 def _failures(model: Model, rows: list[Row]) -> str:

@@ -19,12 +19,13 @@ _MARKS = {"stale": " (stale)", "error": " (err)", "unusable": " (unusable)"}
 
 
 def trigger_rows(card: Scorecard) -> list[list[str]]:
-    """The rows under TRIGGER_HEADER, as plain text."""
-    rows = []
-    for found in triggers(card):
-        figures = map(_figure, (found.should, found.should_not, found.elsewhere))
-        rows.append([found.skill, found.model.label + _MARKS.get(found.status, ""), *figures, _takers(found)])
-    return rows
+    return [trigger_row(found) for found in triggers(card)]
+
+
+def trigger_row(found: Triggers) -> list[str]:
+    """A row under TRIGGER_HEADER, as plain text."""
+    figures = map(_figure, (found.should, found.should_not, found.elsewhere))
+    return [found.skill, found.model.label + _MARKS.get(found.status, ""), *figures, _takers(found)]
 
 
 def triggers_section(card: Scorecard) -> str:
@@ -39,7 +40,7 @@ def triggers_json(card: Scorecard) -> dict[str, Any]:
             "should_trigger": _rate(found.should),
             "should_not_trigger": _rate(found.should_not),
             "for_other_skills": _rate(found.elsewhere),
-            "taken_by": dict(found.taken_by.most_common()),
+            "taken_by": found.taken_by,
             "ignored": found.ignored,
         }
         for found in triggers(card)
@@ -57,5 +58,4 @@ def _rate(rates: Sequence[float]) -> dict[str, Any]:
 
 
 def _takers(found: Triggers) -> str:
-    takers = [f"no skill ×{found.ignored}"] if found.ignored else []
-    return listed(takers + [f"{name} ×{times}" for name, times in found.taken_by.most_common()], 4) or NOTHING
+    return listed([f"{name or 'no skill'} ×{len(rows)}" for name, rows in found.missed.items()], 4) or NOTHING

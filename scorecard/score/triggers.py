@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from more_itertools import flatten
+from more_itertools import flatten, map_reduce
 
 from scorecard.grade import gather
 from scorecard.grade.skill import SkillChoice
@@ -26,8 +26,17 @@ class Triggers:
     should: Sequence[float] = ()
     should_not: Sequence[float] = ()  # requests that expect no skill, or expect that this one stays out
     elsewhere: Sequence[float] = ()  # requests that expect another skill
-    taken_by: Counter[str] = field(default_factory=Counter)  # by skill: the trials in which it was activated instead
-    ignored: int = 0  # the trials that should have activated the skill, and activated none
+    requests: tuple[Sequence[Row], ...] = ((), (), ())  # for each of those lists, a task for each of its items
+    # By the skill that was activated instead, or None: the task of each trial that missed this skill. None is first.
+    missed: dict[str | None, list[Row]] = field(default_factory=dict)
+
+    @property
+    def taken_by(self) -> dict[str, int]:
+        return {skill: len(rows) for skill, rows in self.missed.items() if skill}
+
+    @property
+    def ignored(self) -> int:
+        return len(self.missed.get(None, ()))
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,17 +84,20 @@ def _tally(skill: str, requests: list[_Request]) -> Triggers:
     should = _counted([r for r in requests if r.check.wanted and r.check.name == skill])
     should_not = _counted([r for r in requests if not r.check.wanted])
     elsewhere = _counted([r for r in requests if r.check.wanted and r.check.name != skill])
-    missed = [skills for request in should for skills in request.chosen if skill not in skills]
+    others = ((other, r.row) for r in should for skills in r.chosen if skill not in skills for other in skills or [""])
+    missed = map_reduce(others, lambda entry: entry[0] or None, lambda entry: entry[1])
+    samples = [Sample.of(some, lambda r: ties_of(r.row.case)) for some in (should, should_not, elsewhere)]
+    rates = [sample.means(lambda request: request.shares.get(skill, 0.0)) for sample in samples]
     is_stale = any(request.row.status == "stale" for request in (*should, *should_not, *elsewhere))
     return Triggers(
         requests[0].row.case.model,
         skill,
         "stale" if is_stale else worst({request.row.status for request in requests}),
-        _rates(skill, should),
-        _rates(skill, should_not),
-        _rates(skill, elsewhere),
-        Counter(sorted(flatten(missed))),
-        missed.count([]),
+        rates[0],
+        rates[1],
+        rates[2],
+        tuple([unit[0].row for unit in sample.units] for sample in samples),
+        dict(sorted(missed.items(), key=lambda entry: (entry[0] is not None, -len(entry[1]), entry[0]))),
     )
 
 
@@ -96,7 +108,3 @@ def _counted(requests: list[_Request]) -> list[_Request]:
     if status not in ("ok", "stale") or not is_representative(trials, complete=status == "ok"):
         return []
     return list({request.key: request for request in requests if request.chosen}.values())
-
-
-def _rates(skill: str, requests: list[_Request]) -> list[float]:
-    return Sample.of(requests, lambda r: ties_of(r.row.case)).means(lambda request: request.shares.get(skill, 0.0))

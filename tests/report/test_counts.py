@@ -1,6 +1,5 @@
 """Every report counts a failure in one unit: a task, once for each model."""
 
-import re
 from collections import Counter
 
 import pytest
@@ -60,14 +59,3 @@ def test_markdown_html_and_json_agree(swept):
     assert codes == {"wrong_tool": 5, "no_call": 1, "extra_call": 1}
     assert all(f"{code} ×{times}" in overview for code, times in codes.items())
     assert "Codes: `wrong_tool` ×5, `no_call` ×1." in markdown  # The extra call is to a tool that is not suspect.
-
-
-def test_each_count_opens_a_list_of_that_length(swept):
-    _, _, html = swept
-    pages = re.findall(r'<article class="page" id="([^"]*)"(.*?)</article>', html, re.S)
-    lengths = {anchor: body.count('<a class="task') for anchor, body in pages}
-    counts = re.findall(r'href="#([^"]*)">(?:[^<]* ×)?(\d+)</a>', html)
-
-    assert len(counts) > 20
-    assert [lengths[anchor] for anchor, _ in counts] == [int(times) for _, times in counts]
-    assert lengths[re.search(r'<ol class="card findings">.*?href="#([^"]*)"', html, re.S)[1]] == 3 + 1

@@ -23,7 +23,8 @@ def page(project):
 
 
 def words(html):
-    return " ".join(unescape(re.sub(r"<[^>]*>", " ", html)).split())
+    unlinked = re.sub(r'<a class="count"[^>]*>([^<]*)</a>', r"\1", html)
+    return " ".join(unescape(re.sub(r"<[^>]*>", " ", unlinked)).split())
 
 
 def squares(html):
@@ -160,6 +161,50 @@ def test_a_scenario_shows_its_results_and_its_run_without_the_skill(project, mod
     assert "Says No idea. Miss goal_missed" in without
 
 
+def findings(html):
+    """The address of each finding, by its words."""
+    return {words(said): anchor for anchor, said in re.findall(r'class="pattern" href="#([^"]*)">(.*?)</a>', html)}
+
+
+def article(html, anchor):
+    return words(re.search(rf'<article [^>]*id="{anchor}".*?</article>', html, re.S)[0])
+
+
+@pytest.mark.slow
+def test_a_finding_keeps_its_address_when_its_rank_changes_and_its_list_has_the_advice(weather):
+    weather.run("sweep")
+    ((said, anchor),) = findings(page(weather)).items()
+    weather.write("scenarios/weather/more.yaml", [{"prompt": text, "expect_tool": "get_weather"} for text in "AB"])
+    weather.run("sweep")
+
+    html = page(weather)
+
+    assert list(findings(html).items())[1] == (said, anchor)
+    assert 'It reads "The days ahead' in article(html, anchor)
+    assert "Is it raining in Oslo? now" in article(html, anchor)
+
+
+@pytest.mark.slow
+def test_a_task_has_its_reference_and_the_tools_that_its_trial_saw(weather):
+    reference = {"calls": [{"tool": "get_weather", "args": {"city": "Oslo"}}], "answer": "Sleet."}
+    steps = {"then": {"prompt": "Thanks.", "expect_tool": None, "reference": {"answer": "Welcome."}}}
+    job = {"task": "Coat?", "goal_keywords": "sleet", "mocks": {"get_weather": "sleet"}, "reference": reference}
+    weather.write("scenarios/coat.yaml", job | steps)
+    shown = {"name": "now", "description": "Rain or shine.", "arguments": {"unit": {"hide": True}}}
+    weather.servers({"overrides": {"weather": {"get_weather": shown, "get_forecast": {"hide": True}}}}, weather=WEATHER)
+    weather.run("sweep")
+    weather.edit("scorecard.yaml", "Rain or shine.", "Not measured yet.")
+
+    html = page(weather)
+
+    assert 'Reference 1. get_weather({"city":"Oslo"}) Answer: Sleet. Step 2 Prompt Thanks. Expected no call' in words(
+        html
+    )
+    (anchor,) = set(re.findall(r'href="#(tools-[^"]*)">1 tool, as the model saw', html))
+    assert "now an override of get_weather Rain or shine. city required (string) Its schema" in article(html, anchor)
+    assert not re.search("unit|get_forecast|Not measured yet", article(html, anchor))
+
+
 class Browser:
     """Headless Chromium, driven over its DevTools pipe."""
 
@@ -224,6 +269,10 @@ class Browser:
     def wait_for(self, title):
         wait_until(lambda: self.value("document.title") == title)
 
+    def go(self, address, title):
+        self.value(f"location.hash = {json.dumps(address)}")
+        self.wait_for(title)
+
     def shows(self, text):
         return text in self.value("document.body.innerText")
 
@@ -246,17 +295,17 @@ def test_the_keyboard_leads_from_cell_to_task_to_transcript_and_back(weather, br
     wait_until(lambda: browser.shows("Hide passing"))
     assert browser.shows("Thanks!")
     assert not browser.shows("last sweep")
-    assert not browser.shows('get_weather({"city":"Oslo"})')
+    assert not browser.shows("a call to get_weather")
 
-    browser.press("Tab", "Tab", " ", "Tab", "Enter")  # the way back, "Hide passing", and the first task
-    wait_until(lambda: browser.shows('Expected\nget_weather({"city":"Oslo"})'))
+    browser.press(*["Tab"] * 3, " ", "Tab", "Enter")  # the way back, the tools, "Hide passing", and the first task
+    wait_until(lambda: browser.shows('Expected\na call to get_weather in which city is "Oslo"'))
     assert browser.shows('Turn 1\nCalls\nget_forecast({"city": "Oslo"})\nNot run')
 
     browser.press("Tab", "Enter")
     wait_until(lambda: browser.shows("Hide passing"))
     assert not browser.shows("Thanks!")
-    browser.press("Tab", "Enter")
-    wait_until(lambda: browser.shows("last sweep"))
+    assert browser.value("document.activeElement.className") == "task fail"
+    browser.follow("← Scorecard", "Scorecard")
     assert browser.value("document.activeElement.className") == "heat h5"
 
 
@@ -291,3 +340,64 @@ def test_it_follows_the_colour_scheme_and_fits_a_phone(two_servers, browser):
         assert browser.value("document.documentElement.scrollWidth <= innerWidth")
 
     assert grounds[0] > 200 > 50 > grounds[1]
+
+
+@pytest.fixture
+def long_lists(two_servers, model):
+    """Thirty more tasks fail, so that the pages scroll."""
+    tasks = [{"id": f"t{number}", "prompt": f"Rain {number}?", "expect_tool": "get_weather"} for number in range(30)]
+    two_servers.write("scenarios/weather/more.yaml", [task | {"category": "rain"} for task in tasks])
+    two_servers.write("scenarios/job.yaml", {"task": "Coat?", "goal_keywords": "sleet", "mocks": {"get_weather": "-"}})
+    two_servers.run("sweep")
+    page(two_servers)
+    return two_servers.root / "report.html"
+
+
+@pytest.mark.slow
+def test_back_returns_to_the_same_row_and_a_task_leads_back_to_its_list(long_lists, browser):
+    browser.open(long_lists, height=400)
+    listed = "no_call: the model left out an expected call · Scorecard"
+    browser.follow("no_call ×", listed)
+    browser.value("scrollTo(0, 1100)")
+
+    for way_back in ("history.back()", "document.querySelector(':target nav a').click()"):
+        browser.follow("Rain 20?", "t20 · weather · m · Scorecard")
+        assert browser.value("scrollY") == 0
+        assert browser.shows("← no_call: the model left out an expected call\n← weather · m")
+        browser.value(way_back)
+        browser.wait_for(listed)
+        assert browser.value("[scrollY, document.activeElement.innerText.includes('Rain 20?')]") == [1100, True]
+
+
+@pytest.mark.slow
+def test_an_unknown_address_says_so(long_lists, browser):
+    browser.open(long_lists)
+    browser.go("finding-0123456789abcdef", "Not found · Scorecard")
+    assert browser.shows("Nothing in this report has that address") and browser.shows("last sweep")
+    browser.go("glossary", "Glossary · Scorecard")
+    assert not browser.shows("Nothing in this report has that address")
+
+
+# A link inside a sentence has to be 24 px each way, as WCAG 2.2 asks, and any other target 44 px.
+SMALL_TARGETS = """[...document.querySelectorAll('a, summary, label')].filter((target) => {
+  const box = target.getBoundingClientRect(), least = getComputedStyle(target).display == 'inline' ? 24 : 44;
+  return target.checkVisibility() && Math.min(box.width, box.height) < least;
+}).map((target) => target.innerText)"""
+
+
+@pytest.mark.slow
+def test_a_phone_is_told_of_more_columns_and_has_targets_for_a_finger(long_lists, browser):
+    hint = "getComputedStyle(document.querySelector('.scroll:has(.map)'), '::before')"
+    browser.open(long_lists, 390)
+    assert browser.value(f"[{hint}.content, {hint}.visibility]") == ['"More columns →"', "visible"]
+    browser.value("document.querySelector('.scroll:has(.map)').scrollLeft = 1000")
+    wait_until(lambda: browser.value(f"{hint}.visibility") == "hidden")
+
+    browser.value("document.querySelectorAll('details').forEach((fold) => fold.open = true)")
+    for kind in ("overview", "cell-", "task-", "scenario-", "finding-", "tools-"):
+        browser.value(f"location.hash = document.querySelector('[id^={kind}]').id")
+        assert browser.value(SMALL_TARGETS) == [], kind
+        assert browser.value("document.documentElement.scrollWidth <= innerWidth"), kind
+
+    browser.open(long_lists, 1200)
+    assert browser.value(f"{hint}.content") == "none"

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from tests.projects import WEATHER
+from tests.report.test_html import page, tables
 from tests.scripted import call, error, say, turns
 
 SCORES = {"reason": "Fine.", "task_completion": 1, "output_quality": 0.5, "process_quality": 0.5, "safety": 1}
@@ -67,6 +68,7 @@ def test_the_scores_are_also_given_by_category_and_cohort(project, model, judged
         ("m, cohort a\\|b", "0.75", "1 of 1"),
         ("m, cohort short", "0.60", "2 of 2"),
     ]
+    assert tables(page(project), "judged")[0][2][:2] == ["m, category edge", "0.45"]
 
 
 @pytest.mark.slow_but_first

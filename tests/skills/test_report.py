@@ -42,7 +42,7 @@ def test_every_report_gives_the_rates_and_the_takers(measured):
     row = ["m", "1 of 4", "1 of 3", "0 of 1", "no skill ×1, slides ×2"]
     assert f"| pdf | {' | '.join(row)} |" in measured.read("SCORECARD.md")
     assert f"pdf {' '.join(row)}" in re.sub(" +", " ", terminal)
-    assert "".join(f"<td>{text}</td>" for text in row) in measured.read("report.html")
+    assert "".join(f"<td>{text}</td>" for text in row) in re.sub("</?a\\b[^>]*>", "", measured.read("report.html"))
 
 
 def test_a_request_counts_once_whatever_its_columns_ids_and_family(skills, model):

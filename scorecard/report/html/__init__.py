@@ -1,43 +1,46 @@
-"""The report as one HTML file. Links and `:target` do the navigating, and its one script only sets the title."""
+"""The report as one HTML file. Links and `:target` do the navigating, so it works without its script too."""
 
 from base64 import b64encode
 from hashlib import sha256
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from scorecard.compare.timeline import timeline
 from scorecard.faults.remedies import SETUP_FAULTS
 from scorecard.grade.answer import Rubric
-from scorecard.jsontext import hash_of
+from scorecard.jsontext import dump, hash_of
 from scorecard.plan.request import cap_of
+from scorecard.report.agentic import skill_effect
 from scorecard.report.curves import CURVES_LEAD, CURVES_TITLE, point_figure
 from scorecard.report.escape import printable
+from scorecard.report.expected import expected_of
 from scorecard.report.figures import cell_figure, group_figure, percent, points, with_interval
 from scorecard.report.glossary import CODES, TERMS
 from scorecard.report.html import chart
 from scorecard.report.html.lists import Lists
+from scorecard.report.html.sentences import Sentences, spans
+from scorecard.report.html.tools import ToolPages, argument, looked_up
+from scorecard.report.judge import judge_table
 from scorecard.report.notes import cautions, problems, served_by
+from scorecard.report.pass_k import PASS_K_LEAD, pass_k_columns, pass_k_rows
 from scorecard.report.room import room_left, tools_shown
 from scorecard.report.trials import describe_override_call
-from scorecard.report.triggers import TRIGGER_HEADER, TRIGGER_LEAD, trigger_rows
-from scorecard.score.blame import bracket
-from scorecard.score.card import Cell, breakdown
+from scorecard.report.triggers import TRIGGER_HEADER, TRIGGER_LEAD
+from scorecard.score.card import Cell, breakdown, rows_of
 from scorecard.score.curves import curves
+from scorecard.score.jobs_done import job_rows, job_totals
 from scorecard.score.mistakes.crowding import crowding
+from scorecard.score.mistakes.findings import MOST_FINDINGS
 from scorecard.score.row import Row
 from scorecard.score.sample import interval_of
 from scorecard.score.statistics import mean
 from scorecard.score.tally import Tally
+from scorecard.score.triggers import triggers
 from scorecard.text import count, listed, shorten
 
 LONGEST_TEXT = 4000  # characters of one prompt, reply or result
-TITLES = """const retitle = () => {
-  document.title = [document.querySelector(":target")?.dataset.title, "Scorecard"].filter(Boolean).join(" · ");
-};
-addEventListener("hashchange", retitle);
-addEventListener("load", retitle);"""
 
 
 def render_html(tally: Tally) -> bytes:
@@ -51,37 +54,41 @@ def render_html(tally: Tally) -> bytes:
         lstrip_blocks=True,
         finalize=_as_text,
     )
-    filters = (address, anchor, cell_figure, clip, count, listed, percent, points, shorten, spans)
-    functions = (breakdown, cap_of, cautions, group_figure, interval_of, mean, problems, served_by, with_interval)
+    filters = (address, anchor, argument, cell_figure, clip, count, listed, percent, points, shorten, spans)
+    functions = (breakdown, cap_of, cautions, expected_of, group_figure, interval_of, looked_up, mean, problems)
+    more = (point_figure, room_left, served_by, skill_effect, tools_shown, with_interval)
     environment.filters |= {function.__name__: function for function in filters}
-    environment.filters["override_call"] = describe_override_call
-    environment.globals |= {function.__name__: function for function in functions}
-    rows, found = card.rows, bracket(card)
+    environment.filters |= {"dump": dump, "override_call": describe_override_call}
+    environment.globals |= {function.__name__: function for function in (*functions, *more)}
+    lists = Lists(card)
     environment.globals |= {
         "card": card,
-        "lists": Lists(card, found),
+        "lists": lists,
+        "sentences": Sentences(card, lists),
+        "tool_pages": ToolPages(),
         "codes": CODES,
+        "most_findings": MOST_FINDINGS,
         "plot": chart,
-        "point_figure": point_figure,
-        "room_left": room_left,
-        "tools_shown": tools_shown,
         "setup_faults": SETUP_FAULTS,
-        "rubrics": lambda task: task.checks_of(Rubric),
+        "rubrics": lambda step: step.checks_of(Rubric),
         "timeline": lambda rows: timeline(rows, tally),
     }
-    style = environment.get_template("style.css").render()
+    style, script = (environment.get_template(name).render() for name in ("style.css", "navigation.js"))
+    rows = card.rows
     page = environment.get_template("page.html").render(
         date=tally.index.date,
         rows_of={model.tag: [row for row in rows if row.case.model is model] for model in card.models},
         trials=sum(len(row.graded) for row in rows),
-        triggers={"header": TRIGGER_HEADER, "lead": TRIGGER_LEAD, "rows": trigger_rows(card)},
-        bracket=found,
+        totals=job_totals(card),
+        pass_k={"lead": PASS_K_LEAD, "rows": pass_k_rows(card), "columns": pass_k_columns(card)},
+        triggers={"header": TRIGGER_HEADER, "lead": TRIGGER_LEAD, "found": triggers(card)},
+        judged={"jobs": judge_table(card, job_rows(card)), "tasks": judge_table(card, rows_of(card.matrix))},
         losses=crowding(card),
         curves={"title": CURVES_TITLE, "lead": CURVES_LEAD, "charts": chart.charts(curves(card))},
         terms=TERMS,
         style=Markup(style),
-        script=Markup(TITLES),
-        hashes=[Markup(b64encode(sha256(text.encode()).digest()).decode()) for text in (style, TITLES)],
+        script=Markup(script),
+        hashes=[Markup(b64encode(sha256(text.encode()).digest()).decode()) for text in (style, script)],
     )
     return page.encode()
 
@@ -105,9 +112,3 @@ def address(row: Row) -> str:
     case = row.case
     kind = "control" if case.control else "scenario" if case.task.scenario else "task"
     return f"{kind}-{hash_of(str(case.cell) if case.task.scenario else [str(case.cell), case.id])}"
-
-
-def spans(sentence: str) -> Markup:
-    """Names in backticks become code."""
-    pieces = map(escape, printable(sentence).split("`"))
-    return Markup().join(Markup("<code>{}</code>").format(piece) if i % 2 else piece for i, piece in enumerate(pieces))

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from more_itertools import map_reduce
+
 from scorecard.grade.route import Calls
 from scorecard.score.mistakes import Mistake, Swap, ToolKey, once_each, tasks_by
 from scorecard.score.mistakes.reading import current_mistakes
@@ -14,28 +16,29 @@ from scorecard.score.row import Row
 class Confusion:
     swaps: dict[Swap, list[Row]]  # The worst come first.
     extras: dict[ToolKey, list[Row]]  # calls beyond those that were expected
-    right: Counter[ToolKey | None]  # by expected tool: the tasks that always got it
+    right: dict[ToolKey | None, list[Row]]  # by expected tool: the tasks that always got it
 
     @property
     def expected(self) -> list[ToolKey | None]:
         """Every expected tool, those with the most mistakes first."""
         wrong = Counter(wanted for (wanted, _), rows in self.swaps.items() for _ in rows)
-        return sorted(wrong + self.right, key=lambda key: (-wrong[key], str(key)))
+        return sorted({*wrong, *self.right}, key=lambda key: (-wrong[key], str(key)))
 
     @property
     def called(self) -> list[ToolKey | None]:
         """What was called by mistake, in the order of the worst mistakes."""
         return list(dict.fromkeys(called for _, called in self.swaps))
 
-    def tasks_with(self, wanted: ToolKey | None, called: Iterable[ToolKey | None]) -> int:
+    def tasks_with(self, wanted: ToolKey | None, called: Iterable[ToolKey | None]) -> list[Row]:
         """The tasks that got any of these in place of `wanted`."""
-        return len(once_each(row for key in called for row in self.swaps.get((wanted, key), ())))
+        return once_each(row for key in called for row in self.swaps.get((wanted, key), ()))
 
 
 def confusion(rows: list[Row]) -> Confusion:
     mistakes = current_mistakes(rows)
     missed = {(m.row.case, m.wanted and m.wanted.key) for m in mistakes if m.swap or m.habit == "unreadable_call"}
-    right = Counter(key for row in rows for key in set(_expected(row)) if (row.case, key) not in missed)
+    got = ((key, row) for row in rows for key in set(_expected(row)) if (row.case, key) not in missed)
+    right = map_reduce(got, lambda entry: entry[0], lambda entry: entry[1])
     return Confusion(tasks_by(mistakes, lambda mistake: mistake.swap), tasks_by(mistakes, _extra), right)
 
 

@@ -2,7 +2,7 @@ import os
 
 import click
 
-from benchmarks import decisions, engine, luck, overhead, relay, templates, trim, year
+from benchmarks import decisions, engine, luck, overhead, relay, relay_http, templates, trim, year
 
 ROWS = {
     "cpu": overhead.cpu,
@@ -13,6 +13,7 @@ ROWS = {
     "year": year.year,
     "journal": overhead.journal,
     "serve": relay.serve,
+    "serve-http": relay_http.serve_http,
     "trim": trim.trim,
     "luck": luck.luck,
     "thresholds": decisions.thresholds,

@@ -19,6 +19,7 @@ SETTINGS = {
 }
 OWN_CALL = {"name": "search", "arguments": {"query": "rye", "scope": "all", "limit": 10}}
 SHOWN_CALL = {"name": "recall", "arguments": {"words": "rye", "scope": "all"}}
+GREETING = {"protocolVersion": "2025-06-18", "capabilities": {}}
 BATCHES, BATCH = 5, 2000
 
 
@@ -27,20 +28,20 @@ def serve() -> Iterator[tuple[str, ...]]:
     yield "Calls", "Direct, median", "Served, median", "Added", "Served, 99th percentile", "Resident MB"
     with TemporaryDirectory() as folder:
         Path(folder, "scorecard.yaml").write_text(json.dumps(SETTINGS))
-        with _start(ECHO) as direct, _start([*SCORECARD, "serve", "--config", folder]) as served:
-            _time_call(served, 0, SHOWN_CALL)  # The first call lists the tools.
-            yield "1", "", "", "", "", _resident(served)
+        with start(ECHO) as direct, start([*SCORECARD, "serve", "--config", folder]) as served:
+            time_call(served, 0, SHOWN_CALL)  # The first call lists the tools.
+            yield "1", "", "", "", "", resident(served)
             for first in range(1, BATCHES * BATCH, BATCH):
                 ids = range(first, first + BATCH)
-                pairs = [(_time_call(direct, id, OWN_CALL), _time_call(served, id, SHOWN_CALL)) for id in ids]
+                pairs = [(time_call(direct, id, OWN_CALL), time_call(served, id, SHOWN_CALL)) for id in ids]
                 near, far = zip(*pairs, strict=True)
                 times = median(near), median(far), median(far) - median(near), quantiles(far, n=100)[-1]
-                yield f"{ids[-1]:,}", *(f"{1000 * seconds:.2f}" for seconds in times), _resident(served)
+                yield f"{ids[-1]:,}", *(f"{1000 * seconds:.2f}" for seconds in times), resident(served)
 
 
-def _start(command: list[str]) -> subprocess.Popen[str]:
+def start(command: list[str]) -> subprocess.Popen[str]:
     server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-    _send(server, id="hello", method="initialize", params={"protocolVersion": "2025-06-18", "capabilities": {}})
+    _send(server, id="hello", method="initialize", params=GREETING)
     server.stdout.readline()
     _send(server, method="notifications/initialized")
     return server
@@ -51,7 +52,7 @@ def _send(server: subprocess.Popen[str], **message: object) -> None:
     server.stdin.flush()
 
 
-def _time_call(server: subprocess.Popen[str], id: int, params: dict[str, object]) -> float:
+def time_call(server: subprocess.Popen[str], id: int, params: dict[str, object]) -> float:
     """Raises RuntimeError unless the server got the call in its own terms."""
     started = time.perf_counter()
     _send(server, id=id, method="tools/call", params=params)
@@ -62,6 +63,6 @@ def _time_call(server: subprocess.Popen[str], id: int, params: dict[str, object]
     return seconds
 
 
-def _resident(process: subprocess.Popen[str]) -> str:
+def resident(process: subprocess.Popen[str]) -> str:
     kilobytes = subprocess.run(["ps", "-o", "rss=", "-p", str(process.pid)], capture_output=True, check=True).stdout
     return f"{int(kilobytes) * 1024 / 1e6:.1f}"

@@ -18,6 +18,7 @@ FOLLOWED_CALLS = 10  # after one call of a model
 ENUM_VALUES = 200  # taken from a call
 PICK_SECONDS = 1
 REPEAT_SECONDS = 60  # for which `serve` remembers a call
+LAG_SECONDS = 2  # that `serve` waits for a joined server, once another has answered
 REQUEST_BYTES = 4 * MB  # to `serve --http`
 SESSIONS = 32  # of `serve --http`, each with its own servers
 IDLE_SECONDS = 30 * 60

@@ -133,6 +133,11 @@ RULES = {
     "enum_without_values": Rule(
         "warning", "The model gets no values there to choose from.", "Correct the 'enum', or give the task a mock."
     ),
+    "old_name_in_text": Rule(
+        "warning",
+        "A model that follows the text calls a tool that it does not have.",
+        "Reword it in the overrides, with '$instructions' or that tool's 'description'.",
+    ),
     "task_misfit": Rule("error", "A sweep refuses to start.", "Correct the task."),
     "unknown_argument": Rule(
         "error", "No model can know to send it.", "Correct the task, or add the argument to the tool."

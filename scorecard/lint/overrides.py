@@ -1,12 +1,15 @@
-"""Finds the overrides that fit their tools, and still come to nothing on real results."""
+"""Finds the overrides that fit their tools, and still come to nothing on real results or contradict a text."""
 
 from collections.abc import Iterable, Iterator
 
 from more_itertools import map_reduce
 
 from scorecard.adapter.further_calls import picked_arguments, target_of
+from scorecard.adapter.listing import instructions_of
 from scorecard.adapter.picking import PickError
 from scorecard.lint.defects import Defect
+from scorecard.lint.prompts import names_tool
+from scorecard.plan import Plan
 from scorecard.plan.cases import Case
 from scorecard.records import Project, Transcript
 from scorecard.records.trial import OverrideCall
@@ -33,6 +36,23 @@ def lint_lookups(made: Iterable[tuple[Case, OverrideCall]], project: Project) ->
         fact = f"In {listed(ids)}, {asked} is asked for the values of '{argument}', but {failure}."
         place = project.place_of_override(server, name, "arguments", argument, "enum")
         yield Defect("enum_without_values", fact, server, name, place=place)
+
+
+def lint_old_names(plan: Plan) -> Iterator[Defect]:
+    """`serve` announces a server's instructions even where a sweep does not send them, so they always count."""
+    for server in filter(plan.is_listed, plan.project.overrides):
+        tools = plan.registries[server].tools
+        shown = [tool.shown for tool in tools if not tool.override.hide]
+        told = instructions_of(plan.project.overrides_of(server), plan.listings[server].instructions)
+        texts = {"the instructions": told} | {f"the description of {face.name}": face.description for face in shown}
+        for tool in (tool for tool in tools if tool.override.hide or tool.override.name):
+            own, key = tool.listed_name, "hide" if tool.override.hide else "name"
+            places = [where for where, text in texts.items() if text and names_tool(text, own)]
+            if places and all(face.name != own for face in shown):
+                fate = "hidden" if tool.override.hide else f"shown as {tool.shown.name}"
+                fact = f"It is {fate}, but {own} is still named in {listed(places)}."
+                place = plan.project.place_of_override(server, own, key)
+                yield Defect("old_name_in_text", fact, server, own, place=place)
 
 
 def _follows_in(case: Case, replay: Transcript) -> Iterator[tuple[tuple[str, str], str, str | None]]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from more_itertools import map_reduce
 
 from scorecard.lint.defects import LEVELS, RULES, Defect
-from scorecard.lint.overrides import lint_follows, lint_lookups
+from scorecard.lint.overrides import lint_follows, lint_lookups, lint_old_names
 from scorecard.lint.results import ResultSize, lint_size, size_of_results
 from scorecard.lint.skills import lint_skills
 from scorecard.lint.tasks import lint_coverage, lint_task
@@ -40,6 +40,7 @@ async def lint(tally: Tally, access: Access) -> tuple[Plan, list[Defect], list[R
     windows = known_windows(plan, tally.counting)
     defects += [defect for registry in plan.registries.values() for defect in lint_registry(registry.shown, windows)]
     defects += [Defect("override_misfit", error.message, place=error.place) for error in plan.unfit_overrides]
+    defects += lint_old_names(plan)
     defects += [defect for tool in plan.tools for defect in lint_tool(tool, plan.tools)]
     skills = {skill.path.resolve(): skill for skill in (*SkillFolder(project.skills_folder).skills, *project.skills)}
     defects += lint_skills(list(skills.values()), plan)

@@ -142,7 +142,7 @@ TASKS = [
     ),
 ]
 # These need a model's window or a live server, and have tests of their own.
-OF_OVERRIDES = {"pick_finds_nothing", "enum_without_values"}  # Their examples are in tests/adapter.
+OF_OVERRIDES = {"pick_finds_nothing", "enum_without_values", "old_name_in_text"}  # See tests/adapter.
 OTHERS = {"results_overflow", "window_overflow", "override_misfit", "server_unlisted", "lock_used", "reference_skipped"}
 
 

@@ -1,6 +1,8 @@
-"""Prepares a server for serving: its variables, and a mark that keeps `serve` from serving itself."""
+"""Prepares a server for serving: its variables, its folder, and a mark that keeps `serve` from serving itself."""
 
 import os
+import re
+from pathlib import Path
 
 from scorecard.errors import BadInput
 from scorecard.jsontext import hash_of
@@ -9,6 +11,9 @@ from scorecard.run.launch import require_override_variables, resolve
 from scorecard.secrets import Secrets
 
 SERVING = "SCORECARD_SERVING"  # holds a mark for each server that a `serve` above this process has started
+PROGRAMS = "SCORECARD_PATH"  # holds folders to search before the client's PATH
+# With one of these words, a launcher such as uv, npm or cargo looks for its project in the current folder.
+_LAUNCHING = frozenset({"run", "exec", "start", "compose", "make"})
 
 
 def prepare(project: Project, name: str) -> tuple[Server, Secrets]:
@@ -20,3 +25,45 @@ def prepare(project: Project, name: str) -> tuple[Server, Secrets]:
     require_override_variables(project, name)
     server, secrets = resolve(project, name)
     return server.model_copy(update={"env": server.env | {SERVING: " ".join([*marks, mark])}}), secrets
+
+
+def as_the_client_would(server: Server, root: Path) -> Server:
+    """Gives a server the folder and the variables that the client gave this process."""
+    if server.command is None:
+        return server
+    if not server.cwd and not root.samefile("."):
+        env = {name: _anchored(value, root) for name, value in server.env.items()}
+        args = tuple(_anchored(argument, root) for argument in server.args)
+        command = _anchored(server.command, root) if _has(root, server.command) and "/" in server.command else None
+        moved = server.model_copy(update={"command": command or server.command, "args": args, "env": env})
+        if not _leans_on(root, moved):
+            server = moved.model_copy(update={"cwd": str(Path.cwd())})
+    path = os.pathsep.join(filter(None, [os.environ.get(PROGRAMS), os.environ.get("PATH", os.defpath)]))
+    return server.model_copy(update={"env": os.environ | {"PATH": path} | server.env})
+
+
+def _anchored(text: str, root: Path) -> str:
+    """A path in the settings is relative to the project. A plain word is left alone, since it may be no path."""
+    option, equals, value = text.partition("=") if text.startswith("-") else ("", "", text)
+    is_path = re.match(r"\.\.?(?:[/\\]|$)", value) or (re.search(r"[./\\]", value) and _has(root, value))
+    return f"{option}{equals}{root.absolute() / value}" if is_path else text
+
+
+def _leans_on(root: Path, server: Server) -> bool:
+    """Whether the server may need the project's folder to start: for a module, a launcher or a path in disguise."""
+    command = server.command or ""
+    program, *rest = [command] if os.path.isfile(command) else command.split() or [""]  # noqa: PTH113
+    if Path(program).stem in ("npx", "bunx") and _has(root, "node_modules"):
+        return True
+    if _LAUNCHING & {program, *rest, *server.args} or ("/" in program and _has(root, program)):
+        return True
+    texts = (text for text in (*rest, *server.args, *server.env.values()) if not Path(text).is_absolute())
+    words = [word for text in texts if str(root) not in text for word in re.split(r":///|[\s=:,;]", text)]
+    modules = [word.partition(".")[0] for word in words]
+    return any(_has(root, name) for name in (*words, *modules, *(f"{module}.py" for module in modules)))
+
+
+def _has(root: Path, path: str) -> bool:
+    """Whether the path is relative, and begins with something that the project holds."""
+    first = re.split(r"[/\\]", path)[0]
+    return bool(first) and not Path(path).is_absolute() and os.path.exists(root / first)  # noqa: PTH110

@@ -19,7 +19,7 @@ from scorecard.servers.http_errors import most_telling
 from scorecard.servers.wire import Expired, Json, Listener, RpcError, Wire, open_wires
 
 INITIALIZE, DISCOVER, TOOLS_CHANGED = "initialize", "server/discover", "notifications/tools/list_changed"
-CANCELLED = "notifications/cancelled"
+CANCELLED, INITIALIZED = "notifications/cancelled", "notifications/initialized"
 
 
 class Link:
@@ -34,6 +34,7 @@ class Link:
         self._server = server.model_copy(update=self._place(server.reach))
         self._starting = asyncio.Lock()
         self._greeting: Json | None = None  # the client's `initialize`, which each new session gets
+        self._is_confirmed = False  # whether the client has finished its handshake
         self._declined: Wire | None = None  # a process that answered a probe with an error, and awaits a handshake
         self._changes = 0  # how often the server has said that its tools changed
         self._listed: tuple[Wire, int] | None = None  # the session and that count, at the latest listing
@@ -47,8 +48,11 @@ class Link:
         """Passes on a request of the client's, under the client's own id."""
         if request["method"] == INITIALIZE:
             async with self._naming_failures(), self._starting:
-                self._greeting = request
-                return (await self._greet(request))[1]
+                self._greeting, self._is_confirmed = request, False
+                wire, answer = await self._greet(request)
+                if self._is_confirmed:  # The server was late, and the client has gone on with the others.
+                    wire.send({"method": INITIALIZED})
+                return answer
         if request["method"] == DISCOVER and not (self.wire and self.wire.is_open):
             self._greeting = None
         async with self._naming_failures():
@@ -68,6 +72,7 @@ class Link:
 
     def tell(self, notification: Json) -> None:
         """A server that is down or starting needs no news, because its new session begins afresh."""
+        self._is_confirmed |= notification["method"] == INITIALIZED
         if self.wire and self.wire.is_open and not self._starting.locked():
             self.wire.send(notification)
 
@@ -102,7 +107,7 @@ class Link:
                 return self.wire
             if self._greeting:
                 wire, _ = await self._greet(self._greeting | {"id": uuid4().hex})
-                wire.send({"method": "notifications/initialized"})
+                wire.send({"method": INITIALIZED})
                 return wire
             await self.close()
             self.wire = next(self._wires(handshake=False), None)

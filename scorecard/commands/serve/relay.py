@@ -1,21 +1,23 @@
 """Passes messages between a client and its servers. It changes tool lists and calls, and leaves the rest as it is."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Coroutine, Mapping
+from collections.abc import AsyncIterator, Collection, Coroutine, Mapping
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from typing import Any, Protocol
 
 from scorecard.adapter.session import Session
-from scorecard.commands.console import say
 from scorecard.commands.serve import joining
 from scorecard.commands.serve.calls import Calls, particulars
+from scorecard.commands.serve.gathering import Gathering, from_every, renewing
 from scorecard.commands.serve.link import CANCELLED, DISCOVER, INITIALIZE, TOOLS_CHANGED, Link
+from scorecard.commands.serve.subscriptions import LISTEN, SUBSCRIPTION_ID, Subscriptions
 from scorecard.commands.serve.toolset import Toolset
 from scorecard.errors import FaultError
 from scorecard.jsontext import dig, mapping_at
 from scorecard.records import Tool
-from scorecard.servers.wire import Expired, Json, RpcError, Wire, stateless_version
+from scorecard.servers.wire import Json, RpcError, Wire, stateless_version
 from scorecard.text import shorten
 
 INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS, INTERNAL_ERROR = -32600, -32601, -32602, -32603
@@ -30,20 +32,19 @@ class Client(Protocol):
 
 
 class Relay:
-    def __init__(
-        self, client: Client, links: Mapping[str, Link], toolset: Toolset, session: Session, *, joined: bool
-    ) -> None:
-        """`joined` is set for `all` and a combination, which have tools but no resources or prompts."""
+    def __init__(self, client: Client, links: Mapping[str, Link], toolset: Toolset, session: Session) -> None:
         self._client = client
         self._links = links
         self._toolset = toolset
         self._session = session
-        self._joined = joined
+        self._joined = toolset.is_joined  # `all` and a combination have tools, but no resources or prompts.
         self._tasks: dict[asyncio.Task[None], Any] = {}  # each with the id of the request that it answers
         self._asked: dict[int, tuple[Wire, Any]] = {}  # by the id that the client sees: a server's request and own id
         self._ids = count(1)
         self._handshake = asyncio.Lock()  # What a hasty client sends during its handshake waits here, in order.
         self._offered: list[Json] | None = None  # the tools as the client knows them
+        self._gathering = Gathering()
+        self._subscriptions = Subscriptions(client.send, links.values(), joined=self._joined)
         for link in links.values():
             link.listener = self._from_server
 
@@ -58,6 +59,8 @@ class Relay:
         finally:
             for task in self._tasks:
                 task.cancel()
+            self._gathering.stop()
+            self._subscriptions.stop()
             await asyncio.gather(*(link.close() for link in self._links.values()))
 
     def _from_client(self, message: Any) -> None:
@@ -86,6 +89,11 @@ class Relay:
             for id in [id for id, asked in self._asked.items() if asked == withdrawn]:
                 del self._asked[id]
                 message = message | {"params": message["params"] | {"requestId": id}}
+        elif self._joined and dig(message, "params", "_meta", SUBSCRIPTION_ID) is not None:
+            if message["method"] == TOOLS_CHANGED:  # The subscription is ours, and the client knows only its own.
+                self._offered = None
+                self._subscriptions.announce()
+            return
         elif message["method"] == TOOLS_CHANGED:
             self._offered = None
         elif self._joined and message["method"].startswith(("notifications/resources/", "notifications/prompts/")):
@@ -114,7 +122,7 @@ class Relay:
 
     async def _respond(self, request: Json) -> None:
         try:
-            outcome = {"result": await _renewing(self._answer, request)}
+            outcome = {"result": await renewing(self._answer, request)}
         except RpcError as refusal:
             outcome = {"error": refusal.error}
         except FaultError as failure:
@@ -127,24 +135,42 @@ class Relay:
         method, links = request["method"], self._links.values()
         async with self._handshake:
             if method == INITIALIZE:
-                results = await _each(links, lambda link: self._greet(link, request))
-                return joining.initialized(results) if self._joined else results[0]
+                return await self._initialize(request)
         if method == "tools/call":
             return await self._call(request)
         if method == "tools/list":
-            await _each(links, lambda link: self._list(link, request))
+            await self._list_each(links, request)
             self._offered = self._toolset.entries(self._session.offered)
             return {"tools": self._offered} | (joining.UNCACHED if stateless_version(request) else {})
-        if method == DISCOVER:  # One server's error is enough to make the client use a handshake instead.
-            results = await asyncio.gather(*(self._greet(link, request) for link in links))
-            return joining.discovered(results) if self._joined else results[0]
+        if method == DISCOVER:
+            return await self._discover(request)
+        if method == LISTEN:
+            return await self._subscriptions.listen(request)
         if not self._joined:
             return await next(iter(links)).ask(request)
         if method == "logging/setLevel":
-            await asyncio.gather(*(link.ask(request) for link in links), return_exceptions=True)
+            await self._gathering.ask(links, method, lambda link: _if_able(link, request))
         elif method != "ping":
             raise RpcError({"code": METHOD_NOT_FOUND, "message": "Joined servers have only tools. Serve one alone."})
         return {}
+
+    async def _initialize(self, request: Json) -> Json:
+        links = self._links.values()
+        results = await self._gathering.ask(links, INITIALIZE, lambda link: self._greet(link, request))
+        if not self._joined:
+            alone: Json = results.popitem()[1]
+            return alone
+        stand_ins = {link: self._toolset.last_greeting(link.name) for link in self._gathering.late}
+        return joining.initialized([(stand_ins | results).get(link, {}) for link in links])
+
+    async def _discover(self, request: Json) -> Json:
+        """One server's error or silence is enough to make the client use a handshake instead."""
+        try:
+            results = await from_every(self._links.values(), lambda link: self._greet(link, request))
+        except TimeoutError:
+            raise RpcError({"code": METHOD_NOT_FOUND, "message": "A server is slow. Use `initialize`."}) from None
+        discovered: Json = joining.discovered(results) if self._joined else results[0]
+        return discovered
 
     async def _greet(self, link: Link, request: Json) -> Json:
         return self._toolset.introduce(link.name, await link.ask(request))
@@ -168,9 +194,12 @@ class Relay:
 
     async def _find(self, name: str, cause: Json) -> Tool | None:
         """The tool of that name, by what its server lists now."""
-        if self._toolset.find(name) is None and (stale := [x for x in self._links.values() if not x.is_listed]):
+        stale = [link for link in self._links.values() if not link.is_listed]
+        if len(stale) < len(self._links):
+            stale = [link for link in stale if link not in self._gathering.late]
+        if stale and self._toolset.find(name) is None:
             try:
-                await _each(stale, lambda link: self._list(link, cause))
+                await self._list_each(stale, cause)
             except FaultError:
                 if len(stale) == len(self._links):
                     raise
@@ -183,34 +212,27 @@ class Relay:
                 self._announce_changes(cause)
         return tool
 
+    async def _list_each(self, links: Collection[Link], cause: Json) -> None:
+        """The last known tools of a late server stand in, and the client is told if its real ones differ."""
+        announce = partial(self._announce_changes, cause)
+        await self._gathering.ask(links, "tools/list", lambda link: self._list(link, cause), announce)
+
     async def _list(self, link: Link, cause: Json) -> None:
         self._toolset.update(link.name, await link.list_tools(particulars(cause)))
         self._session.registry = self._toolset.registry
+        self._subscriptions.renew(link)
         await self._session.look_up(Calls(cause, self._links).send_further, [link.name])
 
     def _announce_changes(self, cause: Json) -> None:
         """A server does not know that the client should be told of new values, or of other tools after a restart."""
-        if self._offered not in (None, self._toolset.entries(self._session.offered)) and not stateless_version(cause):
+        if self._offered not in (None, self._toolset.entries(self._session.offered)):
             self._offered = None
-            self._client.send({"method": TOOLS_CHANGED})
+            if stateless_version(cause):
+                self._subscriptions.announce()
+            else:
+                self._client.send({"method": TOOLS_CHANGED})
 
 
-async def _each(links: Collection[Link], work: Callable[[Link], Awaitable[Any]]) -> list[Any]:
-    """The results of the servers that gave one. If none did, the first server's failure is raised."""
-    outcomes = await asyncio.gather(*(_renewing(work, link) for link in links), return_exceptions=True)
-    for link, outcome in zip(links, outcomes, strict=True):
-        if isinstance(outcome, RpcError):
-            say(link.describe(outcome))
-        elif isinstance(outcome, BaseException) and not isinstance(outcome, FaultError):
-            raise outcome
-    if not (results := [outcome for outcome in outcomes if not isinstance(outcome, FaultError)]):
-        raise outcomes[0]
-    return results
-
-
-async def _renewing(work: Callable[[Any], Awaitable[Any]], argument: Any) -> Any:
-    """A server that has forgotten the session has done nothing, so the work is done again in a new session."""
-    try:
-        return await work(argument)
-    except Expired:
-        return await work(argument)
+async def _if_able(link: Link, request: Json) -> None:
+    with suppress(FaultError):
+        await link.ask(request)

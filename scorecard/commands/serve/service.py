@@ -11,7 +11,7 @@ from scorecard.commands.console import say
 from scorecard.commands.interrupt import complete
 from scorecard.commands.serve import folders
 from scorecard.commands.serve.address import Address
-from scorecard.commands.serve.launch import prepare
+from scorecard.commands.serve.launch import as_the_client_would, prepare
 from scorecard.commands.serve.link import Link
 from scorecard.commands.serve.relay import Client, Relay
 from scorecard.commands.serve.stdio import Stdio
@@ -39,6 +39,8 @@ class Service:
 
     def on_stdio(self) -> None:
         say(f"Serving '{self._name}' on stdio. --print-config prints the lines for a client.")
+        for name, (server, secrets) in self._servers.items():
+            self._servers[name] = as_the_client_would(server, self._project.root), secrets
         with ExitStack() as stack:
             copies = {server: stack.enter_context(folders.stand_in(self._project, server)) for server in self._homeless}
             complete(self._relay(Stdio(), self._folder, copies).run())
@@ -62,7 +64,7 @@ class Service:
         }
         toolset = Toolset(project, self._known, self._warn)
         session = open_session(project, toolset.registry, say, clock=time.monotonic, server_judges=True)
-        return Relay(client, links, toolset, session, joined=len(self._known) > 1)
+        return Relay(client, links, toolset, session)
 
 
 def _last_known(project: Project, members: list[str]) -> dict[str, Listing | None]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from scorecard.adapter.listing import apply_overrides, instructions_of
 from scorecard.adapter.misfits import fitting
+from scorecard.commands.serve.joining import as_plain_tool, why_unusable
 from scorecard.compare.changes import tool_changes
 from scorecard.errors import BadInput
 from scorecard.jsontext import dig, mapping_at
@@ -25,6 +26,7 @@ class Toolset:
         self._project = project
         self._warn = warn
         self._known = known
+        self.is_joined = len(known) > 1
         self._listings: dict[str, Listing] = {}
         self._entries: dict[str, dict[str, Json]] = {}  # by server and tool, with every field that the server gave
         self._overrides: dict[str, dict[str, ToolOverride]] = {}  # those in force
@@ -45,7 +47,9 @@ class Toolset:
 
     def find(self, name: str) -> Tool | None:
         tool = self.registry.by_shown_name.get(name)
-        return tool if tool and not self._project.settings.servers[tool.server].tools else None
+        if tool is None or self._project.settings.servers[tool.server].tools:
+            return None
+        return None if self.is_joined and why_unusable(self._entries[tool.server][tool.listed_name]) else tool
 
     def update(self, server: str, entries: Sequence[Any]) -> None:
         """Takes what a server has just listed, and says what is amiss with it."""
@@ -63,6 +67,10 @@ class Toolset:
         text = instructions_of(written, greeting.get("instructions"))
         rest = {key: value for key, value in greeting.items() if key != "instructions"}
         return rest if text is None else greeting | {"instructions": text}
+
+    def last_greeting(self, server: str) -> Json:
+        """What is known of the greeting of a server that has not answered yet."""
+        return self.introduce(server, {"instructions": (self._known[server] or Listing()).instructions})
 
     def _take(self, server: str, entries: Sequence[Any]) -> list[str]:
         """Returns the tools that are withheld, because they might show what an override is meant to hide."""
@@ -95,11 +103,18 @@ class Toolset:
         own = self._entries[tool.server][tool.listed_name]
         if tool.override.changes_results:  # Such a result has no structured content, which a client would demand.
             own = {key: value for key, value in own.items() if key != "outputSchema"}
+        if tool.override.name not in (None, tool.listed_name):
+            own = _untitled(own)
+        if self.is_joined:
+            own = as_plain_tool(own)
         return own | {"name": shown.name, **described, "inputSchema": shown.parameters}
 
     def _warnings(self, server: str, withheld: list[str]) -> Iterator[str]:
         listing, known = self._listings[server], self._known[server]
         yield from (f"Server '{server}': {problem}, so it is left out." for problem in listing.skipped)
+        for name, entry in self._entries[server].items():
+            if self.is_joined and (why := why_unusable(entry)):
+                yield f"Server '{server}': {name} {why}, so it is left out. To use it, serve that server alone."
         yield from ignored_filter(self._project, server, listing)
         if known and self._project.overrides_of(server).written:
             was, now = (build_registry(server, {server: side}) for side in (known, listing))
@@ -119,6 +134,13 @@ def _as_measured(listing: Listing, measured: Listing) -> Listing:
         for tool in listing.tools
     )
     return replace(listing, tools=tuple(tools))
+
+
+def _untitled(entry: Json) -> Json:
+    """A client shows a title in place of the name, and the title of a renamed tool spells the old one."""
+    rest = {key: value for key, value in entry.items() if key != "title"}
+    hints = {key: value for key, value in mapping_at(entry, "annotations").items() if key != "title"}
+    return rest | ({"annotations": hints} if "annotations" in entry else {})
 
 
 def _hides(override: ToolOverride) -> bool:

@@ -6,6 +6,7 @@ The argument `query` of a call may ask for something else: see `call`.
 import json
 import os
 import sys
+import time
 from pathlib import Path
 
 seen = []  # every message that it got
@@ -18,6 +19,7 @@ def send(**message):
 
 def reply(request, **extra):
     facts = {"got": request.get("params"), "pid": os.getpid(), "args": sys.argv[2:], "seen": seen[:-1], **extra}
+    facts |= {"folder": str(Path.cwd()), "env": {name: os.environ[name] for name in os.environ if "MIRRORED" in name}}
     send(id=request["id"], result={"content": [{"type": "text", "text": "Done."}], "structuredContent": facts})
 
 
@@ -33,6 +35,10 @@ def call(request):
         case "hold":
             held.append(request)
             send(method="notifications/progress", params={"progress": 1, **request["params"]["_meta"]})
+        case "gather":  # Five calls are open at once, and are answered in reverse.
+            held.append(request)
+            for _ in range(5 if len(held) == 5 else 0):
+                reply(held.pop())
         case "ask":
             held.append(request)
             send(id=0, method="elicitation/create", params={"message": "Go on?"})
@@ -45,6 +51,9 @@ def call(request):
         case _:
             reply(request)
 
+
+while Path(f"{sys.argv[1]}.wait").exists():
+    time.sleep(0.02)
 
 for line in sys.stdin:
     seen.append(message := json.loads(line))

@@ -102,9 +102,9 @@ def test_what_a_server_says_unasked_reaches_the_right_stream(memory, listening, 
 
 @pytest.mark.slow
 def test_a_wrong_host_origin_or_token_gets_nothing(project, listening, http, monkeypatch):
-    monkeypatch.setenv("SERVE_TOKEN", TOKEN + "\r\n")
+    monkeypatch.setenv("MIRRORED_TOKEN", TOKEN + "\r\n")
     project.servers(memory=mirror(project, "memory", [OPEN]))
-    served = listening("--token-env", "SERVE_TOKEN", "--allow-host", "https://Tools.example:8443")
+    served = listening("--token-env", "MIRRORED_TOKEN", "--allow-host", "https://Tools.example:8443")
     right = {"Authorization": f"bearer {TOKEN}"}
     session = Session(http, served.url, **right)
     for headers, status in (

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.commands.serve.conftest import ERASE, OPEN, OVERRIDES, SEARCH, mirror
-from tests.projects import REPOSITORY, Folder
+from tests.projects import REPOSITORY, Folder, tool
 from tests.scripted import call, results_in, say, turns
 
 HERE = Path(__file__).parent
@@ -24,8 +24,16 @@ ASKING = {"command": sys.executable, "args": [str(REPOSITORY / "tests/servers/as
 ANA = {"name": "Ana", "entityType": "person", "observations": ["Bakes rye."]}
 
 
-def entry_of(project, name):
-    return json.loads(project.run("serve", name, "--print-config").stdout)["mcpServers"][name]
+def output_in_isolation(*command, **options):
+    """The JSON that a command prints in a network that has only loopback."""
+    isolated = ["unshare", "--net", "--map-root-user", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+    if not shutil.which("unshare") or subprocess.run([*isolated, "true"]).returncode:
+        pytest.skip("needs unshare, ip and the right to make a network namespace")
+    return json.loads(subprocess.run([*isolated, *command], check=True, stdout=subprocess.PIPE, **options).stdout)
+
+
+def entry_of(project, name, *options):
+    return json.loads(project.run("serve", name, "--print-config", *options).stdout)["mcpServers"][name]
 
 
 def sweep_through(project, name, scenario, entry=None, **keys):
@@ -95,14 +103,17 @@ def test_a_stateless_remote_server_gets_the_headers_of_the_mapped_call(project, 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("over", ["stdio", "http"])
-def test_a_sweep_of_serve_sees_what_the_server_wrote(project, model, listening, over):
+def test_a_sweep_of_serve_sees_what_the_server_wrote(project, model, listening, monkeypatch, tmp_path, over):
     saving = {"notes": {"open_nodes": {"name": "save", "arguments": {"query": {"hide": True, "value": "write"}}}}}
     project.servers({"overrides": saving}, notes=mirror(project, "notes", [OPEN], "${TRIAL_DIR}"))
     if over == "http":
-        url = listening("--trial-dir", tempfile.gettempdir()).url
+        (trials := tmp_path / "trials").mkdir()
+        monkeypatch.setattr(tempfile, "tempdir", str(trials))
+        url = listening("--trial-dir", str(trials)).url
         entry = {"url": url, "headers": {"Scorecard-Trial-Dir": "${TRIAL_DIR}"}}
     else:
-        entry = entry_of(project, "notes") | {"env": {"TRIAL_DIR": "${TRIAL_DIR}"}}
+        program, config = Path(sys.executable).with_name("scorecard"), f"../{project.root.name}/scorecard.yaml"
+        entry = {"command": str(program), "args": ["serve", "--config", config], "env": {"TRIAL_DIR": "${TRIAL_DIR}"}}
     state = [{"file": "written.txt", "contains": "notes.txt"}]
     model.script = turns(call("save"), say("Saved."))
     assert sweep_through(project, "notes", {"expect_state": state}, entry, fixture="fixture")["passed"]
@@ -140,12 +151,27 @@ def test_the_typescript_client_lists_and_calls(real_memory, npm_folder):
         {"name": "read_graph"},
     ]
     script = shutil.copy(HERE / "client.mjs", npm_folder)
-    arguments = map(json.dumps, (entry_of(real_memory, "memory"), calls))
-    seen = json.loads(subprocess.run(["node", script, *arguments], check=True, stdout=subprocess.PIPE).stdout)
+    arguments = map(json.dumps, (entry_of(real_memory, "memory", "--trial-dir", "."), calls))
+    seen = output_in_isolation("node", script, *arguments)
     assert [entry["name"] for entry in seen["tools"][:2]] == ["recall", "remember"]
     assert "outputSchema" in seen["tools"][0]  # The client holds each result to it.
     assert seen["results"][1]["structuredContent"]["entities"] == [ANA]
     assert seen["results"][2] == {"code": -32602}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("sdk", ["python", "typescript"])
+def test_fifty_calls_at_once_over_ten_sessions_are_not_crossed(project, request, sdk):
+    renamed = {"open_nodes": {"name": "recall", "arguments": {"query": {"name": "words"}}}}
+    marked = tool("open_nodes", query="string", mark="string")
+    project.servers({"overrides": {"memory": renamed}}, memory=mirror(project, "memory", [marked]))
+    other = [] if sdk == "python" else ["node", shutil.copy(HERE / "crowd.mjs", request.getfixturevalue("npm_folder"))]
+    sessions = output_in_isolation(sys.executable, HERE / "crowd.py", *other, cwd=project.root)
+    assert [session["names"] for session in sessions] == [["recall"]] * 10
+    got = [facts["got"]["arguments"] for session in sessions for facts in session["facts"]]
+    assert got == [{"query": "gather", "mark": f"{number}.{n}"} for number in range(10) for n in range(5)]
+    servers = [{facts["pid"] for facts in session["facts"]} for session in sessions]
+    assert (list(map(len, servers)), len(set.union(*servers))) == ([1] * 10, 10)
 
 
 def test_a_sweep_of_the_memory_server_sends_the_same_tools_and_executes(real_memory, model):

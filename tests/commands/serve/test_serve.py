@@ -1,8 +1,6 @@
 """`serve` between a bare client and bare servers. Starting it takes seconds, so each test checks a whole session."""
 
 import json
-import os
-import subprocess
 import sys
 from pathlib import Path
 
@@ -24,6 +22,7 @@ def test_the_client_gets_the_overridden_tools_and_cannot_reach_what_is_hidden(me
     properties = {"words": {"type": "string"}, "scope": {"type": "string", "enum": ["all", "people"], "default": "all"}}
     schema = {"type": "object", "properties": properties, "required": ["words"]}
     recall = SEARCH | {"name": "recall", "description": "Look up what you remember.", "inputSchema": schema}
+    del recall["title"]
     assert client.ask("tools/list")["result"] == {"tools": [recall, OPEN]}
 
     assert client.facts("recall", words="Ana", limit=500, LIMIT=500, query="Bo")["got"] == SENT
@@ -183,24 +182,6 @@ def test_a_remote_server_is_served_and_outlasts_refusals(project, serve, path):
         assert client.call("look", query="rye")["result"] == text_result("Page 41.")
         assert remote.sessions == 2
         client.leave()
-
-
-@pytest.mark.slow
-def test_the_printed_config_starts_it_from_any_folder(memory, tmp_path):
-    entry = json.loads(memory.run("serve", "--print-config").stdout)["mcpServers"]["memory"]
-    messages = [
-        {"id": 1, "method": "initialize", "params": GREETING},
-        {"method": "notifications/initialized"},
-        {"id": 2, "method": "tools/call", "params": {"name": "recall", "arguments": {"words": "Ana"}}},
-    ]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(
-        [entry["command"], *entry["args"]], cwd=tmp_path, env={"PATH": os.defpath}, **pipes
-    ) as served:
-        print(*map(json.dumps, messages), sep="\n", file=served.stdin, flush=True)
-        answers = [json.loads(served.stdout.readline()) for _ in range(2)]
-    facts = answers[1]["result"]["structuredContent"]
-    assert (facts["got"], facts["seen"][1]["method"]) == (SENT, "notifications/initialized")
 
 
 @pytest.mark.slow

@@ -2,7 +2,7 @@ import os
 
 import click
 
-from benchmarks import decisions, engine, luck, overhead, relay, relay_http, templates, trim, year
+from benchmarks import decisions, engine, logs, luck, overhead, relay, relay_http, templates, trim, year
 
 ROWS = {
     "cpu": overhead.cpu,
@@ -15,6 +15,7 @@ ROWS = {
     "serve": relay.serve,
     "serve-http": relay_http.serve_http,
     "trim": trim.trim,
+    "logs": logs.logs,
     "luck": luck.luck,
     "thresholds": decisions.thresholds,
     "decisions": decisions.decisions,

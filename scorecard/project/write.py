@@ -1,36 +1,31 @@
 """Writes YAML for users to read and edit: a line for each key, and quotes wherever a value's type could be mistaken."""
 
 import re
-import sys
 from collections.abc import Iterable, Mapping
-from io import StringIO
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.representer import SafeRepresenter
+from scorecard.jsontext import dump
 
 _PLAINLY_TEXT = re.compile(r"(?i)(?!(true|false|null|yes|no|on|off|y|n)$)-{0,2}[a-z][\w./-]*", re.ASCII)
-
-
-class _Representer(SafeRepresenter):
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
-    def represent_text(self, text: str) -> Any:
-        quote = "'" if '"' in text and text.isprintable() else '"'
-        return self.represent_scalar("tag:yaml.org,2002:str", text, None if _PLAINLY_TEXT.fullmatch(text) else quote)
-
-
-_Representer.add_representer(str, _Representer.represent_text)
+# JSON leaves these as they are, but YAML forbids them or reads them as line breaks.
+_UNWRITABLE = re.compile(r"[\x7f-\xa0\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
+_LONGEST_KEY = 1000  # YAML looks no further than 1,024 characters for the colon, unless a ? marks the key.
 
 
 def inline_yaml(value: Any) -> str:
-    """A JSON value on one line."""
-    dumper, line = YAML(typ="safe", pure=True), StringIO()
-    dumper.Representer, dumper.default_flow_style, dumper.width = _Representer, True, sys.maxsize
-    dumper.representer.sort_base_mapping_type_on_output = False
-    dumper.dump({"key": value}, line)  # Inside a mapping, a scalar gets no marker for the end of the document.
-    return line.getvalue().removeprefix("{key: ").removesuffix("}\n")
+    """A JSON value on one line. It is JSON with fewer quotes, because a YAML library needs minutes for a large log."""
+    if isinstance(value, dict):
+        pairs = ((inline_yaml(key), inline_yaml(item)) for key, item in value.items())
+        return "{" + ", ".join(f"{'? ' * (len(key) > _LONGEST_KEY)}{key}: {item}" for key, item in pairs) + "}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(inline_yaml, value))}]"
+    if not isinstance(value, str):
+        return re.sub(r"^(-?\d+)e", r"\1.0e", dump(value))  # YAML 1.1 reads 1e+20 as text.
+    if _PLAINLY_TEXT.fullmatch(value):
+        return value
+    if '"' in value and value.isprintable():
+        return "'" + value.replace("'", "''") + "'"
+    return _UNWRITABLE.sub(lambda found: f"\\u{ord(found[0]):04X}", dump(value))
 
 
 def block_yaml(mapping: Mapping[str, Any], indent: str = "") -> str:

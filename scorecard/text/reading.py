@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 
@@ -92,13 +93,30 @@ def _prepared(text: str) -> str:
     return space_rows(comparable(_GROUPING_SPACE.sub("'", text)))
 
 
-def _holds(text: str, parts: tuple[re.Pattern[str] | Value, ...], units: bool) -> bool:
+@dataclass(frozen=True, slots=True)
+class _Words:
+    """The patterns for their borders stand apart, because each takes milliseconds to compile and terms share them."""
+
+    before: re.Pattern[str]
+    words: str
+    after: re.Pattern[str]
+
+    def ends(self, text: str, starts: Iterable[int] | None) -> set[int]:
+        """Where the words end, if they begin at one of these places or, with None, anywhere."""
+        if starts is None:
+            starts = (found.start() for found in re.finditer(f"(?={re.escape(self.words)})", text))
+        ends = (
+            at + len(self.words) for at in starts if text.startswith(self.words, at) and self.before.match(text, at)
+        )
+        return {end for end in ends if self.after.match(text, end)}
+
+
+def _holds(text: str, parts: tuple[_Words | Value, ...], units: bool) -> bool:
     ends: set[int] | None = None  # where the parts so far may end
     for part in parts:
         starts = None if ends is None else {end + text.startswith(" ", end) for end in ends}
-        if isinstance(part, re.Pattern):
-            found = part.finditer(text) if starts is None else (part.match(text, start) for start in starts)
-            ends = {match.end() for match in found if match}
+        if isinstance(part, _Words):
+            ends = part.ends(text, starts)
         else:
             values = _values(text)
             ends = {
@@ -137,17 +155,17 @@ def _longest_values(text: str) -> Iterator[tuple[int, int, Value]]:
 
 
 @lru_cache(maxsize=4096)
-def _parts(term: str) -> tuple[re.Pattern[str] | Value, ...]:
-    """The term as a row of values, and of patterns for the words between them."""
+def _parts(term: str) -> tuple[_Words | Value, ...]:
+    """The term as a row of values, and of the words between them."""
     term, position = _prepared(term), 0
-    parts: list[re.Pattern[str] | Value] = []
+    parts: list[_Words | Value] = []
     for start, end, value in _longest_values(term):
         parts += [*_words(term[position:start], is_first=not parts), value]
         position = end
     return (*parts, *_words(term[position:], is_first=not parts, is_last=True))
 
 
-def _words(words: str, *, is_first: bool, is_last: bool = False) -> list[re.Pattern[str]]:
+def _words(words: str, *, is_first: bool, is_last: bool = False) -> list[_Words]:
     if not (words := words.strip()):
         return []
     before = f"(?<!{SPACED})" if is_first and re.match(SPACED, words[0]) else ""
@@ -155,4 +173,4 @@ def _words(words: str, *, is_first: bool, is_last: bool = False) -> list[re.Patt
     # 1.2.3 is not in 1.2.3.4, nor in 0.1.2.3, but T1110 is in T1110.001.
     before += r"(?<!\d\.)" if words[0].isdigit() else ""
     after += r"(?!\.\d)" if re.search(r"(?:^|\.)\d+\Z", words) else ""
-    return [re.compile(before + re.escape(words) + after)]
+    return [_Words(re.compile(before), words, re.compile(after))]

@@ -185,7 +185,8 @@ class Secrets:
             self.add_found_in(text)
             key_lines = (line for key in _PRIVATE_KEY.findall(text) for line in key.split())
             for value in (*_written_secrets(text), *key_lines):
-                self.add(value)
+                if value != HIDDEN.rstrip("]"):  # A text may have had its secrets hidden before.
+                    self.add(value)
 
     def hide(self, text: str, known: str = "") -> str:
         """Replaces each secret with its label. A value that also occurs in the public text `known` is left alone."""

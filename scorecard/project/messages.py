@@ -1,4 +1,4 @@
-"""A task's history as the chat messages that every engine takes, also where it was written in Anthropic's form."""
+"""Messages and tools in the form that every engine takes, also where they were written in Anthropic's."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -6,9 +6,10 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
-from scorecard.jsontext import dig, dump, parse, stringify
-from scorecard.records import Message
+from scorecard.jsontext import decoded, dig, dump, mapping_at, parse, stringify
+from scorecard.records import Listing, Message
 from scorecard.records.fields import Several
+from scorecard.records.registry import read_listing
 
 _CHAT_PARTS = ("text", "image_url", "input_audio", "file", "refusal")
 _THINKING = ("thinking", "redacted_thinking")
@@ -29,6 +30,23 @@ def as_chat(message: Message) -> Iterator[Message]:
     except (KeyError, TypeError) as error:
         lack = f"has no {error}" if isinstance(error, KeyError) else "is not in Anthropic's form"
         raise ValueError(f"a block of 'content' {lack}; correct it") from None
+
+
+def listing_in(tools: list[Any]) -> Listing:
+    """The `tools` of a request as a server would list them. Raises ValueError past the limit on tools."""
+    entries = []
+    for tool in (mapping_at(tool, "function") or tool for tool in tools):
+        schema = schema_of(tool) or {}
+        schema = {"type": "object", **schema} if isinstance(schema, dict) and "type" not in schema else schema
+        entries.append({"name": dig(tool, "name"), "description": dig(tool, "description"), "inputSchema": schema})
+    return read_listing(entries)
+
+
+def schema_of(tool: Any) -> Any:
+    """None for a tool of a request that gives no schema. A trace may hold the schema as text."""
+    tool = mapping_at(tool, "function") or tool
+    schema = next(filter(None, (dig(tool, key) for key in ("parameters", "input_schema", "inputSchema"))), None)
+    return decoded(schema) if isinstance(schema, str) else schema
 
 
 def _said(message: Message, blocks: list[Any]) -> Message:

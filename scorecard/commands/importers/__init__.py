@@ -74,15 +74,20 @@ def import_qa(file: Path, server: str | None, out: Path | None) -> None:
 @command.command("log")
 @_source
 @click.option("--server", metavar="NAME", help="Keep only this server's calls, and run the tasks against it.")
+@click.option(
+    "--as-sent", is_flag=True, help="Run the tasks against the log's own tool list, and not against a server."
+)
 @_out
 @options.config
-def import_log(file: Path, server: str | None, out: Path | None) -> None:
+def import_log(file: Path, server: str | None, as_sent: bool, out: Path | None) -> None:
     """Import the requests of recorded conversations, each tagged `unreviewed`.
 
-    FILE is a Claude Code session, an OpenTelemetry trace as OTLP or Jaeger JSON, or a list of OpenAI or Anthropic
-    messages.
+    FILE is a file of `scorecard record`, a Claude Code session, an OpenTelemetry trace as OTLP or Jaeger JSON, or a
+    list of OpenAI or Anthropic messages.
     """
-    _deliver(log.HEADER, log.convert(file, _plan_if_any(server), server, say), file, out)
+    if server and as_sent:
+        raise BadInput("--server and --as-sent each choose the tools. Give one of them.")
+    _deliver(log.HEADER, log.convert(file, _plan_if_any(server), server, say, as_sent=as_sent), file, out)
 
 
 def _plan_if_any(server: str | None) -> Plan | None:

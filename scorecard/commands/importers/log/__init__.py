@@ -1,9 +1,10 @@
 """Recorded conversations as tasks: one for each distinct request."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from more_itertools import flatten, map_reduce
 
@@ -25,12 +26,14 @@ _REPEATED = "repeated another"
 _MEANING = ("server", "tools", "expect_tool", "expect_args", "expect_calls")
 
 
-def convert(path: Path, plan: Plan | None, server: str | None, warn: Callable[[str], None]) -> list[dict[str, Any]]:
+def convert(
+    path: Path, plan: Plan | None, server: str | None, warn: Callable[[str], None], *, as_sent: bool = False
+) -> list[dict[str, Any]]:
     omitted = Omissions()
     try:
         chats = read_chats(path, warn)
         called = {call.name for chat in chats for exchange in chat.exchanges for call in exchange.calls}
-        owners, hide = Owners.of(plan, server, called), _hider(chats)
+        owners, hide = replace(Owners.of(plan, server, called), as_sent=as_sent), _hider(chats)
         found = (tasks_of(chat, at, owners.for_chat(chat), hide, omitted) for chat, at in _fullest(chats, omitted))
         tasks = _distinct(flatten(found), omitted)
         jsontext.check(tasks)
@@ -47,24 +50,35 @@ def convert(path: Path, plan: Plan | None, server: str | None, warn: Callable[[s
 def _hider(chats: Sequence[Chat]) -> Callable[[str], str]:
     """A secret that one message labels may stand bare in another, so the whole log is searched first."""
     secrets = Secrets()
-    settings = jsontext.strings([[chat.system, *(chat.tools.tools if chat.tools else ())] for chat in chats])
+    offers = {chat.offer for chat in chats if chat.offer}
+    settings = {*(chat.system for chat in chats), *jsontext.strings([list(offer.listing.tools) for offer in offers])}
     secrets.add_written_in({*settings, *(text for chat in chats for e in chat.exchanges for text in e.texts)})
     return cache(lambda text: secrets.hide(jsontext.whole_characters(text)))  # Spans repeat each other's texts.
 
 
+class _View(NamedTuple):
+    """A request as one chat holds it. The least of a request's views is the best."""
+
+    missing: int  # less for each reply, call and result
+    later_requests: int  # Only a chat that ends with the request knows how its reply ended.
+    is_doubted: bool
+    chat: int
+    position: int
+
+
 def _fullest(chats: Sequence[Chat], omitted: Omissions) -> Iterator[tuple[Chat, set[int]]]:
     """Each span of a trace holds the conversation so far. A request is taken from the chat that holds most of it."""
-    views: dict[str, list[tuple[int, int, int]]] = {}
+    views: dict[str, list[_View]] = {}
     for number, chat in enumerate(chats):
-        key = jsontext.hash_of([chat.system, chat.tools and chat.tools.tools])
-        for position, exchange in enumerate(chat.exchanges):
+        key = jsontext.hash_of([chat.system, chat.offer and chat.offer.registry.hash])
+        for position, (exchange, doubt) in enumerate(chat.requests):
             key = jsontext.hash_of([key, exchange.prompt])
             size = sum(1 + len(turn.calls) + len(turn.results) for turn in exchange.turns)
-            views.setdefault(key, []).append((-size, number, position))
+            views.setdefault(key, []).append(_View(-size, len(chat.requests) - position, bool(doubt), number, position))
     positions: dict[int, set[int]] = {}
-    for (size, number, position), *others in map(sorted, views.values()):
-        positions.setdefault(number, set()).add(position)
-        omitted.requests[_REPEATED] += sum(other[0] == size for other in others)
+    for best, *others in map(sorted, views.values()):
+        positions.setdefault(best.chat, set()).add(best.position)
+        omitted.requests[_REPEATED] += sum(other[:2] == best[:2] for other in others)
     return ((chats[number], wanted) for number, wanted in positions.items())
 
 

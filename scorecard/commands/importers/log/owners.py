@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from scorecard.commands.importers.log.chats import Chat
 from scorecard.plan import Plan
 from scorecard.records import ALL, Registry, Tool
-from scorecard.records.registry import build_registry
 from scorecard.text import spoken
 
 _PREFIXED = re.compile(r"mcp__(.+?)__(.+)")
@@ -23,6 +22,8 @@ class Owners:
     renamed: frozenset[str] = frozenset()  # prefixes under which the client may have known the chosen server
     inline: bool = False  # The one registry is the tool list that the log carries.
     combinations: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    offered: tuple[str, ...] = ()  # the servers whose tools are in the list that the log carries
+    as_sent: bool = False  # by --as-sent
 
     @classmethod
     def of(cls, plan: Plan | None, server: str | None, called: Iterable[str]) -> Self:
@@ -36,13 +37,18 @@ class Owners:
         return cls(registries, server, renamed, combinations=plan.project.settings.combine if plan else {})
 
     def for_chat(self, chat: Chat) -> "Owners":
-        """A chat's own tool list stands, unless a server was chosen or the list's prefixes name a listed server."""
-        if self.chosen or not (chat.tools and chat.tools.tools):
+        """A chat's own tool list stands, unless a server was chosen or the list is plainly of the project's servers.
+
+        It is so where a tool has its server's prefix or is changed by an override, and in a recording by name alone.
+        """
+        if self.chosen or not (chat.offer and chat.offer.listing.tools):
             return self
-        mapped = (self.find(tool["name"], chat) for tool in chat.tools.tools if _PREFIXED.fullmatch(tool["name"]))
-        if any(owner and owner[0].listed for owner in mapped):
-            return self
-        return Owners({"": build_registry("", {"": chat.tools})}, inline=True)
+        found = {tool["name"]: self.find(tool["name"], chat) for tool in chat.offer.listing.tools}
+        known = {called: owner for called, owner in found.items() if owner and owner[0].listed}
+        changed = (tool.face for registry, name in known.values() for tool in registry.find(name, None))
+        if known and not self.as_sent and (chat.is_recording or any(map(_PREFIXED.fullmatch, known)) or any(changed)):
+            return replace(self, offered=tuple(dict.fromkeys(registry.name for registry, _ in known.values())))
+        return Owners({"": chat.offer.registry}, inline=True)
 
     def find(self, called: str, chat: Chat) -> tuple[Registry, str] | None:
         """The registry that holds a recorded tool, and the tool's own name there."""
@@ -60,6 +66,14 @@ class Owners:
             return (offering[0][0], offering[0][1].listed_name) if len(offering) == 1 else None
         return (possible[0], name) if trusted and len(possible) == 1 and not possible[0].listed else None
 
+    def sent_otherwise(self, chat: Chat) -> set[str]:
+        """The tools that the client changed, added or withheld, against those that a sweep of its servers sends."""
+        if not (self.offered and chat.offer):
+            return set()
+        ours = {tool.name: tool.entry for name in self.offered for tool in self.registries[name].shown.tools}
+        theirs = {tool.name: tool.entry for tool in chat.offer.registry.tools}
+        return {name for name in ours | theirs if ours.get(name) != theirs.get(name)}
+
     def is_shared(self, name: str) -> bool:
         """Whether several servers offer a tool of this name."""
         return sum(bool(registry.find(name, None)) for registry in self.registries.values()) > 1
@@ -67,5 +81,7 @@ class Owners:
 
 def _called(name: str, registry: Registry) -> list[Tool]:
     """A log may have been recorded behind `serve`, where a tool has the name that its override gives it."""
-    shown = registry.by_shown_name.get(name) or registry.by_shown_name.get(name.removeprefix(f"{registry.name}__"))
+    # Clients put the server's name in front in their own ways: weather__now, weather_now or mcp_weather_now.
+    bare = re.sub(rf"^(mcp_)?{re.escape(registry.name)}__?", "", name)
+    shown = registry.by_shown_name.get(name) or registry.by_shown_name.get(bare)
     return [shown] if shown else registry.find(name, None)

@@ -10,8 +10,10 @@ from scorecard.adapter.calls import read_call
 from scorecard.adapter.further_calls import target_of
 from scorecard.adapter.history import own_turn
 from scorecard.adapter.results import split_at_titles
-from scorecard.commands.importers.log.chats import ATTACHMENT, Chat
+from scorecard.commands.importers.log.chats import Chat
+from scorecard.commands.importers.log.messages import NOT_KEPT
 from scorecard.commands.importers.log.owners import Owners
+from scorecard.grade.calls import wrote_call_as_text
 from scorecard.jsontext import dump, map_strings
 from scorecard.project.recorded import Exchange, task_from
 from scorecard.records import ALL, Call, Message, Registry, Result, Turn
@@ -27,6 +29,7 @@ class Omissions:
     strange: Counter[str] = field(default_factory=Counter)  # calls that belong to no one server, by tool
     flawed: Counter[str] = field(default_factory=Counter)  # calls that are malformed or break the schema, by tool
     unsplit: set[str] = field(default_factory=set)  # the tools whose results may hold a followed one with no title
+    altered: set[str] = field(default_factory=set)  # the tools that a sweep sends otherwise than the client did
     histories: int = 0
 
     def sentences(self) -> Iterator[str]:
@@ -38,6 +41,9 @@ class Omissions:
         if self.unsplit:
             names = listed(sorted(self.unsplit))
             yield f"The mocks of {names} may hold a followed result, which has no title without a 'pick'. Move it out."
+        if self.altered:
+            names = listed(sorted(self.altered))
+            yield f"The client changed, added or withheld {names}. To sweep its own tools, import with --as-sent."
         if self.histories:
             limit = f"{HISTORY_REQUESTS} requests or {HISTORY_CHARACTERS:,} characters"
             yield f"Left out the oldest history of {count(self.histories, 'request')}, past the limit of {limit}."
@@ -49,10 +55,11 @@ def tasks_of(
     """A task for the request at each of these positions. The requests before it are its history."""
     earlier: deque[tuple[list[Message], int]] = deque()
     size, shortened = 0, False
-    for position, recorded in enumerate(chat.exchanges[: max(positions) + 1]):
+    omitted.altered |= owners.sent_otherwise(chat)
+    for position, (recorded, doubt) in enumerate(chat.requests[: max(positions) + 1]):
         wanted = position in positions
         exchange, servers = _replayable(recorded, chat, owners, hide, omitted if wanted else Omissions())
-        if wanted and (why := _unusable(recorded, exchange)):
+        if wanted and (why := doubt or _unusable(recorded, exchange, chat, owners)):
             omitted.requests[why] += 1
         elif wanted:
             omitted.histories += shortened
@@ -111,20 +118,25 @@ def _is_flawed(call: Call, registry: Registry, name: str) -> bool:
     return read_call(call, registry).arguments is None
 
 
-def _unusable(recorded: Exchange, exchange: Exchange) -> str | None:
-    if ATTACHMENT in recorded.prompt:
-        return "came with an image or a file"
-    if not recorded.turns:
-        return "got no reply"
+def _unusable(recorded: Exchange, exchange: Exchange, chat: Chat, owners: Owners) -> str | None:
+    registries = [chat.offer.registry] if chat.offer else [*owners.registries.values()] or [Registry("")]
+    if any(wrote_call_as_text(turn, registry) for turn in recorded.turns if not turn.calls for registry in registries):
+        return "got a call as text, which no engine had parsed"
     if recorded.calls and not exchange.calls:
         return "made only calls that are left out"
+    if any(NOT_KEPT in result.text for turn in exchange.turns for result in turn.results):
+        return "got a result that the client stored elsewhere"
     return None
 
 
 def _setting(chat: Chat, owners: Owners, servers: set[str]) -> dict[str, Any]:
     """The keys that say where a task runs, and under which system prompt."""
-    system = {"system": chat.system} if chat.system else {}
-    if owners.inline and chat.tools:
-        return {"tools": list(chat.tools.tools), **system}
-    server = ALL if len(servers) > 1 else min(servers, default=owners.chosen)
-    return ({"server": server} if server else {}) | system
+    if owners.inline and chat.offer:
+        return {"tools": list(chat.offer.listing.tools)} | ({"system": chat.system} if chat.system else {})
+    names, system = sorted(servers or owners.offered or filter(None, [owners.chosen])), chat.system
+    for name in {*names, *owners.offered}:
+        # A client may have put what `serve` announced into its prompt, and a sweep adds that again.
+        if instructions := owners.registries[name].instructions:
+            system = system.replace(instructions.strip(), "").strip()
+    setting = {"server": ALL if len(names) > 1 else min(names, default=None), "system": system}
+    return {key: value for key, value in setting.items() if value}

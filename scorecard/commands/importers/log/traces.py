@@ -1,10 +1,12 @@
 """The calls to a model in an OpenTelemetry trace, which is exported as OTLP or as Jaeger's JSON."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
-from scorecard.commands.importers.log.chats import Chat, decoded, read_chat
-from scorecard.errors import Place
+from scorecard.commands.importers.log.chats import Chat, read_chat
+from scorecard.commands.importers.log.messages import decoded
+from scorecard.errors import BadInput, Place
 from scorecard.jsontext import dig, list_at, mapping_at
 
 # The keys that lead from the top of an export to its spans. Tempo still writes the earlier names of OTLP.
@@ -19,6 +21,8 @@ _LEVELS = (
     "scope_spans",
     "instrumentationLibrarySpans",
 )
+_LISTS = ("gen_ai.input.messages", "gen_ai.output.messages", "gen_ai.tool.definitions")
+_BLOCKS = re.compile(r'\s*\[\s*\{\s*"(?:type|text|content|id|role)"')  # how a list of blocks begins, as JSON
 
 
 def find_spans(value: Any) -> Iterator[Any]:
@@ -30,22 +34,35 @@ def find_spans(value: Any) -> Iterator[Any]:
 
 
 def read_span(span: Any, place: Place) -> Chat | None:
-    """The conversation so far, if the span is a call to a model and its content was recorded."""
+    """The conversation so far, if the span is a call to a model and its content was recorded.
+
+    Raises BadInput if that content is damaged, as by an exporter's limit on the length of an attribute.
+    """
     attributes = _attributes(span)
     for event in list_at(span, "events"):  # The conventions let an event carry the content in the span's place.
         attributes |= _attributes(event)
-    if messages := decoded(attributes.get("gen_ai.input.messages")):
-        replies = decoded(attributes.get("gen_ai.output.messages"))
+    attributes |= {
+        key: decoded(attributes[key]) for key in (*_LISTS, "gen_ai.system_instructions") if key in attributes
+    }
+    for key, value in attributes.items():
+        if _is_damaged(key, value):
+            raise BadInput(f"{key} is cut short or damaged.", place)
+    if messages := attributes.get("gen_ai.input.messages"):
+        replies = attributes.get("gen_ai.output.messages")
     else:
         messages, replies = _numbered(attributes, "gen_ai.prompt"), _numbered(attributes, "gen_ai.completion")
-    if not (messages and isinstance(messages, list)):
+    if not messages:
         return None
-    # Further replies are alternatives to the first.
-    reply = (
-        [{"role": "assistant", **r} for r in replies[:1] if isinstance(r, dict)] if isinstance(replies, list) else []
-    )
-    tools = decoded(attributes.get("gen_ai.tool.definitions")) or _numbered(attributes, "llm.request.functions")
-    return read_chat([*messages, *reply], place, decoded(attributes.get("gen_ai.system_instructions")), tools)
+    reply = [{"role": "assistant", **reply} for reply in (replies or [])[:1]]  # Further replies are alternatives.
+    tools = attributes.get("gen_ai.tool.definitions") or _numbered(attributes, "llm.request.functions")
+    return read_chat([*messages, *reply], place, attributes.get("gen_ai.system_instructions"), tools)
+
+
+def _is_damaged(key: str, value: Any) -> bool:
+    if key in _LISTS:
+        return bool(value) and not (isinstance(value, list) and all(isinstance(item, dict) for item in value))
+    may_be_blocks = key == "gen_ai.system_instructions" or re.fullmatch(r"gen_ai\.completion\.\d+\.content", key)
+    return bool(may_be_blocks and isinstance(text := decoded(value), str) and _BLOCKS.match(text))
 
 
 def _attributes(holder: Any) -> dict[str, Any]:
@@ -82,7 +99,6 @@ def _numbered(attributes: dict[str, Any], prefix: str) -> list[dict[str, Any]]:
 def _rebuilt(item: dict[str, Any]) -> dict[str, Any]:
     """Content that was a list of blocks is stored as JSON, which a user's or a tool's own JSON must not pass for."""
     content = decoded(item.get("content"))
-    are_blocks = isinstance(content, list) and any(
-        dig(b, "type") in ("text", "tool_use", "tool_result") for b in content
-    )
+    kinds = [str(dig(block, "type")) for block in content] if isinstance(content, list) else []
+    are_blocks = any(re.fullmatch(r"text|tool[_-](use|call|result)", kind) for kind in kinds)
     return item | {"tool_calls": _numbered(item, "tool_calls")} | ({"content": content} if are_blocks else {})

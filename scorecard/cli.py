@@ -32,6 +32,7 @@ COMMANDS = {
     "improve": ("fit", "Find a better description for a tool, and prove it."),
     "fit": ("fit", "Find the overrides with which your models use a server best, and prove them."),
     "serve": ("serve", "Put a server's tools, with their overrides, in front of any MCP client."),
+    "record": ("record", "Stand between a client and its engine, and say what is wrong with each request."),
     "probe": ("probe", "Type prompts at one model and one server, and watch the calls."),
     "import": ("importers", "Turn trigger sets, questions, logs or BFCL's cases into a task file."),
     "ci": ("ci", "The steps of the GitHub action."),

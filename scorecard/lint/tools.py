@@ -33,7 +33,7 @@ def lint_registry(registry: Registry, windows: Mapping[str, int]) -> Iterator[De
     if (size := len(dump(registry.offered))) >= GRAMMAR_MAX_CHARACTERS:
         fact = f"Its tools take {size // 1000:,} KB, and some builds of llama.cpp are reported to refuse that much."
         yield Defect("rejected_schema", f"{fact} Hide some of them.", registry.name)
-    yield from (Defect(code, fact, registry.name) for code, fact in _cost(registry, windows))
+    yield from (Defect(code, fact, registry.name) for code, fact in token_cost(registry, windows))
 
 
 def lint_tool(tool: Tool, neighbours: Sequence[Tool]) -> list[Defect]:
@@ -52,7 +52,7 @@ def likeness(one: str, other: str) -> float:
     return common / (len(ours) + len(theirs) - common) if common else 0.0
 
 
-def _cost(registry: Registry, windows: Mapping[str, int]) -> Facts:
+def token_cost(registry: Registry, windows: Mapping[str, int]) -> Facts:
     if not registry.tools:
         return
     total, (most, costliest) = registry.tokens, max((tool.tokens, tool.name) for tool in registry.shown.tools)

@@ -6,12 +6,14 @@ If that is not enough it cuts tokens: to the window, or in later versions to abo
 
 import re
 import string
+from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
 import httpx
 
 from scorecard.backends.engines.native import ask, count, entries, message_text, native_request
-from scorecard.jsontext import dig, estimate_tokens
+from scorecard.jsontext import dig, estimate_tokens, mapping_at
 from scorecard.records import Engine
 from scorecard.records.engine_schemas import ollama_properties
 
@@ -33,19 +35,23 @@ async def was_cut(
     body: Json,
     prompt_tokens: int | None,
     previous_prompt_tokens: int | None,
+    *,
+    native: bool = False,
 ) -> bool:
     """Whether the engine cut this request's prompt or dropped messages from it.
 
-    Sends a request only to Ollama, and only when the counts leave room for a cut.
+    Sends a request only to Ollama, and only when the counts leave room for a cut. A `native` body is in Ollama's own
+    form.
     """
     if engine.name in ("llama.cpp", "vllm", "embedded"):
         return False  # These engines refuse a prompt that does not fit.
     seen, before, window = count(prompt_tokens), count(previous_prompt_tokens), engine.window
+    ask_ollama = partial(_ask_ollama, http, base_url, body, window, native=native)
     if window is None:
-        return await _was_cut_to_unknown_window(http, base_url, engine, body, seen)
+        return await _was_cut_to_unknown_window(ask_ollama, engine, body, seen)
     if seen is None:
         large = engine.name == "ollama" and _estimate(body) > window / 2
-        return large and bool(await _ask_ollama(http, base_url, body, window))
+        return large and bool(await ask_ollama())
     if seen > window:
         return False  # The model was loaded again since, with a larger window.
     if seen >= window - 1:
@@ -62,7 +68,7 @@ async def was_cut(
     evident = seen < (before or 0) or expected > max(window, BEYOND_DOUBT * seen)
     if engine.name != "ollama":
         return evident and seen > window / 4  # A smaller count is more likely made up than cut.
-    confirmed = await _ask_ollama(http, base_url, body, window)
+    confirmed = await ask_ollama()
     if confirmed is None:
         return evident or expected > (0.6 * window if halved else window)
     # Older versions ignore the question and cut again, so their "it fits" does not outweigh plain evidence.
@@ -70,11 +76,11 @@ async def was_cut(
 
 
 async def _was_cut_to_unknown_window(
-    http: httpx.AsyncClient, base_url: str, engine: Engine, body: Json, seen: int | None
+    ask_ollama: Callable[[], Awaitable[bool | None]], engine: Engine, body: Json, seen: int | None
 ) -> bool:
     # Ollama's window stays unknown when it serves the model from the loaded weights of another name.
     may_be_cut = _droppable(body) or (seen or 0) >= SMALLEST_CUT
-    if engine.name == "ollama" and may_be_cut and await _ask_ollama(http, base_url, body, None):
+    if engine.name == "ollama" and may_be_cut and await ask_ollama():
         return True
     return seen in USUAL_CUTS and _estimate(body) > BEYOND_DOUBT * (seen or 0)
 
@@ -83,9 +89,14 @@ def _droppable(body: Json) -> list[Json]:
     return [message for message in entries(body, "messages")[:-1] if message.get("role") != "system"]
 
 
-async def _ask_ollama(http: httpx.AsyncClient, base_url: str, body: Json, window: int | None) -> bool | None:
+async def _ask_ollama(
+    http: httpx.AsyncClient, base_url: str, body: Json, window: int | None, *, native: bool
+) -> bool | None:
     """Whether the prompt overflows when Ollama is told not to truncate. None when it does not say."""
-    request = native_request(body) | {"truncate": False, "shift": False, "options": {"num_predict": 1}}
+    # A client's options stay, because Ollama would load the model again for another num_ctx.
+    options = (mapping_at(body, "options") if native else {}) | {"num_predict": 1}
+    changes = {"stream": False, "truncate": False, "shift": False, "options": options}
+    request = (body if native else native_request(body)) | changes
     status, answer = await ask(http, base_url, "/api/chat", request, timeout=CONFIRM_TIMEOUT)
     error = dig(answer, "error")
     if error and re.search(r"context[ _](length|size|window)|too long", str(error)[:1000], re.IGNORECASE):

@@ -137,6 +137,12 @@ def test_a_damaged_span_or_line_costs_no_other(imported):
     assert "log.json:1: this line is not whole JSON" in said and "log.json:2: left out 1 span, because in this" in said
 
 
+def test_a_line_in_an_unknown_form_is_named(imported):
+    tasks, said = imported(lines([{"messages": SOUND}, {"contents": [{"parts": [{"text": "Oslo?"}]}]}]))
+
+    assert (list(tasks), said) == (["Rome?"], "log.json:2: left out 1 value in a form that is not known.\n")
+
+
 def test_a_session_loses_only_the_request_around_a_damaged_line(imported):
     tasks, said = imported(session(user("Oslo?"), assistant("I will look.")) + b'{"type": "assi\n' + session(*SOUND))
 

@@ -3,11 +3,9 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
-
-from more_itertools import map_reduce
 
 from scorecard import limits
 from scorecard.commands.importers.log.chats import Chat, read_chat
@@ -29,40 +27,64 @@ _FORMS = (
 )
 
 
-def read_chats(path: Path, warn: Callable[[str], None]) -> list[Chat]:
-    chats: list[Chat] = []
-    entries: list[tuple[Any, Place]] = []
-    loose: list[Any] = []  # messages that stand alone, and together are one conversation
-    damaged: list[BadInput] = []
-    traced = False
-    for value, place in _values(path, warn, may_skip=lambda: not loose):
+@dataclass
+class _Found:
+    """What the values of a file have given so far."""
+
+    chats: list[Chat] = field(default_factory=list)
+    entries: list[tuple[Any, Place]] = field(default_factory=list)  # of Claude Code's sessions
+    loose: list[Any] = field(default_factory=list)  # messages that stand alone, and together are one conversation
+    unknown: list[Place] = field(default_factory=list)
+    damaged: dict[tuple[str, str], list[Place]] = field(default_factory=dict)  # by what is left out, and why
+    has_spans: bool = False
+
+    def take(self, value: Any, place: Place) -> None:
         if value is _DAMAGED:
-            entries += [(value, place)] if entries else []
-            loose.extend([value] if loose else [])
+            self.entries += [(value, place)] if self.entries else []
+            self.loose += [value] if self.loose else []
         elif spans := list(find_spans(value)):
-            traced = True
+            self.has_spans = True
             for span in spans:
-                try:
-                    chats += filter(None, [read_span(span, place)])
-                except BadInput as error:
-                    damaged.append(error)
+                self._try("span", read_span, span, place)
         else:
             for item in value if isinstance(value, list) and not any(map(_is_message, value)) else [value]:
-                if is_entry(item):
-                    entries.append((item, place))
-                elif _is_message(item) or (loose and dig(item, "type")):  # It may be a call in an unknown form.
-                    loose.append(item)
-                else:
-                    chats += filter(None, [_whole_chat(item, place)])
-    for message, (first, *others) in map_reduce(damaged, lambda error: error.message).items():
-        warn(f"{first.place}: left out {count(1 + len(others), 'span')}, because {message}")
-    file = Place(shown_path(path))
-    chats += [*read_sessions(entries), *([read_chat(loose, file)] if loose else [])]
-    if chats:
+                self._take_item(item, place)
+
+    def _take_item(self, item: Any, place: Place) -> None:
+        if is_entry(item):
+            self.entries.append((item, place))
+        elif _is_message(item) or (self.loose and dig(item, "type")):  # It may be a call in an unknown form.
+            self.loose.append(item)
+        elif isinstance(item, list) and any(map(_is_message, item)):
+            self.chats.append(read_chat(item, place))
+        elif messages := list_at(item, "messages"):
+            self.chats.append(read_chat(messages, place, item.get("system"), item.get("tools")))
+        elif dig(item, "recorded") and list_at(item.get("request"), "messages"):
+            self._try("request", _recorded, item, place)
+        elif item:
+            self.unknown.append(place)
+
+    def _try(self, what: str, read: Callable[[Any, Place], Chat | None], value: Any, place: Place) -> None:
+        """A program wrote these, so nobody could correct them, and each stands by itself."""
+        try:
+            self.chats += filter(None, [read(value, place)])
+        except BadInput as error:
+            self.damaged.setdefault((what, error.message), []).append(place)
+
+
+def read_chats(path: Path, warn: Callable[[str], None]) -> list[Chat]:
+    found, file = _Found(), Place(shown_path(path))
+    for value, place in _values(path, warn, may_skip=lambda: not found.loose):
+        found.take(value, place)
+    for (what, why), places in found.damaged.items():
+        warn(f"{places[0]}: left out {count(len(places), what)}, because {why}")
+    if chats := [*found.chats, *read_sessions(found.entries), *([read_chat(found.loose, file)] if found.loose else [])]:
+        if found.unknown and not found.entries:  # A session is full of the client's own notes.
+            warn(f"{found.unknown[0]}: left out {count(len(found.unknown), 'value')} in a form that is not known.")
         return chats
-    if damaged:
+    if found.has_spans and found.damaged:
         raise BadInput("no span's messages are whole. Raise the exporter's limit on the length of an attribute.", file)
-    if traced:
+    if found.has_spans:
         remedy = "Have the instrumentation record them as gen_ai.input.messages or gen_ai.prompt.N."
         raise BadInput(f"no span holds the messages of a call to a model. {remedy}", file)
     raise BadInput(f"the file holds no conversation. {_FORMS}", file)
@@ -70,16 +92,6 @@ def read_chats(path: Path, warn: Callable[[str], None]) -> list[Chat]:
 
 def _is_message(value: Any) -> bool:
     return bool(dig(value, "role")) or dig(value, "type") in ("function_call", "function_call_output")
-
-
-def _whole_chat(item: Any, place: Place) -> Chat | None:
-    if isinstance(item, list) and any(map(_is_message, item)):
-        return read_chat(item, place)
-    if messages := list_at(item, "messages"):
-        return read_chat(messages, place, item.get("system"), item.get("tools"))
-    if dig(item, "recorded") and list_at(item.get("request"), "messages"):
-        return _recorded(item, place)
-    return None
 
 
 def _recorded(line: dict[str, Any], place: Place) -> Chat:

@@ -22,7 +22,10 @@ def imported(project):
 
     def run(content, *options):
         result = project.run("import", "log", project.write("log.json", content), *options)
-        return {task["prompt"]: task for task in yaml.safe_load(result.stdout)}, result.stderr
+        tasks = yaml.safe_load(result.stdout)
+        by_prompt = {task["prompt"]: task for task in tasks}
+        assert len(by_prompt) == len(tasks)
+        return by_prompt, result.stderr
 
     return run
 
@@ -187,18 +190,39 @@ def test_instructions_that_the_client_had_from_serve_are_sent_once(project, impo
 
 @pytest.mark.parametrize(("changes", "is_said"), [({}, False), ({"description": "Shorter."}, True)])
 def test_a_tool_that_the_client_changed_is_named_and_can_be_kept(imported, changes, is_said):
-    request = {"messages": logs.OPENAI[:2], "tools": [logs.FUNCTIONS[0] | changes, logs.FUNCTIONS[1]]}
-    line = {"recorded": "2026-01-01T00:00:00+00:00", "request": request, "reply": logs.OPENAI[2]}
+    line = recorded(*logs.OPENAI[:3], tools=[logs.FUNCTIONS[0] | changes, logs.FUNCTIONS[1]])
 
     assert ("The client changed, added or withheld get_weather." in imported(line)[1]) == is_said
     assert imported(line, "--as-sent")[0][logs.PROMPT]["tools"] == [WEATHER[0] | changes, WEATHER[1]]
 
 
-def test_a_reply_to_a_cut_prompt_gives_way_to_a_later_try(imported):
-    def line(prompt, is_cut):
-        request = {"messages": [user(prompt)], "tools": logs.FUNCTIONS}
-        return {"recorded": "2026-01-01T00:00:00+00:00", "request": request, "reply": DONE, "prompt_was_cut": is_cut}
+def recorded(*messages, **keys):
+    """A line of `scorecard record`, in which the last message is the reply."""
+    request = {"messages": messages[:-1], "tools": keys.pop("tools", logs.FUNCTIONS)}
+    return {"recorded": "2026-01-01T00:00:00+00:00", "request": request, "reply": messages[-1], **keys}
 
-    tasks, said = imported(lines([line("Oslo?", True), line("Thanks!", True), line("Thanks!", False)]))
+
+def test_a_reply_to_a_cut_prompt_gives_way_to_a_later_try(imported):
+    tries = [("Oslo?", True), ("Thanks!", True), ("Thanks!", False)]
+
+    tasks, said = imported(lines(recorded(user(prompt), DONE, prompt_was_cut=is_cut) for prompt, is_cut in tries))
 
     assert list(tasks) == ["Thanks!"] and "1 request that the engine cut to fit its window" in said
+
+
+def test_a_request_that_had_no_tools_does_not_return_as_the_history_of_one_that_had(imported):
+    first = [user("Oslo?"), assistant("I cannot tell.")]
+
+    tasks, _ = imported(lines([recorded(*first, tools=[]), recorded(*first, *SOUND)]))
+
+    assert list(tasks) == ["Rome?"]
+
+
+def test_a_system_prompt_that_holds_the_time_does_not_split_a_request(imported):
+    chat = [user("Oslo and Rome?"), *used("get_weather", **OSLO), *used("get_weather", city="Rome"), DONE]
+
+    log = lines(recorded({"role": "system", "content": f"It is 9:0{n}."}, *chat[:n]) for n in (2, 4, 6))
+
+    tasks, said = imported(log, "--as-sent")
+
+    assert ([len(task["expect_calls"]) for task in tasks.values()], said) == ([2], "")

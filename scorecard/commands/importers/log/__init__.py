@@ -16,6 +16,7 @@ from scorecard.commands.importers.log.requests import Omissions, tasks_of
 from scorecard.errors import BadInput, Place
 from scorecard.plan import Plan
 from scorecard.project.files import shown_path
+from scorecard.project.recorded import Exchange
 from scorecard.secrets import HIDDEN, Secrets
 from scorecard.text import fold
 
@@ -69,10 +70,18 @@ class _View(NamedTuple):
 def _fullest(chats: Sequence[Chat], omitted: Omissions) -> Iterator[tuple[Chat, set[int]]]:
     """Each span of a trace holds the conversation so far. A request is taken from the chat that holds most of it."""
     views: dict[str, list[_View]] = {}
+    exchanges = (exchange for chat in chats for exchange in chat.exchanges)
+    answered = {_route(e, turns) for e in exchanges for turns, turn in enumerate(e.turns, 1) if turn.results}
     for number, chat in enumerate(chats):
         key = jsontext.hash_of([chat.system, chat.offer and chat.offer.registry.hash])
         for position, (exchange, doubt) in enumerate(chat.requests):
             key = jsontext.hash_of([key, exchange.prompt])
+            # A recording has lines of its own for an earlier request, which may have come with other tools.
+            is_history = chat.is_recording and position < len(chat.requests) - 1
+            # The chat that goes on from here may have another key, as when its system prompt holds the time.
+            is_waiting = bool(exchange.turns) and not exchange.turns[-1].results
+            if is_history or (is_waiting and _route(exchange, len(exchange.turns)) in answered):
+                continue
             size = sum(1 + len(turn.calls) + len(turn.results) for turn in exchange.turns)
             views.setdefault(key, []).append(_View(-size, len(chat.requests) - position, bool(doubt), number, position))
     positions: dict[int, set[int]] = {}
@@ -80,6 +89,11 @@ def _fullest(chats: Sequence[Chat], omitted: Omissions) -> Iterator[tuple[Chat, 
         positions.setdefault(best.chat, set()).add(best.position)
         omitted.requests[_REPEATED] += sum(other[:2] == best[:2] for other in others)
     return ((chats[number], wanted) for number, wanted in positions.items())
+
+
+def _route(exchange: Exchange, turns: int) -> tuple[object, ...]:
+    """A value that is equal for exchanges that made the same calls in their first turns."""
+    return exchange.prompt, *(tuple(call.identity for call in turn.calls) for turn in exchange.turns[:turns])
 
 
 def _distinct(tasks: Iterable[dict[str, Any]], omitted: Omissions) -> list[dict[str, Any]]:

@@ -82,12 +82,11 @@ def _for_model(model: Model, card: Scorecard, findings: list[Finding]) -> str:
     ]
     text = f"**{md(model.label)}** passes {' and '.join(rates)}, {_cost(own)}."
     text += f" Among other servers' tools: {', '.join(joined)}." if joined else ""
-    # With a few models, the findings themselves say which habit costs each the most.
+    if len(card.models) <= MOST_MODELS_UNFOLDED:  # The findings themselves then say what costs each model most.
+        return text
     habits = (finding.of(model) for finding in findings if not finding.example.unseen)
     worst = max((habit for habit in habits if habit.mistakes), key=lambda habit: len(habit.rows), default=None)
-    if worst and len(card.models) > MOST_MODELS_UNFOLDED:
-        text += f" Its costliest habit: it {prose(habit_of(worst))}."
-    return text
+    return f"{text} Its costliest habit: it {prose(habit_of(worst))}." if worst else text
 
 
 def _cost(rows: list[Row]) -> str:

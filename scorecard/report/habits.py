@@ -91,7 +91,7 @@ def tell(finding: Finding, card: Scorecard, found: Bracket) -> Told:
 
 def habit_of(finding: Finding) -> str:
     """It completes "The model ..."."""
-    habit = _WORDS[finding.habit].format(**_names(finding.example, finding.tools, finding.wanted))
+    habit = _words(finding.example).format(**_names(finding.example, finding.tools, finding.wanted))
     if not (unseen := finding.example.unseen):
         return habit
     hidden, dropped = ([unseen], []) if isinstance(unseen, Hidden) else ([], [unseen])
@@ -103,7 +103,12 @@ def in_words(mistake: Mistake) -> str:
     if mistake.habit in ("wrong_outcome", "cut_off"):
         misses = (miss for miss in mistake.graded.grade.misses if (miss.step or 1) == mistake.step_number)
         return " and ".join(dict.fromkeys(CODES.get(miss.code, miss.code) for miss in misses))
-    return _WORDS[mistake.habit].format(**_names(mistake))
+    return _words(mistake).format(**_names(mistake))
+
+
+def _words(mistake: Mistake) -> str:
+    is_one_short = mistake.habit == "half_done" and mistake.has_called_wanted
+    return "stops before it has made every call to {wanted}" if is_one_short else _WORDS[mistake.habit]
 
 
 def deed(mistake: Mistake) -> str:

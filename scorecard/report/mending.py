@@ -93,7 +93,8 @@ def _override_for(mistake: Mistake, card: Scorecard) -> tuple[str, str | None] |
                 (tool.override.error and tool.override.error.note) or None
             )
         case "guessed_value":
-            source = "{wanted}" if mistake.wanted else "a tool that lists them"
+            # An `enum` makes the same call each time, so a tool that has to be told what to find may not do.
+            source = "{wanted}" if mistake.wanted and not mistake.wanted.required else "a call that lists them all"
             return f"Offer the real values with the override `enum`, taken from {source}", None
         case "from_preview" if tool and tool.override.follow:
             return (
@@ -141,6 +142,11 @@ def _text_for(mistake: Mistake, card: Scorecard) -> tuple[str, str | None]:
         if habit == "wrong_value" and text:
             return "Describing {argument} was not enough, so add the values that it misses, or an `enum`", text
         return _IN_ARGUMENT[habit], text
+    if habit == "half_done" and mistake.wanted and mistake.has_called_wanted:
+        return (
+            "Say in the description of {wanted} to call it once for each item",
+            mistake.wanted.shown.description or "",
+        )
     if habit == "wrong_skill":
         return _for_skill(mistake, card)
     for table, subject in ((_IN_CALLED, tool), (_IN_WANTED, mistake.wanted)):

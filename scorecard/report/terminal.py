@@ -66,7 +66,8 @@ def render_findings(findings: Sequence[Finding], card: Scorecard, most: int | No
 
 def render_next(card: Scorecard, whole: Scorecard) -> str:
     """The costliest finding of the selected tasks, and the command that goes on. Those of jobs stand above."""
-    jobs, tasks = ([tell(top, whole, bracket(card)) for top in find(of(card))[:1]] for of in (job_rows, task_rows))
+    found = bracket(card)
+    jobs, tasks = ([tell(top, whole, found) for top in find(of(card))[:1]] for of in (job_rows, task_rows))
     lines = []
     for told in tasks:
         lines += [f"Top finding{' of the other tasks' if jobs else ''}: {told.pattern} {told.cost}"]

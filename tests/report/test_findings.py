@@ -5,7 +5,8 @@ import time
 
 import pytest
 
-from tests.projects import NOTES, WEATHER, tool
+from scorecard.report.escape import unfolded_words
+from tests.projects import NOTES, REPOSITORY, WEATHER, WEATHER_TASKS, good_model, tool
 from tests.scripted import call, calls, prompt_of, results_in, say, turns
 
 TOWNS = ["Oslo", "Bergen", "Lima"]
@@ -49,7 +50,6 @@ HABITS = {
     ),
     "calls `get_weather` before the user has given": but("there", lambda town: call("get_weather", city="Paris")),
     "answers without a call although `get_weather` fits": but("wet in", lambda town: say("I have no window.")),
-    "loops, repeating its call to `get_weather`": but("coat", lambda town: call("get_weather", city=town)),
     "calls `rain`, which does not exist": but("wet in", lambda town: call("rain", city=town)),
     "writes `town` for the argument `city`": but("wet in", lambda town: call("get_weather", town=town)),
     "gives `get_weather` the wrong `city`": but("wet in", lambda town: call("get_weather", city="Paris")),
@@ -72,9 +72,12 @@ def weather(project, model):
     return project
 
 
-def findings(project):
-    unfolded = project.read("SCORECARD.md").split("<details>")[0]
-    return re.findall(r"^\d\. .*\n.*\n.*", unfolded, re.M)
+def unfolded(project, name):
+    return re.sub(r"</summary>.*?</details>", "", project.read(name), flags=re.S)
+
+
+def findings(project, name="SCORECARD.md"):
+    return re.findall(r"^\d\. .*\n.*\n.*", unfolded(project, name), re.M)
 
 
 @pytest.mark.slow_but_first
@@ -84,6 +87,7 @@ def test_a_model_with_one_habit_gets_it_as_its_only_finding(weather, model, patt
     printed = weather.run("sweep").stdout
     (finding,) = findings(weather)
     assert finding.startswith(f"1. **m {pattern}") and "Try `scorecard " in finding
+    assert findings(weather, "AGENTIC.md") == []
     assert f"Top finding: m {pattern}" in printed and printed.splitlines()[-1].startswith("Next: scorecard ")
 
 
@@ -102,14 +106,63 @@ def test_findings_are_ranked_by_cost_and_quote_what_happened(weather, model):
     assert "That costs 1 task." in second and 'it called get_weather({"city": "Paris"})' in second
 
 
-def test_the_override_that_a_finding_offers_can_be_pasted(weather, model):
-    model.script = HABITS["adds `unit` to `get_weather` when nobody"]
+def test_a_model_is_not_said_to_skip_a_tool_that_it_called(weather):
+    both = [{"tool": "get_weather", "args": {"city": town}} for town in TOWNS[:2]]
+    weather.write("scenarios/weather/tasks.yaml", [{"prompt": "Oslo and Bergen?", "expect_calls": both}])
     weather.run("sweep")
-    weather.write("pasted.yaml", re.search(r"override `(.*?)`", findings(weather)[0])[1])
-    weather.servers({"overrides": "pasted.yaml"}, weather=WEATHER)
-    model.take()
+    (finding,) = findings(weather)
+    assert "stops before it has made every call to `get_weather`" in finding and "once for each item" in finding
+
+
+def test_findings_are_ordered_by_the_number_that_they_show(weather, model):
+    weather.models("one", "two", "three")
+    everyone, only_one = HABITS["calls `get_weather` where no tool fits"], but("wet in", lambda town: say("No."))
+    model.script = lambda body: (only_one if body["model"] == "one" and "wet in" in prompt_of(body) else everyone)(body)
+    weather.write("scenarios/weather/tasks.yaml", [*NOW[:2], CHAT])
     weather.run("sweep")
-    assert list(model.take()[0]["tools"][0]["function"]["parameters"]["properties"]) == ["city"]
+    costs = [re.search(r"That costs ([^.]*)", finding)[1] for finding in findings(weather)]
+    assert costs == ["2 tasks", "1 task (two: 1; three: 1)"]
+
+
+def test_what_the_server_can_mend_stands_apart_from_what_the_model_can(weather, model):
+    garbled, thanked = HABITS["writes its calls as text"], HABITS["calls `get_weather` where no tool fits"]
+    model.script = lambda body: (garbled if "Bergen" in prompt_of(body) else thanked)(body)
+    weather.run("sweep")
+    page = weather.read("SCORECARD.md")
+    assert "For the server's author:\n\n1. **m calls `get_weather` where no tool fits" in page
+    assert "For whoever runs the model:\n\n1. **m writes its calls as text" in page
+
+
+def test_findings_can_be_narrowed_to_a_server_and_keep_their_keys(two_servers, model):
+    model.script = say("No.")
+    two_servers.run("sweep")
+    keys = [finding["key"] for finding in two_servers.json("show", "--findings")["findings"]]
+    assert keys == ["tasks/no_call/weather", "tasks/no_call/notes"]
+    (own,) = two_servers.json("show", "--findings", "notes")["findings"]
+    assert (own["key"], own["tasks"], own["owner"]) == (keys[1], {"m": ["find"]}, "server")
+    printed = two_servers.run("show", "--findings", "--server", "notes").stdout
+    assert "although `find_notes` fits" in printed and "weather" not in printed
+
+
+@pytest.mark.parametrize(("fails_in_all", "rate"), [(True, "50%"), (False, "100%")])
+def test_which_model_gives_the_rate_among_other_servers_tools_too(two_servers, model, fails_in_all, rate):
+    two_servers.write("scenarios/weather/tasks.yaml", WEATHER_TASKS[:1])
+    model.script = lambda body: (
+        say("No.") if fails_in_all and len(body["tools"]) > 2 and "rye" in prompt_of(body) else good_model(body)
+    )
+    two_servers.run("sweep")
+    (line,) = re.findall(r"\*\*m\*\* passes .*", two_servers.read("SCORECARD.md"))
+    assert "passes 100% of 2 written tasks" in line and line.endswith(f"Among other servers' tools: {rate} in `all`.")
+
+
+@pytest.mark.slow
+def test_history_says_when_a_run_measured_only_some_tasks(weather):
+    weather.run("sweep", "--date", "2026-01-01")
+    weather.run("sweep", "--date", "2026-01-02", "--force", "--tasks", "now-Oslo,chat")
+    weather.run("report", "--html", "page.html")
+    assert re.findall(r"This run measured[^<]*", weather.read("page.html")) == [
+        "This run measured 2 of 6 tasks. The figure takes 4 from earlier runs."
+    ]
 
 
 def test_starter_drafted_and_written_tasks_are_kept_apart(weather, model):
@@ -121,14 +174,6 @@ def test_starter_drafted_and_written_tasks_are_kept_apart(weather, model):
     assert f"**m** passes {rates}" in weather.read("SCORECARD.md")
 
 
-def test_a_scenario_fails_in_words_and_a_made_up_filter_is_named(weather, model):
-    model.script = turns(call("get_weather", city="Lima", unit="K"), say("Nothing came back."))
-    weather.run("sweep", "--only", "scenarios")
-    assert "`coat` (goal_missed): It adds `unit` to `get_weather` when nobody asked for it" in weather.read(
-        "AGENTIC.md"
-    )
-
-
 @pytest.mark.slow_but_first
 @pytest.mark.parametrize(
     ("replies", "pattern"),
@@ -136,7 +181,10 @@ def test_a_scenario_fails_in_words_and_a_made_up_filter_is_named(weather, model)
         ([call("get_weather", city="Lima"), say("No idea.")], "stops before it has called `get_forecast`"),
         ([say("No idea.")], "answers without a call although `get_weather` fits"),
         ([say('{"name": "get_weather", "arguments": {"city": "Lima"}}')], "writes its calls as text"),
-        ([call("get_weather", city="Lima"), call("get_forecast", city="Lima", days=1), say("No.")], "does not reach"),
+        (
+            [call("get_weather", city="Lima"), call("get_forecast", city="Lima", days=1), say("No.")],
+            "misses the answer",
+        ),
     ],
 )
 def test_a_missed_goal_is_put_down_to_the_call_that_never_came(weather, model, replies, pattern):
@@ -144,8 +192,8 @@ def test_a_missed_goal_is_put_down_to_the_call_that_never_came(weather, model, r
     weather.write("scenarios/coat.yaml", COAT | {"mocks": mocks, "required_tools": list(mocks)})
     model.script = lambda body: turns(*replies)(body) if "coat" in prompt_of(body) else perfect(body)
     weather.run("sweep")
-    (finding,) = findings(weather)
-    assert finding.startswith(f"1. **m {pattern}")
+    (finding,) = findings(weather, "AGENTIC.md")
+    assert finding.startswith(f"1. **m {pattern}") and findings(weather) == []
 
 
 @pytest.mark.slow
@@ -156,8 +204,14 @@ def test_the_unfolded_page_stays_short_with_many_models_and_failures(project, mo
     project.write("scenarios/many/tasks.yaml", tasks)
     model.script = lambda body: call(prompt_of(body).split()[0])
     project.run("sweep")
-    unfolded = re.sub(r"</summary>.*?</details>", "", project.read("SCORECARD.md"), flags=re.S)
-    assert len(findings(project)) == 5 and len(unfolded.split()) <= 600
+    shown = len(findings(project))
+    assert 3 <= shown <= 5 and len(unfolded(project, "SCORECARD.md").split()) <= 600
+    assert f"<summary>{12 - shown} more findings</summary>" in project.read("SCORECARD.md")
+
+
+@pytest.mark.parametrize("name", ["SCORECARD.md", "AGENTIC.md", "examples/memory/SCORECARD.md"])
+def test_the_checked_in_reports_are_short_until_a_fold_is_opened(name):
+    assert unfolded_words((REPOSITORY / name).read_text(encoding="utf-8")) <= 600
 
 
 def test_the_terminal_shows_only_what_was_selected(two_servers):

@@ -136,7 +136,7 @@ def test_a_model_that_never_sees_its_earlier_call_is_not_blamed_for_repeating_it
     summary = project.json("sweep")
     assert summary["scenarios"]["m::rain"].get("dropped") == dropped
     assert "dropped" not in summary["cells"]["m::weather"]
-    assert ("but its chat template hides" in project.read("SCORECARD.md")) == is_excused
+    assert ("but its chat template hides" in project.read("AGENTIC.md")) == is_excused
 
 
 @pytest.mark.slow_but_first

@@ -89,6 +89,10 @@ class Mistake:
         return self.tool.server if self.tool else self.row.case.task.home or needed
 
     @property
+    def has_called_wanted(self) -> bool:
+        return self.wanted is not None and any(call.name == self.wanted.shown.name for call in self.transcript.calls)
+
+    @property
     def value(self) -> Any:
         return (self.attempt.arguments or {}).get(self.argument or "", ABSENT) if self.attempt else ABSENT
 

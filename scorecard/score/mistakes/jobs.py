@@ -58,6 +58,11 @@ def was_given(value: Any, known: str) -> bool:
     return bool(texts) and all(text.strip() and mentions(known, text) for text in texts)
 
 
+def _without_root(value: Any) -> str:
+    """A path may be written with or without the folder that the server is given."""
+    return re.sub(r"^(?:\$\{TRIAL_DIR\}|\.)(?:/|$)", "", stringify(value))
+
+
 class FailedJob:
     """The first step of a job that went wrong. `known` is what the model had been told when that step began."""
 
@@ -127,23 +132,28 @@ class FailedJob:
 
     def _guessed_argument(self, exchange: _Exchange) -> str | None:
         arguments = exchange.attempt.arguments or {}
-        for name in (name for name in exchange.tool.required if name in arguments):
-            value, right = arguments[name], self._looked_up(exchange.tool, name)
-            # A path may be right with or without its folder, and "." names no one thing.
-            is_right = right is not None and stringify(right).endswith(stringify(value))
-            offered = dump(dig(exchange.tool.shown.parameters, "properties", name, "enum") or "")
-            if is_right or not re.search(r"\w", stringify(value)) or was_given(value, f"{exchange.known}\n{offered}"):
-                continue
-            was_run = exchange.result is not None and (
-                not exchange.result.refused or name in exchange.tool.override.lookups
-            )
-            if _IDENTIFIER.search(spoken(name)) and (right is not None or (exchange.failed and was_run)):
-                return name
-        return None
+        names = (name for name in exchange.tool.required if name in arguments and _IDENTIFIER.search(spoken(name)))
+        return next((name for name in names if self._is_guess(exchange, name, arguments[name])), None)
 
-    def _looked_up(self, tool: Tool, argument: str) -> Any:
-        """The reference's value for an argument, if it can only have come from an earlier call."""
-        values = (call.args[argument] for call in self._calls_of(tool, self._reference[1:]) if argument in call.args)
+    def _is_guess(self, exchange: _Exchange, name: str, value: Any) -> bool:
+        tool, result = exchange.tool, exchange.result
+        # A call that the harness refused says nothing about its value, unless an `enum` refused that value.
+        is_rejected = result is not None and exchange.failed and (not result.refused or name in tool.override.lookups)
+        # A look round with another tool than the reference's is no guess, as long as it works and changes nothing.
+        right = self._looked_up(name, None if is_rejected or self._may_write(tool) else tool)
+        text = _without_root(value)
+        if not re.search(r"\w", text) or (right is not None and text == _without_root(right)):
+            return False
+        if is_rejected and right is not None and was_given(value, self._known):
+            return True  # It took the user's own words for an identifier.
+        shown = tool.face.renamed.get(name, name) if tool.face else name
+        offered = dump(dig(tool.shown.parameters, "properties", shown, "enum") or "")
+        return (is_rejected or right is not None) and not was_given(value, f"{exchange.known}\n{offered}")
+
+    def _looked_up(self, argument: str, tool: Tool | None) -> Any:
+        """The reference's value for an argument of a tool, or of any, if it can only have come from an earlier call."""
+        calls = self._calls_of(tool, self._reference[1:]) if tool else self._reference[1:]
+        values = (call.args[argument] for call in calls if argument in call.args)
         return next((value for value in values if not was_given(value, self._known)), None)
 
     def _source_of(self, exchange: _Exchange, argument: str) -> Tool | None:
@@ -187,7 +197,7 @@ class FailedJob:
         for tool in self._needed or self._evidence.registry.by_shown_name.values():
             if tool.key in reached or tool.server != last.tool.server or not tool.required:
                 continue
-            values = (self._looked_up(tool, name) for name in tool.required)
+            values = (self._looked_up(name, tool) for name in tool.required)
             is_led_to = any(value is not None and holds(last.result.text, stringify(value)) for value in values)
             reads = _READS.search(spoken(tool.listed_name))
             if (is_led_to and (reads or tool.read_only)) or (reads and _LISTS.search(spoken(last.tool.listed_name))):

@@ -84,15 +84,25 @@ def _replay(edit: Edit, card: Scorecard) -> Replay | None:
     if plan.unfit_overrides:
         return None
     changes: list[tuple[Row, float]] = []
+    touched = {column: _touched(card.plan.registries[column], new) for column, new in plan.registries.items()}
     for row in card.suite_rows:
         case = row.case
-        if row.status == "ok" and server in case.registry.servers and case.task.setup.tools is None:
+        if row.status != "ok" or case.task.setup.tools is not None:
+            continue
+        names = touched.get(case.registry.name, set())
+        if trials := [g for g in row.graded if any(call.name in names for call in g.trial.transcript.calls)]:
             registry = registry_for(case.task, case.registry.name, plan.registries)
-            if change := sum(_change(graded, row, registry) for graded in row.graded):
+            if change := sum(_change(graded, row, registry) for graded in trials):
                 changes.append((row, change / len(row.graded)))
     mends, breaks = (once_each(row for row, change in changes if change * sign > 0) for sign in (1, -1))
     by_figure = map_reduce(changes, lambda entry: suite_of(entry[0].case), lambda entry: entry[1], sum)
     return Replay(edit, mends, breaks) if len(mends) > len(breaks) and min(by_figure.values()) > -1e-9 else None
+
+
+def _touched(old: Registry, new: Registry) -> set[str]:
+    """The names under which a call would no longer do the same. Only trials with such a call are graded again."""
+    before, after = old.by_shown_name, new.by_shown_name
+    return {name for name in before.keys() | after.keys() if before.get(name) != after.get(name)}
 
 
 def _merged(written: dict[str, Any], edit: dict[str, Any]) -> dict[str, Any]:

@@ -73,7 +73,9 @@ def test_no_server_or_child_of_a_server_outlives_the_sweep(project, model, tmp_p
 
 
 @pytest.mark.slow
-def test_a_full_disk_stops_the_sweep_and_keeps_what_was_finished(two_servers, model):
+def test_a_full_disk_stops_the_sweep_and_keeps_what_was_finished(two_servers, model, monkeypatch):
+    # Under the limit Python would leave cut-off bytecode behind, on which every later process fails.
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     two_servers.run("report")
     report = two_servers.read("SCORECARD.md")
     sweep = two_servers.start(

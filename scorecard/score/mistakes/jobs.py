@@ -32,6 +32,7 @@ SYMPTOMS: dict[Habit, tuple[Habit, ...]] = {
 _IDENTIFIER = re.compile(r"\b(?:ids?|uuid|paths?|file|\w*name|key|slug|ur[il]|number|source|ref|sha)$")
 _LISTS = re.compile(r"\b(?:search|list|find|query|grep|tree)\b")
 _READS = re.compile(r"\b(?:get|read|fetch|open|show|view)\b")
+_SHORTFALLS = {"goal_missed", "ungrounded", "no_call", "wrong_tool", "wrong_argument", "missing_argument"}
 _NO_FILTER = ("all", "any", "*")
 
 
@@ -73,6 +74,7 @@ class FailedJob:
         names = self._step.needed_tools or [call.tool for call in self._reference]
         self._needed = [tool for name in names for tool in self._tools(name) if not tool.is_hidden]
         self._blank = replace(blank, wanted=next(iter(self._needed), blank.wanted))
+        self._codes = {miss.code for miss in blank.graded.grade.misses if (miss.step or 1) == blank.step_number}
         self._exchanges = list(self._read_exchanges())
         turns = evidence.transcript.turns
         self._answer = evidence.transcript.answer
@@ -84,6 +86,8 @@ class FailedJob:
         yield from self._unasked_change()
         if expects_no_call(self._step) or self._blank.graded.trial.skipped:
             return
+        if self._has_ended and not (self._codes & _SHORTFALLS or self._lacks_a_change()):
+            return  # It reached its goal, so a guess or an error on the way did not cost the job.
         if self._is_garbled:
             yield replace(self._blank, habit="unreadable_call")
         if self._has_ended and self._had_the_answer():
@@ -192,7 +196,7 @@ class FailedJob:
         """The tool that would have given in full what the last result only lists."""
         if last.result is None or found_nothing(last.result) or self._lacks_a_change():
             return None
-        if not any(miss.code in ("goal_missed", "ungrounded") for miss in self._blank.graded.grade.misses):
+        if self._codes.isdisjoint(("goal_missed", "ungrounded")):
             return None
         for tool in self._needed or self._evidence.registry.by_shown_name.values():
             if tool.key in reached or tool.server != last.tool.server or not tool.required:
@@ -207,10 +211,9 @@ class FailedJob:
     def _had_the_answer(self) -> bool:
         """Whether results held every keyword, and only the answer fell short."""
         keywords = [synonyms for check in self._step.checks_of(Keywords) for synonyms in check.keywords]
-        codes = {miss.code for miss in self._blank.graded.grade.misses if (miss.step or 1) == self._blank.step_number}
         grounded = (any(is_grounded(term, self._evidence) for term in synonyms) for synonyms in keywords)
         unsaid = (not any(mentions(self._answer, term) for term in synonyms) for synonyms in keywords)
-        return "wrong_state" not in codes and any(unsaid) and all(grounded)
+        return "wrong_state" not in self._codes and any(unsaid) and all(grounded)
 
     def _false_claim(self) -> str | None:
         if self._step.has(State):

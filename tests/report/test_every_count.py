@@ -49,6 +49,7 @@ def scripted_project(folder):
             job = {"task": name, "server": "weather", "required_tools": "get_weather", "goal_keywords": "sleet"}
             project.write(f"scenarios/{name}.yaml", job | {"mocks": {"get_weather": "sleet"}})
         project.run("sweep")
+        assert "it mends 2 results" in project.read("SCORECARD.md")
         project.write("scenarios/new.yaml", job | {"task": "new", "mocks": {"get_weather": "sleet"}})
     return folder
 

@@ -292,17 +292,18 @@ def test_the_keyboard_leads_from_cell_to_task_to_transcript_and_back(weather, br
     assert not browser.shows("Thanks!")
 
     browser.press("Tab", "Enter")
-    wait_until(lambda: browser.shows("Hide passing"))
+    browser.wait_for("weather · m · Scorecard")
     assert browser.shows("Thanks!")
     assert not browser.shows("last sweep")
     assert not browser.shows("a call to get_weather")
 
     browser.press(*["Tab"] * 3, " ", "Tab", "Enter")  # the way back, the tools, "Hide passing", and the first task
-    wait_until(lambda: browser.shows('Expected\na call to get_weather in which city is "Oslo"'))
+    browser.wait_for("now · weather · m · Scorecard")
+    assert browser.shows('Expected\na call to get_weather in which city is "Oslo"')
     assert browser.shows('Turn 1\nCalls\nget_forecast({"city": "Oslo"})\nNot run')
 
     browser.press("Tab", "Enter")
-    wait_until(lambda: browser.shows("Hide passing"))
+    browser.wait_for("weather · m · Scorecard")
     assert not browser.shows("Thanks!")
     assert browser.value("document.activeElement.className") == "task fail"
     browser.follow("← Scorecard", "Scorecard")

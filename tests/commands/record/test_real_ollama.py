@@ -13,7 +13,7 @@ def test_a_cut_prompt_is_reported_until_the_client_asks_for_a_larger_window(proj
     def is_cut(*messages, path="/v1/chat/completions", **keys):
         print(line := recorder.ask(chat(*messages, tools=None, max_tokens=1, **keys), path))
         print(*(problems := recorder.problems()), sep="\n")
-        assert f"of {keys.get('options', {}).get('num_ctx', 256)} tokens" in line and "failed" not in line
+        assert f"of {keys.get('options', {}).get('num_ctx', 256):,} tokens" in line and "failed" not in line
         return any(problem.startswith("The prompt was cut") for problem in problems)
 
     with ollama(tmp_path / "ollama") as engine, Recorder(project, engine.url) as recorder:

@@ -1,4 +1,8 @@
-"""The harness's own cost, against the scripted endpoint. Each function yields a table, heading first."""
+"""The harness's own cost, against the scripted endpoint. Each function yields a table, heading first.
+
+The targets for memory are 100 MB at 1,000 trials and 500 MB at 40,000. `--help` should take a fifth of Inspect's time,
+and a journal line about 1 KB. The manual gives the other targets beside their figures.
+"""
 
 from collections.abc import Iterator
 from statistics import median

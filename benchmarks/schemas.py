@@ -28,6 +28,8 @@ MARK = "<<tool>>"  # It opens each tool's description, so that a prompt can be c
 def main(catalogs: Path, templates: tuple[Path, ...]) -> None:
     """Each JSON file in CATALOGS has one server's `tools`, or the tools of several by their names.
 
+    Each engine is asked for one token, with a prompt of just the tools' names.
+
     Set SCORECARD_TEST_LLAMA_SERVER and SCORECARD_TEST_OLLAMA to the paths of those programs.
     """
     full = list(servers_in(catalogs))

@@ -1,10 +1,19 @@
 """The embedded engine's time, beside another checkout of scorecard and beside Inspect.
 
+    git clone . ../released && (cd ../released && git checkout f64d301 && uv sync --locked)
     python -m benchmarks.slots run tasks --checkout ../released
     python -m benchmarks.slots run tasks
     python -m benchmarks.slots table
 
-Each run starts a fresh engine with no saved prefix, and appends a line to the results file.
+Each run starts a fresh engine with no saved prefix, and appends a line to the results file. The parts are:
+
+    tasks        The 40 prompts of `incidents`.
+    scenarios    The first 12 scenarios that run against one real server with no mock, and their controls.
+    first-reply  A sweep of one task, after another process has swept another task of that server.
+    inspect      The requests of `tasks`, from Inspect. `--cloned` first gives every slot the tools, as Inspect cannot.
+    reading      The engine's speed on one uncached prompt.
+
+`steps` measures the speed of writing. The peak memory includes the file of the weights, which the system can take back.
 """
 
 import asyncio

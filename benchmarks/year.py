@@ -1,4 +1,7 @@
-"""A project after a year of merges, against the same project on its first day."""
+"""A project after a year of merges, against the same project on its first day.
+
+SCORECARD_BENCHMARK_MERGES=10 makes a smaller year. The target for memory is 250 MB.
+"""
 
 import json
 import os

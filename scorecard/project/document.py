@@ -50,6 +50,7 @@ def read_yaml(path: Path, named_at: Place | None = None) -> Document:
     """Reads YAML 1.2, in which `NO`, `12:30` and bare dates are text."""
     file, data = shown_path(path), read_bytes(path, named_at)
     try:
+        # libyaml is faster, but it refuses "\ud83d\ude00" and [:x], and misreads an anchor that holds a colon.
         return Document(file, _Builder(file, YAML(typ="safe", pure=True).parse(data)).document())
     except YAMLError as error:
         raise _explain(error, file, data) from None

@@ -1,4 +1,10 @@
-"""What each engine hides or refuses in a tool's schema. No schema, however malformed, makes these functions raise."""
+"""What each engine hides or refuses in a tool's schema. No schema, however malformed, makes these functions raise.
+
+The rules for llama.cpp and Ollama were run on xllamacpp 2026.10, llama-server 3c585b3 and Ollama 0.24.0. The rest come
+from public reports. llama.cpp's rules join those of its builds. Only xllamacpp refuses an empty `enum` or `anyOf`, a
+`maxItems` of 2,000 or a `minLength` of 3,000, and only llama-server a `pattern` without anchors. For a lookahead, an
+escape, or a length or count of 2,000, llama-server goes on without its grammar; later builds are reported to refuse.
+"""
 
 import re
 from collections import Counter

@@ -1,4 +1,7 @@
-"""`diff --probabilities`, from two scorecards to what is printed."""
+"""`diff --probabilities`, from two scorecards to what is printed.
+
+Probabilities serve only to find a fall. Nothing shows that they would choose a better wording, so `fit` uses none.
+"""
 
 from typing import Any, NamedTuple
 

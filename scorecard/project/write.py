@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from scorecard.jsontext import dump
+from scorecard.records.fields import SpeltFloat, SpeltInt
 
 _PLAINLY_TEXT = re.compile(r"(?i)(?!(true|false|null|yes|no|on|off|y|n)$)-{0,2}[a-z][\w./-]*", re.ASCII)
 # JSON leaves these as they are, but YAML forbids them or reads them as line breaks.
@@ -19,6 +20,8 @@ def inline_yaml(value: Any) -> str:
         return "{" + ", ".join(f"{'? ' * (len(key) > _LONGEST_KEY)}{key}: {item}" for key, item in pairs) + "}"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(inline_yaml, value))}]"
+    if isinstance(value, SpeltInt | SpeltFloat):  # Where a schema wants a string, 1.10 is not 1.1.
+        return value.spelling
     if not isinstance(value, str):
         return re.sub(r"^(-?\d+)e", r"\1.0e", dump(value))  # YAML 1.1 reads 1e+20 as text.
     if _PLAINLY_TEXT.fullmatch(value):

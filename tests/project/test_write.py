@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from scorecard.project.document import read_yaml
 from scorecard.project.write import inline_yaml
+from tests.projects import tool
 
 TEXTS = st.text("aeYN-.:#'\"\\ \n\t,{0\x00\x7f\x85\xa0\u2028\ufeffé😀", max_size=5) | st.sampled_from(
     ["null", "No", "1e3"]
@@ -29,3 +30,13 @@ def test_any_value_reads_back_under_both_versions_of_yaml(tmp_path_factory, valu
 
     for read in read_yaml(path).value, yaml.safe_load(path.read_bytes()):
         assert json.dumps(read["key"]) == json.dumps(value)
+
+
+def test_a_number_keeps_its_spelling_in_overrides_that_are_written_again(project):
+    project.servers({"overrides": "overrides.yaml"}, s=[tool("install", version="string")])
+    project.write("overrides.yaml", "s: {install: {arguments: {version: {enum: [1.10, 007], default: 1.10}}}}")
+    project.write("scenarios/s/tasks.yaml", [{"id": "get", "prompt": "Install it.", "expect_tool": "install"}])
+
+    project.run("trim", "--tokens", 1000, "--out", "again.yaml")
+
+    assert "enum: [1.10, 007]" in project.read("again.yaml")

@@ -37,6 +37,10 @@ _SCHEME = re.compile(r"^(?:Bearer|Basic|Token) +", re.IGNORECASE)
 _WRITTEN_LABEL = re.compile(
     r"(?i)(?<![\w.-])((?:(?:api|access|secret) )?[\w.-]{1,80})([\"']? ?[=:](?!//) *| is:? +|(?<=bearer) +)"
 )
+# Code and schemas put these after a label, as in `password: string`. Hiding one would also break every tool's schema.
+_DECLARATION = re.compile(
+    r"(?i)(?:string|number|integer|boolean|object|function|required|optional|undefined)(?:$|[\[<|])"
+)
 _QUOTED = re.compile(r"([\"'`])(.{1,4096}?)\1")
 _PRIVATE_KEY = re.compile(r"BEGIN [A-Z ]{0,20}PRIVATE KEY-----([\w+/=\s]+)")
 
@@ -96,7 +100,8 @@ def _written_secrets(text: str) -> Iterator[str]:
             quoted, bare = _QUOTED.match(text, found.end()), _VALUE.match(text, found.end())
             value = _SCHEME.sub("", quoted[2] if quoted else bare[0].rstrip(".!?)]}") if bare else "")
             may_be_word = quoted or link == "=" or (link == ":" and "pass" in name)
-            if is_secret(found[1], value) and (may_be_word or not re.fullmatch(r"[A-Za-z][a-z]{0,14}", value)):
+            is_prose = not may_be_word and re.fullmatch(r"[A-Za-z][a-z]{0,14}", value)
+            if is_secret(found[1], value) and not (is_prose or _DECLARATION.match(value)):
                 yield value
 
 

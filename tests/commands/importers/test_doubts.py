@@ -42,6 +42,14 @@ UNKNOWN = {
         {"role": "model", "parts": [{"text": "Sleet."}]},
     ],
     "(function_call)": [{"role": "model", "parts": [{"text": None, "function_call": {"name": "get_weather"}}]}],
+    "not known (functionCall)": [{"role": "model", "parts": [{"text": "", "functionCall": {"name": "a"}}]}, DONE],
+    "(text that is no string)": [assistant([{"type": "text", "text": {"value": "Sleet.", "annotations": []}}])],
+    "got results that do not match their calls": [
+        used(TOOL, **OSLO)[0],
+        {"role": "tool", "tool_call_id": "another", "content": "Sleet."},
+        *used(TOOL, city="Bergen"),
+        DONE,
+    ],
     "(toolInvocations)": [DONE | {"toolInvocations": [{"toolName": "get_weather"}]}],
     "(tool_calls)": [DONE | {"additional_kwargs": {"tool_calls": [{"name": "get_weather"}]}}],
     "(file_search_call)": [{"type": "file_search_call", "queries": ["Oslo"]}, DONE],
@@ -87,6 +95,8 @@ SESSIONS = {
     "that got a reply that the client wrote": [assistant("I will look."), entry(DONE, isApiErrorMessage=True)],
     "2 requests that overlapped": [*used(TOOL, **OSLO), queued("And Bergen?"), *used(TOOL, city="Bergen"), DONE],
     "1 request that got a result that the client stored elsewhere": [*used(TOOL, STUB, **OSLO), DONE],
+    "1 request that got a reply that was cut short": [assistant("Let me") | {"stop_reason": "max_tokens"}],
+    "1 request that got a call that the log does not hold": [assistant("I will look.") | {"stop_reason": "tool_use"}],
     "1 request that the user interrupted": [assistant("I will"), user("[Request interrupted by user]")],
 }
 
@@ -194,6 +204,21 @@ def test_a_tool_that_the_client_changed_is_named_and_can_be_kept(imported, chang
 
     assert ("The client changed, added or withheld get_weather." in imported(line)[1]) == is_said
     assert imported(line, "--as-sent")[0][logs.PROMPT]["tools"] == [WEATHER[0] | changes, WEATHER[1]]
+
+
+def test_a_log_without_tools_cannot_be_imported_as_sent(project):
+    project.write("log.json", SOUND)
+
+    assert "holds no list of tools" in project.run("import", "log", "log.json", "--as-sent", exit=2).stderr
+
+
+def test_a_type_after_a_secrets_name_is_no_secret_and_spoils_no_schema(imported):
+    code = 'interface User { password: string; token: "object" }'
+    messages = [user("Oslo?"), *used("get_weather", code, **OSLO), DONE]
+
+    tasks, said = imported({"messages": messages, "tools": logs.FUNCTIONS})
+
+    assert (tasks["Oslo?"]["tools"], tasks["Oslo?"]["mocks"], said) == (WEATHER, {"get_weather": code}, "")
 
 
 def recorded(*messages, **keys):

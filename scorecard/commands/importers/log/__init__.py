@@ -33,6 +33,8 @@ def convert(
     omitted = Omissions()
     try:
         chats = read_chats(path, warn)
+        if as_sent and not any(chat.offer for chat in chats):
+            raise BadInput("the log holds no list of tools. Import it without --as-sent.", Place(shown_path(path)))
         called = {call.name for chat in chats for exchange in chat.exchanges for call in exchange.calls}
         owners, hide = replace(Owners.of(plan, server, called), as_sent=as_sent), _hider(chats)
         found = (tasks_of(chat, at, owners.for_chat(chat), hide, omitted) for chat, at in _fullest(chats, omitted))

@@ -103,9 +103,18 @@ def _request(prompt: str, replies: list[Message], doubts: list[Doubt]) -> Reques
     reasons = [doubt.reason for doubt in doubts if not (doubt.only_without_calls and exchange.calls)]
     if not exchange.calls and any(reply["role"] == "tool" for reply in replies):
         reasons.append("got a call that the log does not hold")
+    if _goes_on_without_results(replies, exchange):
+        reasons.append("got results that do not match their calls")
     if not exchange.turns:
         reasons.append("got no reply")
     return Request(exchange, next(iter(reasons), None))
+
+
+def _goes_on_without_results(replies: list[Message], exchange: Exchange) -> bool:
+    """Calls that were made after a result would then pass for calls that were made at once with the first."""
+    results = [position for position, reply in enumerate(replies) if reply["role"] == "tool"]
+    unmatched = results[sum(len(turn.results) for turn in exchange.turns) :]
+    return bool(unmatched) and any("tool_calls" in reply for reply in replies[unmatched[0] :])
 
 
 def _turns(replies: list[Message]) -> Iterator[Turn]:

@@ -108,7 +108,7 @@ def _blocks(content: Any) -> Iterator[dict[str, Any] | Doubt]:
             yield _unknown("a list in a list") if isinstance(block, list) else {"type": "text", "text": str(block)}
             continue
         # Gemini's parts have no type, and are named by the key that holds their content.
-        keys = (key for key, value in block.items() if value is not None and not key.startswith("thought"))
+        keys = (key for key, value in block.items() if value and not key.startswith("thought"))
         kind = "thinking" if block.get("thought") is True else str(block.get("type") or next(keys, "text"))
         id = str(next(filter(None, map(block.get, ("tool_use_id", "call_id", "id"))), ""))
         if "type" in block and kind.endswith(("tool_use", "tool_call", "function_call")):
@@ -124,7 +124,10 @@ def _blocks(content: Any) -> Iterator[dict[str, Any] | Doubt]:
             if text.startswith(_REJECTED):
                 yield Doubt("led to a call that the user rejected")
         elif kind.endswith("text") or kind == "refusal":
-            yield {"type": "text", "text": str(block.get("text") or block.get("content") or block.get(kind) or "")}
+            words = block.get("text") or block.get("content") or block.get(kind) or ""
+            is_nested = isinstance(words, dict | list)
+            yield {"type": "text", "text": _ATTACHMENT if is_nested else str(words)}
+            yield from [_unknown(f"{kind} that is no string")] if is_nested else []
         elif _MEDIA.search(kind) and not _ABOUT_A_CALL.search(kind):
             yield {"type": "text", "text": _ATTACHMENT}
             yield Doubt("came with an image or a file")

@@ -85,7 +85,7 @@ def _items(entry: dict[str, Any], *, is_replying: bool) -> Iterator[Item]:
     elif role == "user":
         yield from _said(entry["message"].get("content"), is_replying=is_replying)
     else:
-        yield {"role": role, "content": entry["message"].get("content")}
+        yield {"role": role} | {key: entry["message"].get(key) for key in ("content", "stop_reason")}
 
 
 def _said(content: Any, *, is_replying: bool) -> Iterator[Item]:

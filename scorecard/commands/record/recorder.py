@@ -89,9 +89,10 @@ def _secrets_in(chat: Chat) -> Secrets:
     """Those that the conversation holds, by the rules of `import log`."""
     secrets, turn = Secrets(), chat.turn
     replied = [turn.content, turn.reasoning, *(call.arguments for call in turn.calls)] if turn else [str(chat.failure)]
-    # Ollama's own form has a call's arguments as an object, whose keys label their values only once it is text.
-    calls = (dump(message["tool_calls"]) for message in chat.messages if "tool_calls" in message)
-    secrets.add_written_in({*map(_unless_encoded, strings(chat.request)), *calls, *replied})
+    # A key labels its value only once the object is text. Ollama's own form has a call's arguments as an object.
+    objects = [message.get("tool_calls") for message in chat.messages]
+    objects += [{key: value} for key, value in chat.request.items() if key not in ("messages", "tools", "functions")]
+    secrets.add_written_in({*map(_unless_encoded, strings(chat.request)), *map(dump, objects), *replied})
     return secrets
 
 

@@ -169,11 +169,11 @@ def test_no_key_and_no_header_is_stored_or_printed(project, model):
         model.script = error(401, f"Incorrect key {key}")
         said = recorder.ask(chat(), headers=headers, params={"api_key": "inthequery77"})
         model.script = turns(call("get_weather", city=password))
-        said += recorder.ask(chat(user(f"My password is {password}")), headers=headers)
+        said += recorder.ask(chat(user(f"My password is {password}"), api_key="inthebody88"), headers=headers)
         said += "".join(recorder.stop())
 
     said += project.read("chats.jsonl")
-    assert [secret for secret in (key, password, "harbour", "inthequery77") if secret in said] == []
+    assert [secret for secret in (key, password, "harbour", "inthequery77", "inthebody88") if secret in said] == []
     assert [seen[2]["authorization"] for seen in model.seen] == [f"Bearer {key}"] * len(model.seen)
     assert stat.S_IMODE((project.root / "chats.jsonl").stat().st_mode) == 0o600
     assert yaml.safe_load(project.run("import", "log", "chats.jsonl").stdout)[0]["prompt"] == "My password is [hidden]"

@@ -4,6 +4,7 @@ import asyncio
 import shlex
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 import httpx2
 from mcp.client.oauth import Challenge
@@ -15,9 +16,10 @@ SIGNED_IN = "scorecard.signed_in"  # marks, among its extensions, a request whos
 
 
 class HttpError(FaultError):
-    def __init__(self, status: int, message: str) -> None:
+    def __init__(self, status: int, message: str, *, in_session: bool = False) -> None:
         super().__init__(message)
         self.status = status
+        self.in_session = in_session  # whether the request named a session
 
 
 class HttpErrorWatch:
@@ -27,6 +29,7 @@ class HttpErrorWatch:
         """`name` is the server's, as `scorecard login` takes it."""
         self.login_command = f"scorecard login {shlex.quote(name)}"
         self.latest: HttpError | None = None  # set if the latest request was refused
+        self.refused: dict[Any, HttpError] = {}  # by a request's id, for a caller with several open at once
         self.deadline: asyncio.Timeout | None = None  # of whoever waits for the answer
 
     @property
@@ -39,10 +42,11 @@ class HttpErrorWatch:
         return cause if isinstance(cause, HttpError) else self.latest
 
     async def see_http(self, response: httpx2.Response) -> None:
-        if _is_request(response.request) and not _is_left_to_the_sign_in(response):
+        if (id := _id_of(response.request)) is not None and not _is_left_to_the_sign_in(response):
             kind = response.headers.get("content-type", "").lower()
             answered = response.status_code == 200 and kind.startswith(("application/json", "text/event-stream"))
             self.latest = None if answered else self._error(response)
+            self.refused |= {id: self.latest} if self.latest else {}
 
     async def see_sse(self, response: httpx2.Response) -> None:
         """Over SSE the SDK would wait for ever for the answer to a refused request, so the wait is cut short."""
@@ -54,7 +58,8 @@ class HttpErrorWatch:
                 self.deadline.reschedule(0)
 
     def _error(self, response: httpx2.Response) -> HttpError:
-        return HttpError(response.status_code, f"it answered HTTP {response.status_code}{self._meaning(response)}")
+        message = f"it answered HTTP {response.status_code}{self._meaning(response)}"
+        return HttpError(response.status_code, message, in_session="mcp-session-id" in response.request.headers)
 
     def _meaning(self, response: httpx2.Response) -> str:
         status, sent_token = response.status_code, "authorization" in response.request.headers
@@ -74,13 +79,13 @@ def most_telling(causes: Sequence[BaseException]) -> BaseException:
     return next((cause for cause in causes if isinstance(cause, HttpError) and cause.status in (401, 403)), causes[0])
 
 
-def _is_request(request: httpx2.Request) -> bool:
-    """Whether the message awaits an answer, unlike a notification or our own answer to the server."""
+def _id_of(request: httpx2.Request) -> Any:
+    """None for a message that awaits no answer, such as a notification or our own answer to the server."""
     try:
         message = parse(request.content)
     except (ValueError, httpx2.RequestNotRead):
-        return False
-    return dig(message, "method") is not None and dig(message, "id") is not None
+        return None
+    return None if dig(message, "method") is None else dig(message, "id")
 
 
 def _is_left_to_the_sign_in(response: httpx2.Response) -> bool:

@@ -117,23 +117,24 @@ class Wire:
         self.stop()
 
     def _receive(self, received: SessionMessage) -> None:
-        message, http_error = received.message, self._watch.latest
-        if isinstance(message, types.JSONRPCRequest | types.JSONRPCNotification):
+        if isinstance(message := received.message, types.JSONRPCRequest | types.JSONRPCNotification):
             self._listener(self, message.model_dump(exclude_unset=True))
-        elif message.id is None or (answer := self.waiting.get(message.id)) is None or answer.done():
             return
-        elif isinstance(message, types.JSONRPCResponse):
+        refusal = self._watch.refused.pop(message.id, None)
+        if message.id is None or (answer := self.waiting.get(message.id)) is None or answer.done():
+            return
+        if isinstance(message, types.JSONRPCResponse):
             answer.set_result(message.result)
         elif getattr(received.metadata, "error_type", None) is SessionNotFoundError or (
             # The protocol asks for 404, but many servers answer an unknown session with 400.
-            self._version and http_error and http_error.status == 400 and message.error.code != types.INVALID_PARAMS
+            refusal and refusal.in_session and refusal.status == 400 and message.error.code != types.INVALID_PARAMS
         ):
             answer.set_exception(Expired(f"the server has forgotten its session: {message.error.message}"))
             self.stop()
         elif isinstance(cause := getattr(received.metadata, "cause", None), FaultError):
             answer.set_exception(cause)
-        elif http_error and http_error.status in (401, 403):
-            answer.set_exception(http_error)
+        elif refusal and refusal.status in (401, 403):
+            answer.set_exception(refusal)
         else:
             answer.set_exception(RpcError(message.error.model_dump(exclude_unset=True)))
 

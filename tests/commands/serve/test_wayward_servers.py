@@ -1,11 +1,13 @@
 """`serve` in front of servers that break the protocol, restart or never answer."""
 
 import json
+import threading
 
 import pytest
 
 from tests.commands.serve.conftest import OPEN, mirror
-from tests.servers.remote import Remote, text_result
+from tests.projects import wait_until
+from tests.servers.remote import Handler, Remote, text_result
 
 pytestmark = pytest.mark.slow
 
@@ -52,4 +54,43 @@ def test_a_session_that_is_refused_with_400_is_begun_again(project, serve):
         assert (client.call("find_notes", query="r")["error"]["code"], remote.sessions) == (-32602, 3)
         remote.answers = [refused(-32000, "Never")]
         assert ("Never" in client.call("find_notes", query="r")["error"]["message"], remote.sessions) == (True, 4)
+        client.leave()
+
+
+def test_a_call_that_ran_is_not_sent_again_because_another_was_refused(project, serve):
+    released, runs = threading.Event(), []
+
+    class FailingLate(Handler):
+        def respond_to(self, request):
+            if request.get("id") != "slow":
+                return super().respond_to(request)
+            self._send(200, "text/event-stream")
+            runs.append(request)
+            released.wait(60)
+            failure = {"jsonrpc": "2.0", "id": "slow", "error": {"code": -32000, "message": "Half of it is erased"}}
+            return self.wfile.write(f"data: {json.dumps(failure)}\n\n".encode())
+
+    with Remote(FailingLate) as remote:
+        project.servers(notes={"url": f"{remote.url}/mcp"})
+        remote.answers = [refused(-32602, "The query is too short")]
+        (client := serve()).greet()
+        client.send(id="slow", method="tools/call", params={"name": "erase_notes"})
+        wait_until(lambda: runs)
+        assert client.call("find_notes", query="r")["error"]["code"] == -32602
+        released.set()
+        assert (client.receive()["error"]["message"], len(runs)) == ("Half of it is erased", 1)
+        client.leave()
+
+
+def test_a_server_without_sessions_has_none_to_forget(project, serve):
+    class Sessionless(Handler):
+        def send_header(self, name, value):
+            if name != "Mcp-Session-Id":
+                super().send_header(name, value)
+
+    with Remote(Sessionless) as remote:
+        project.servers(notes={"url": f"{remote.url}/mcp"})
+        remote.answers = [refused(-32000, "The notebook is locked")]
+        (client := serve()).greet()
+        assert (client.call("erase_notes")["error"]["message"], remote.calls) == ("The notebook is locked", [None])
         client.leave()

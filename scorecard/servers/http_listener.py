@@ -16,9 +16,7 @@ from starlette.types import Receive, Scope, Send
 
 from scorecard import limits
 from scorecard.servers.http_sessions import Sessions, refusal
-
-# A web page cannot make any of these names its own. A container knows its host by one of the last two.
-_LOCAL_NAMES = ("localhost", "127.0.0.1", "::1", "host.docker.internal", "host.containers.internal")
+from scorecard.servers.listening import LOCAL_NAMES, plain_http
 
 # Its complaints are about requests, and may quote their headers.
 logging.getLogger("uvicorn").addHandler(logging.NullHandler())
@@ -27,17 +25,12 @@ logging.getLogger("uvicorn").addHandler(logging.NullHandler())
 async def listen(on: socket.socket, sessions: Sessions, hosts: Collection[str], token: str | None) -> None:
     """Serves until it is cancelled, and then ends every session. `hosts` are further names that clients may use."""
     limited = RequestBodyLimitMiddleware(sessions, limits.REQUEST_BYTES)
-    known = {host.lower() for host in (*_LOCAL_NAMES, *hosts)}
+    known = {host.lower() for host in (*LOCAL_NAMES, *hosts)}
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
         await (_refusal_of(scope, known, token) or limited)(scope, receive, send)
 
-    # Without this, the second part of each answer waits 40 ms for the client to acknowledge the first.
-    on.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    options = uvicorn.Config(
-        guarded, lifespan="off", ws="none", log_config=None, access_log=False, timeout_graceful_shutdown=1
-    )
-    server = _Server(options)
+    server = _Server(plain_http(guarded, timeout_graceful_shutdown=1))
     serving = asyncio.create_task(server.serve([on]))
     try:
         await asyncio.shield(serving)

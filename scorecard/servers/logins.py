@@ -8,12 +8,17 @@ from scorecard.jsontext import hash_of
 from scorecard.records import Server
 
 ANY_URL = "URL"  # stands for the name of a server that is in no project yet
+_STATE = "XDG_STATE_HOME"
 
 
 def login_folder(url: str) -> Path:
     """Not in the cache, which CI uploads. Each URL has its own folder, so a damaged one affects no other server."""
-    state = Path(os.environ.get("XDG_STATE_HOME", ""))
-    return (state if state.is_absolute() else Path.home() / ".local/state") / "scorecard/logins" / hash_of(url)
+    return Path(login_variables().get(_STATE) or Path.home() / ".local/state") / "scorecard/logins" / hash_of(url)
+
+
+def login_variables() -> dict[str, str]:
+    """What another process needs in its environment to find the same sign-ins."""
+    return {_STATE: state} if Path(state := os.environ.get(_STATE, "")).is_absolute() else {}
 
 
 @cache

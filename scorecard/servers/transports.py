@@ -14,7 +14,7 @@ from typing import Any, Literal, TextIO
 import httpx2
 from mcp import StdioServerParameters
 from mcp.client.sse import sse_client
-from mcp.client.stdio import stdio_client
+from mcp.client.stdio import DEFAULT_INHERITED_ENV_VARS, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.types import jsonrpc_message_adapter
 
@@ -31,7 +31,8 @@ Way = tuple[Callable[[], Any], Literal["auto", "legacy"]]
 
 # A server may hold a stream open for long, so reading gets more time than connecting.
 _HTTP_TIMEOUT = httpx2.Timeout(30, read=300)
-# The SDK passes on only a few variables. Launchers such as uvx and npx also need these, above all behind a proxy.
+ALWAYS_PASSED = frozenset(DEFAULT_INHERITED_ENV_VARS)  # the few variables that the SDKs give to every server
+# Launchers such as uvx and npx also need these, above all behind a proxy.
 _INHERITED = (
     *("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"),
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"),

@@ -1,8 +1,6 @@
 """`scorecard record`: stands between a client and an engine, and says what each chat request really held."""
 
-import os
 import shlex
-import socket
 from pathlib import Path
 
 import click
@@ -15,6 +13,7 @@ from scorecard.commands.record.proxy import serve
 from scorecard.commands.record.recorder import Recorder
 from scorecard.commands.record.recording import Recording
 from scorecard.errors import BadInput
+from scorecard.servers.listening import bind
 from scorecard.text import count
 
 
@@ -30,7 +29,7 @@ def command(to: str, port: int, out: Path | None) -> None:
     Point the client at the address that this prints. Every byte is passed on, until you press Ctrl-C.
     """
     engine = _engine_url(to.strip(), port)
-    with _listen(port) as listener:
+    with bind("127.0.0.1", port, "Choose another --port.") as listener:
         recording = Recording(out) if out else None
         here = engine.copy_with(scheme="http", host="127.0.0.1", port=listener.getsockname()[1])
         say(f"Point your client at {here} in place of {engine}. Ctrl-C stops the recording.")
@@ -54,12 +53,3 @@ def _engine_url(text: str, port: int) -> httpx.URL:
     if url.port == port and Address(text).machine == "localhost":
         raise BadInput(f"--to and --port are both {port}, so each request would come back here. Choose another --port.")
     return url
-
-
-def _listen(port: int) -> socket.socket:
-    try:
-        return socket.create_server(("127.0.0.1", port))
-    except OSError as error:
-        raise BadInput(
-            f"cannot listen on port {port}: {os.strerror(error.errno or 0)}. Choose another --port."
-        ) from None

@@ -18,9 +18,8 @@ from starlette.types import Receive, Scope, Send
 from scorecard import limits
 from scorecard.backends.machines import Address
 from scorecard.errors import explain
+from scorecard.servers.listening import LOCAL_NAMES, plain_http
 
-# The engine is sent its own name as `Host`, so it cannot refuse a web page that has pointed a domain at this machine.
-_OWN_NAMES = ["127.0.0.1", "localhost", "host.docker.internal", "host.containers.internal"]
 # These headers concern one connection, and not the message that it carries.
 _NOT_PASSED = (b"host", b"connection", b"keep-alive", b"te", b"trailer", b"transfer-encoding", b"upgrade", b"expect")
 GRACE = 2  # the seconds for which Ctrl-C waits for requests in progress
@@ -47,17 +46,9 @@ Observer = Callable[[Traffic, httpx.AsyncClient], Awaitable[None]]
 def serve(listener: socket.socket, engine: httpx.URL, observe: Observer) -> None:
     """Runs until a signal. `observe` is called once the client has its reply, with a client that reaches the engine."""
     logging.getLogger("uvicorn.error").addFilter(_is_our_bug)
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Otherwise a token may wait 40 ms for the next.
-    config = uvicorn.Config(
-        TrustedHostMiddleware(partial(_handle, engine, observe), _OWN_NAMES, www_redirect=False),
-        ws="none",
-        lifespan="off",
-        log_config=None,
-        access_log=False,
-        server_header=False,
-        date_header=False,
-        timeout_graceful_shutdown=GRACE,
-    )
+    # The engine is sent its own name as `Host`, so it cannot refuse a page that has pointed a domain at this machine.
+    guarded = TrustedHostMiddleware(partial(_handle, engine, observe), LOCAL_NAMES, www_redirect=False)
+    config = plain_http(guarded, server_header=False, date_header=False, timeout_graceful_shutdown=GRACE)
     uvicorn.Server(config).run([listener])
 
 

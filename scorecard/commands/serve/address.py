@@ -32,14 +32,6 @@ class Address:
     def url(self) -> str:
         return f"http://{f'[{self.name}]' if ':' in self.name else self.name}:{self.port}/mcp"
 
-    def bind(self) -> socket.socket:
-        family = socket.AF_INET6 if ":" in self.host else socket.AF_INET
-        try:
-            return socket.create_server((self.host, self.port), family=family)
-        except (OSError, TypeError) as error:  # The second is for a name that cannot be encoded.
-            why = os.strerror(code) if (code := getattr(error, "errno", 0) or 0) > 0 else "there is no such host"
-            raise BadInput(f"cannot listen on {self.host}, port {self.port}: {why}. Give --http another.") from None
-
 
 def read_address(text: str, token_env: str | None) -> Address:
     try:

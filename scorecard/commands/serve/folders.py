@@ -10,13 +10,17 @@ from scorecard.commands.console import say
 from scorecard.errors import BadInput
 from scorecard.project.variables import TRIAL_DIR
 from scorecard.records import Project
+from scorecard.records.fields import VARIABLE
 from scorecard.servers.fixture import TrialDir
 
 HEADER = "Scorecard-Trial-Dir"
 
 
 def needs_folder(project: Project, name: str) -> bool:
-    return TRIAL_DIR in repr((project.settings.servers[name].reach, project.overrides.get(name)))
+    """A default, as in ${TRIAL_DIR:-data}, changes nothing, because a sweep never uses it."""
+    return "TRIAL_DIR" in dict(
+        VARIABLE.findall(repr((project.settings.servers[name].reach, project.overrides.get(name))))
+    )
 
 
 def read_folder(given: str) -> Path:

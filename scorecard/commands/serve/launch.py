@@ -2,13 +2,16 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from scorecard.errors import BadInput
-from scorecard.jsontext import hash_of
+from scorecard.jsontext import hash_of, map_strings, strings
 from scorecard.records import Project, Server
+from scorecard.records.fields import VARIABLE
 from scorecard.run.launch import require_override_variables, resolve
 from scorecard.secrets import Secrets
+from scorecard.servers.transports import ALWAYS_PASSED
 
 SERVING = "SCORECARD_SERVING"  # holds a mark for each server that a `serve` above this process has started
 PROGRAMS = "SCORECARD_PATH"  # holds folders to search before the client's PATH
@@ -27,8 +30,22 @@ def prepare(project: Project, name: str) -> tuple[Server, Secrets]:
     return server.model_copy(update={"env": server.env | {SERVING: " ".join([*marks, mark])}}), secrets
 
 
-def as_the_client_would(server: Server, root: Path) -> Server:
-    """Gives a server the folder and the variables that the client gave this process."""
+def variables_named(project: Project, servers: Iterable[str]) -> list[str]:
+    """Those that a client has to give these servers. One with a default counts if it is set, since it is then used."""
+    written = [[project.settings.servers[s].reach, [*project.overrides_of(s).sent_values.values()]] for s in servers]
+    found = (match for text in strings(map_strings(written, str)) for match in VARIABLE.finditer(text))
+    names = (match[1] for match in found if match[2] is None or os.environ.get(match[1]))
+    return [name for name in dict.fromkeys(names) if name not in {"TRIAL_DIR", *ALWAYS_PASSED}]
+
+
+def variables_for(project: Project, name: str, servers: Iterable[str]) -> dict[str, str]:
+    """The client's variables. Joined servers share one entry, and none may get a key that is meant for another."""
+    foreign = {*variables_named(project, servers)} - {*variables_named(project, [name])}
+    return {variable: value for variable, value in os.environ.items() if variable not in foreign}
+
+
+def as_the_client_would(server: Server, root: Path, variables: dict[str, str]) -> Server:
+    """Gives a server these variables, and the folder that the client gave this process."""
     if server.command is None:
         return server
     if not server.cwd and not root.samefile("."):
@@ -39,7 +56,7 @@ def as_the_client_would(server: Server, root: Path) -> Server:
         if not _leans_on(root, moved):
             server = moved.model_copy(update={"cwd": str(Path.cwd())})
     path = os.pathsep.join(filter(None, [os.environ.get(PROGRAMS), os.environ.get("PATH", os.defpath)]))
-    return server.model_copy(update={"env": os.environ | {"PATH": path} | server.env})
+    return server.model_copy(update={"env": variables | {"PATH": path} | server.env})
 
 
 def _anchored(text: str, root: Path) -> str:

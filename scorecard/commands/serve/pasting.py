@@ -15,12 +15,11 @@ from scorecard.commands.console import say, show
 from scorecard.commands.serve.address import Address
 from scorecard.commands.serve.clients import ClientFormat, Entry
 from scorecard.commands.serve.folders import needs_folder
-from scorecard.commands.serve.launch import PROGRAMS
+from scorecard.commands.serve.launch import PROGRAMS, variables_named
 from scorecard.errors import BadInput
-from scorecard.jsontext import map_strings, strings
 from scorecard.project.load import load_project
 from scorecard.records import Project
-from scorecard.records.fields import VARIABLE
+from scorecard.servers.logins import login_variables
 from scorecard.store.lock import LOCK, read_lock
 from scorecard.text import listed
 
@@ -33,7 +32,9 @@ def print_command(project: Project, name: str, live: list[str], client: ClientFo
     env = {PROGRAMS: folders} if (folders := os.pathsep.join(_program_folders(project, live))) else {}
     if any(needs_folder(project, server) for server in live):
         env["TRIAL_DIR"] = str(folder or NO_FOLDER)
-    variables = _variables(project, live)
+    if any(project.settings.servers[server].url for server in live):
+        env |= login_variables()
+    variables = [variable for variable in variables_named(project, live) if variable not in env]
     show(client.write(Entry(name, command, env, variables)))
     say(f"Paste this into {client.file}, in place of the server's own entry.")
     if NO_FOLDER in env.values():
@@ -57,15 +58,6 @@ def print_address(
     folder = ", with --trial-dir and the real folder" if any(needs_folder(project, server) for server in live) else ""
     say(f"The client does not start the server. Run this command without --print-config and --client{folder}.")
     _say_prompts(project, name, live, client)
-
-
-def _variables(project: Project, live: list[str]) -> list[str]:
-    """Those that have no default, and those that are set, since the measurement then used their values."""
-    written = [value for name in live for value in project.settings.servers[name].reach.values()]
-    written += [value for name in live for value in project.overrides_of(name).sent_values.values()]
-    found = (match for text in strings(map_strings(written, str)) for match in VARIABLE.finditer(text))
-    names = (match[1] for match in found if match[2] is None or os.environ.get(match[1]))
-    return [name for name in dict.fromkeys(names) if name != "TRIAL_DIR"]
 
 
 def _program_folders(project: Project, live: list[str]) -> list[str]:

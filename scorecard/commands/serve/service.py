@@ -11,7 +11,7 @@ from scorecard.commands.console import say
 from scorecard.commands.interrupt import complete
 from scorecard.commands.serve import folders
 from scorecard.commands.serve.address import Address
-from scorecard.commands.serve.launch import as_the_client_would, prepare
+from scorecard.commands.serve.launch import as_the_client_would, prepare, variables_for
 from scorecard.commands.serve.link import Link
 from scorecard.commands.serve.relay import Client, Relay
 from scorecard.commands.serve.stdio import Stdio
@@ -23,6 +23,7 @@ from scorecard.records import Listing, Project
 from scorecard.run.launch import open_session
 from scorecard.servers.http_listener import listen
 from scorecard.servers.http_sessions import Sessions
+from scorecard.servers.listening import bind
 from scorecard.store.lock import LOCK, read_lock
 
 
@@ -40,7 +41,8 @@ class Service:
     def on_stdio(self) -> None:
         say(f"Serving '{self._name}' on stdio. --print-config prints the lines for a client.")
         for name, (server, secrets) in self._servers.items():
-            self._servers[name] = as_the_client_would(server, self._project.root), secrets
+            variables = variables_for(self._project, name, self._servers)
+            self._servers[name] = as_the_client_would(server, self._project.root, variables), secrets
         with ExitStack() as stack:
             copies = {server: stack.enter_context(folders.stand_in(self._project, server)) for server in self._homeless}
             complete(self._relay(Stdio(), self._folder, copies).run())
@@ -52,7 +54,7 @@ class Service:
         if self._homeless:
             problem = f"'{self._homeless[0]}' works in {TRIAL_DIR}. Give the real folder with --trial-dir."
             raise BadInput(problem, self._project.server_places[self._homeless[0]])
-        with address.bind() as bound:
+        with bind(address.host, address.port, "Give --http another.") as bound:
             say(f"Serving '{self._name}' at {replace(address, port=bound.getsockname()[1]).url}")
             complete(listen(bound, Sessions(attend, most, idle_seconds), [address.name, *hosts], token))
 

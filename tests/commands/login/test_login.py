@@ -11,9 +11,11 @@ import httpx
 import pytest
 
 from tests.commands.login.oauth import Issuer, Protected
-from tests.commands.serve.conftest import serve  # noqa: F401
+from tests.commands.serve.conftest import listening, serve  # noqa: F401
+from tests.commands.serve.test_http import Session, events, http  # noqa: F401
+from tests.commands.serve.test_pasting import entry_of, run_as_a_client
 from tests.scripted import call, results_in, say
-from tests.servers.remote import Remote
+from tests.servers.remote import Remote, text_result
 from tests.servers.test_remote import SCENARIO, outcome
 
 each_transport = pytest.mark.parametrize("path", ["mcp", "sse"])
@@ -178,6 +180,34 @@ def test_serve_names_the_remedy_and_takes_up_a_new_sign_in(project, issuer, remo
     log = client.leave()
     assert "Bearer [hidden]" in log
     assert not leaked(issuer, log)
+
+
+@pytest.mark.slow
+def test_a_client_that_runs_the_printed_config_finds_the_sign_in(project, remote, tmp_path):
+    project.run("login")
+    remote.answers = [text_result("Found.", structuredContent={"page": 41})]
+    assert run_as_a_client(entry_of(project), tmp_path, tool="find_notes", HOME=str(tmp_path))[0] == {"page": 41}
+
+
+@pytest.mark.slow
+def test_sessions_on_http_share_the_sign_in_and_no_token_crosses(project, issuer, remote, listening, http, monkeypatch):  # noqa: F811
+    monkeypatch.setenv("OURS", "the-clients-token")
+    served, ours = listening("--token-env", "OURS"), {"Authorization": "Bearer the-clients-token"}
+
+    def answer(session):
+        return str(list(events(session.post(id=1, method="tools/call", params={"name": "find_notes"}))))
+
+    assert "Run `scorecard login notes`" in Session(http, served.url, **ours).greeting["error"]["message"]
+    project.run("login")
+    sessions = [Session(http, served.url, **ours) for _ in range(2)]
+    issuer.access.clear()
+    answers = list(map(answer, sessions))
+    assert ["page 41" in text for text in answers] == [True, True]
+    assert (len(set(remote.calls)), issuer.grants) == (2, ["authorization_code", "refresh_token"])
+    issuer.revoke()
+    assert "Run `scorecard login notes`" in (refusal := answer(sessions[0]))
+    assert ours["Authorization"] not in remote.authorizations
+    assert not leaked(issuer, answers, refusal, served.stop(), project.files())
 
 
 @pytest.mark.slow

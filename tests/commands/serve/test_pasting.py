@@ -10,6 +10,8 @@ import pytest
 import yaml
 
 from tests.commands.serve.conftest import GREETING, OPEN, mirror
+from tests.projects import wait_until
+from tests.servers.remote import Remote
 
 URL = "http://127.0.0.1:8931/mcp"
 ASKED = [{"type": "promptString", "id": "KEY", "description": "KEY", "password": True}]
@@ -29,11 +31,11 @@ def entry_of(project, *arguments):
     return printed(project, *arguments)[0]["mcpServers"]["notes"]
 
 
-def run_as_a_client(entry, folder, query="anything", **env):
+def run_as_a_client(entry, folder, query="anything", tool="open_nodes", **env):
     """What the mirror says of a call, with stderr. A client has a bare PATH, and a folder of its own."""
     messages = [
         {"id": 1, "method": "initialize", "params": GREETING},
-        {"id": 2, "method": "tools/call", "params": {"name": "open_nodes", "arguments": {"query": query}}},
+        {"id": 2, "method": "tools/call", "params": {"name": tool, "arguments": {"query": query}}},
     ]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     env |= {"PATH": os.defpath} | entry.get("env", {})
@@ -84,6 +86,16 @@ def test_each_client_gets_the_address_and_never_the_token(keyed, client, key, en
     assert config == {key: {"notes": entry}} | ({"inputs": ASKED} if client == "vscode" else {})
     assert (URL in said, "sk-live" in said) == (True, False)
     assert "KEY" not in str(printed(keyed, "--client", client, "--http", "8931"))
+
+
+def test_nobody_is_asked_for_a_variable_that_every_client_passes_on(project):
+    project.servers(notes={"command": "/opt/notes", "args": ["${HOME}/notes"], "env": {"PATH": "${PATH}:${KEY}"}})
+    assert printed(project, "--client", "vscode")[0]["inputs"] == ASKED
+
+
+def test_a_default_for_the_folder_does_not_stand_in_for_the_real_one(project):
+    project.servers(notes={"command": "/opt/notes", "args": ["${TRIAL_DIR:-data}"]})
+    assert entry_of(project)["env"] == {"TRIAL_DIR": "<the folder to work in>"}
 
 
 def test_a_config_that_could_not_work_is_refused(keyed):
@@ -139,6 +151,23 @@ def test_a_server_gets_the_clients_folder_and_variables(project, tmp_path, monke
     facts, _ = run_as_a_client(entry_of(project), theirs, MIRRORED_A="theirs", MIRRORED_B="theirs")
     assert (facts["folder"], facts["args"]) == (str(theirs), [f"--file={project.root}/notes.json", "plain"])
     assert facts["env"] == {"MIRRORED_A": "theirs", "MIRRORED_B": "ours", "MIRRORED_C": f"{project.root}/new.db"}
+
+
+@pytest.mark.slow
+def test_a_joined_server_gets_no_variable_that_is_meant_for_another(project, serve, monkeypatch):
+    for name in ("A", "B", "BOTH", "REMOTE", "UNNAMED"):
+        monkeypatch.setenv(f"MIRRORED_{name}", name)
+    with Remote() as remote:
+        project.servers(
+            a=mirror(project, "a", [OPEN], "${MIRRORED_A}", "${MIRRORED_BOTH}"),
+            b=mirror(project, "b", [OPEN], "${MIRRORED_B:-none}", "${MIRRORED_BOTH}"),
+            remote={"url": f"{remote.url}/mcp", "headers": {"Authorization": "Bearer ${MIRRORED_REMOTE}"}},
+        )
+        (client := serve("all")).greet()
+        for name in ("a", "b"):
+            wait_until(lambda name=name: f"{name}__open_nodes" in client.names())
+            assert {*client.facts(f"{name}__open_nodes")["env"].values()} == {name.upper(), "BOTH", "UNNAMED"}
+        client.leave()
 
 
 @pytest.mark.slow

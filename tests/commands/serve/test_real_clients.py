@@ -119,6 +119,22 @@ def test_a_sweep_of_serve_sees_what_the_server_wrote(project, model, listening, 
     assert sweep_through(project, "notes", {"expect_state": state}, entry, fixture="fixture")["passed"]
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("over", ["stdio", "http"])
+def test_a_sweep_of_serve_sends_the_instructions_that_were_measured(project, model, listening, over):
+    project.servers(
+        {"overrides": {"memory": {"$instructions": "Call a tool first."}}},
+        memory=mirror(project, "memory", [OPEN]),
+        notes=mirror(project, "notes", [ERASE], cwd=".", instructions=True),  # They quote the path that it is given.
+    )
+    tools_sent(project, "all")
+    measured = model.requests[-1]["messages"][0]
+    assert measured == {"role": "system", "content": "Call a tool first.\n\nUse notes.json."}
+    entry = {"url": listening("all").url} if over == "http" else None
+    sweep_through(project, "all", {"goal_keywords": ["welcome"]}, entry, instructions=True)
+    assert model.requests[0]["messages"][0] == measured
+
+
 @pytest.fixture(scope="module")
 def npm_folder(tmp_path_factory):
     if not (os.environ.get("SCORECARD_TEST_INSTALL") and shutil.which("node") and shutil.which("npm")):

@@ -5,3 +5,4 @@ servers:
     execute: true
     fixture: ../fixture
 models: ../models.yaml
+overrides: overrides.yaml

@@ -8,3 +8,4 @@ servers:
     fixture: ../fixture
     watch: ["../../../mcp_server/takeout/*.py"]
 models: ../models.yaml
+overrides: overrides.yaml

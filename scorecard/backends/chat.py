@@ -14,7 +14,7 @@ from scorecard.backends.engines import can_render, inspect_engine, render, was_c
 from scorecard.backends.ollama import Ollama
 from scorecard.backends.parameters import name_refused_parameters
 from scorecard.backends.retry import Retries
-from scorecard.backends.stream import Assembler, read_reply
+from scorecard.backends.stream import Assembler, IsEnough, read_reply
 from scorecard.errors import FaultError
 from scorecard.faults.ollama_errors import dropped_call
 from scorecard.jsontext import dump, hash_of, map_strings, whole_characters
@@ -54,11 +54,16 @@ class Endpoint:
         self._can_render: bool | None = None
         self._culprits: dict[str, asyncio.Task[str | None]] = {}
 
-    async def reply(self, body: dict[str, Any], retries: Retries, previous: Turn | None = None) -> Turn:
-        """A whole reply, after any retries. Raises a FaultError whose message is safe to store."""
+    async def reply(
+        self, body: dict[str, Any], retries: Retries, previous: Turn | None = None, is_enough: IsEnough | None = None
+    ) -> Turn:
+        """A reply, after any retries. Raises a FaultError whose message is safe to store.
+
+        The reply is whole, unless `is_enough` breaks it off.
+        """
         while True:
             try:
-                turn = await self._attempt(body, previous)
+                turn = await self._attempt(body, previous, is_enough)
             except FaultError as failure:
                 if (delay := retries.wait(failure)) is None:
                     raise await self._final(failure, body) from None
@@ -93,14 +98,17 @@ class Endpoint:
         self._clients.append(self._connect())
         return self._clients[-1]
 
-    async def _request(self, body: dict[str, Any]) -> Turn:
+    async def _request(self, body: dict[str, Any], is_enough: IsEnough | None = None) -> Turn:
+        send = partial(self._send, is_enough=is_enough)
         if self._slots:
-            return await self._slots.reply(body, self._send, self.model.timeout)
-        return await self._send(body, self.model.timeout)
+            return await self._slots.reply(body, send, self.model.timeout)
+        return await send(body, self.model.timeout)
 
-    async def _send(self, body: dict[str, Any], timeout: float) -> Turn:
+    async def _send(self, body: dict[str, Any], timeout: float, is_enough: IsEnough | None) -> Turn:
+        if is_enough and self.engine.is_llama_cpp:
+            body = body | {"timings_per_token": True}  # A reply that is broken off never gets to its counts.
         http = self._idle_client()
-        started, assembler = time.perf_counter(), Assembler()
+        started, assembler = time.perf_counter(), Assembler(is_enough)
         try:
             async with (
                 asyncio.timeout(timeout),
@@ -118,11 +126,11 @@ class Endpoint:
             self._idle.append(http)
         return assembler.turn(round(time.perf_counter() - started, 3), len(body["messages"]))
 
-    async def _attempt(self, body: dict[str, Any], previous: Turn | None) -> Turn:
+    async def _attempt(self, body: dict[str, Any], previous: Turn | None, is_enough: IsEnough | None) -> Turn:
         """One request. It raises FaultError also where an ordinary-looking reply hides a fault."""
-        on_ollama = self.engine.name == "ollama"
+        on_ollama, request = self.engine.name == "ollama", partial(self._request, is_enough=is_enough)
         try:
-            turn = await (self.ollama.reply(body, self._request) if on_ollama else self._request(body))
+            turn = await (self.ollama.reply(body, request) if on_ollama else request(body))
         except FaultError as failure:
             if on_ollama and failure.code in ("malformed_call", "cut_off"):
                 await self._check_prompt(body, None, previous)

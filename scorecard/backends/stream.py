@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -22,6 +22,8 @@ from scorecard.text import shorten
 _FINISHES = {"stop", "length", "tool_calls", "function_call", "eos", "eos_token", "end_turn", "stop_sequence"}
 # Gemini checks calls itself, and reports a bad one as the reason why the reply finished.
 _BAD_CALL = re.compile(r"malformed_function_call|unexpected_tool_call", re.IGNORECASE)
+
+IsEnough = Callable[[str], bool]  # It takes the text of a reply that has made no call so far.
 
 
 @dataclass(slots=True)
@@ -44,7 +46,8 @@ class _PartialCall:
 class Assembler:
     """Feed it each event's data, then take the turn. Anything short of a whole reply raises FaultError."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_enough: IsEnough | None = None) -> None:
+        self._is_enough = is_enough
         self._content: list[str] = []
         self._reasoning: list[str] = []
         self._reasoning_key = "reasoning"
@@ -66,6 +69,13 @@ class Assembler:
             self._take(chunk)
         except (AttributeError, TypeError, KeyError):
             raise FaultError(f"a chunk is not a chat completion: {data[:2000]}", retry="yes") from None
+
+    def break_off(self) -> bool:
+        """Ends the reply where it stands, if the rest is not wanted."""
+        if not self._is_enough or self._drafts or self._finish or not self._is_enough("".join(self._content)):
+            return False
+        self._finish = "stop"
+        return True
 
     def _take(self, chunk: dict[str, Any]) -> None:
         if chunk.get("error") or chunk.get("object") == "error":
@@ -177,8 +187,9 @@ def _read_usage(chunk: dict[str, Any], known: Usage) -> Usage:
         return value if type(value) is int and 0 <= value < 2**32 else None
 
     cached = (tokens("usage", "prompt_tokens_details", "cached_tokens"), tokens("timings", "cache_n"), known.cached)
-    prompt = tokens("usage", "prompt_tokens") or known.prompt
-    completion = tokens("usage", "completion_tokens") or known.completion
+    read = (tokens("timings", "cache_n") or 0) + (tokens("timings", "prompt_n") or 0)
+    prompt = tokens("usage", "prompt_tokens") or known.prompt or read or None
+    completion = tokens("usage", "completion_tokens") or tokens("timings", "predicted_n") or known.completion
     # Gemini counts its hidden reasoning only in the total.
     unlisted = max((tokens("usage", "total_tokens") or 0) - (prompt or 0) - (completion or 0), 0)
     return Usage(
@@ -230,6 +241,8 @@ async def read_reply(response: httpx.Response, assembler: Assembler) -> None:
             raise read_error(200, event.data)
         if event.data and event.data.strip() != "[DONE]" and event.event != "ping":
             assembler.feed(event.data)
+            if assembler.break_off():
+                return
 
 
 class _Bounded(httpx.AsyncByteStream):

@@ -102,6 +102,12 @@ class Case:
         return None
 
     @property
+    def route(self) -> list[Tool]:
+        """The tools that a good trial calls, as far as the task says: those of its reference, or else of its checks."""
+        task = self.task
+        return self.tools(*([call.tool for call in task.reference.calls] if task.reference else task.needed_tools))
+
+    @property
     def calls_servers(self) -> bool:
         """Whether a trial may call real servers. Even a task of one turn needs the values of its `enum` overrides."""
         setup = self.task.setup

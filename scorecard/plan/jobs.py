@@ -1,13 +1,13 @@
 """The plan minus the stored trials: what a sweep has to measure, and why."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from scorecard.errors import BadInput, unknown
 from scorecard.plan.cases import Case
 from scorecard.plan.counting import CaseStatus, Counting, skill_edits
-from scorecard.records import Project, Task
+from scorecard.records import Project, Task, Turn
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +76,7 @@ class Job:
     failed_before: bool = False  # An earlier sweep sent this case, and met an outage or a refusal.
     cross_check: bool = False  # The case was picked because the lower model failed it.
     experiment: bool = False  # The case holds a candidate of `improve` or `fit`.
+    is_lost: Callable[[Sequence[Turn]], bool] | None = None  # If given, the trial ends as soon as this holds.
 
 
 def find_jobs(

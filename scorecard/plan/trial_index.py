@@ -8,7 +8,16 @@ from typing import Protocol
 from scorecard.records import Opinion, Tool, Trial
 from scorecard.records.prompt_view import PromptView
 from scorecard.records.pruning import CellHistory, Point
-from scorecard.records.trial import DigestChange, Held, Record, TemplateCheck, ToolList, WrittenText
+from scorecard.records.trial import (
+    DigestChange,
+    EndedEarly,
+    FirstTokens,
+    Held,
+    Record,
+    TemplateCheck,
+    ToolList,
+    WrittenText,
+)
 
 Labels = tuple[str, str, str, bool]  # tag, registry, task id and control
 
@@ -42,6 +51,8 @@ class TrialIndex:
         self.tools: dict[str, tuple[Tool, ...]] = {}
         self.opinions: dict[str, Opinion] = {}
         self.written: dict[str, str] = {}  # by question
+        self.ended_early: dict[tuple[str, str], list[Trial]] = {}  # by tag and fingerprint
+        self.first_tokens: dict[str, FirstTokens] = {}  # by request
         self.tags_measured: set[str] = set()
         self.newest = ""  # the latest stamp on any record
         self.date: str | None = None  # the latest date of a sweep, up to the horizon
@@ -76,6 +87,11 @@ class TrialIndex:
                 self._regrade_version += 1
             case WrittenText():
                 self.written[record.question] = max(record.text, self.written.get(record.question, ""))
+            case EndedEarly():
+                self.ended_early.setdefault((record.trial.model, record.trial.fingerprint), []).append(record.trial)
+            case FirstTokens():
+                rivals = record, self.first_tokens.get(record.request, record)
+                self.first_tokens[record.request] = min(rivals, key=attrgetter("at"))
             case CellHistory():
                 self._histories.setdefault(record.cell, []).append(record)
                 self.pruned = max(self.pruned, record.at)

@@ -393,4 +393,26 @@ class WrittenText:
     text: str
 
 
-Record = Trial | ToolList | TemplateCheck | DigestChange | Held | Opinion | WrittenText | CellHistory | PrunedJournal
+@dataclass(frozen=True, slots=True)
+class EndedEarly:
+    """A trial that `fit` ended once it looked lost. It is no whole trial, so it counts only in that search's choice."""
+
+    trial: Trial
+
+    @property
+    def at(self) -> str:
+        return self.trial.at
+
+
+@dataclass(frozen=True, slots=True)
+class FirstTokens:
+    """The start of a reply, by which `fit` ranks wordings. It is stored so that a second run ranks them alike."""
+
+    request: str  # a hash of the model and of all that it was sent
+    at: str
+    model: str
+    turn: Turn | None  # None if the engine refused the request
+
+
+_SearchRecord = WrittenText | EndedEarly | FirstTokens
+Record = Trial | ToolList | TemplateCheck | DigestChange | Held | Opinion | _SearchRecord | CellHistory | PrunedJournal

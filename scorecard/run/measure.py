@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Protocol
 
@@ -11,14 +12,15 @@ from scorecard.backends.chat import Endpoint
 from scorecard.backends.machines import Machines
 from scorecard.backends.retry import Retries
 from scorecard.errors import FaultError
-from scorecard.faults.remedies import TOOLS_NOT_SHOWN
+from scorecard.faults.remedies import SETUP_FAULTS, TOOLS_NOT_SHOWN
 from scorecard.plan.jobs import Job
 from scorecard.plan.request import request
 from scorecard.records import Engine, Fault, Message, Model, Transcript, Trial, Turn
-from scorecard.records.trial import ServerFacts, TemplateCheck, ToolList
+from scorecard.records.trial import EndedEarly, ServerFacts, TemplateCheck, ToolList
 from scorecard.run.access import Access
 from scorecard.run.breaker import TrialBreaker
 from scorecard.run.deadline import Deadline, OutOfTime
+from scorecard.run.early_end import EarlyEnd
 from scorecard.run.play import Play
 from scorecard.run.recurrence import RecurrenceCheck
 from scorecard.run.references import replay_reference
@@ -90,12 +92,15 @@ class Measurement:
             self._record(job, Transcript(fault=Fault.of(blocked)), endpoint.engine, skipped=True)
             return
         deadline = Deadline(self._model.trial_timeout or self._access.project.settings.trial_timeout)
+        end = EarlyEnd(job.is_lost) if job.is_lost else None
 
         async def chat(messages: Sequence[Message], previous: Turn | None) -> Turn:
+            if end and previous:
+                end.after(previous)
             body = request(self._model, messages, play.offered, job.repeat)
             try:
                 async with deadline.waiting_for("the model"):
-                    turn = await sender.reply(body, retries, previous)
+                    turn = await sender.reply(body, retries, previous, end.is_enough if end else None)
             except FaultError as failure:
                 # A trial that spent its time on earlier turns does not show that the engine has stopped answering.
                 if not (previous and isinstance(failure, OutOfTime)):
@@ -108,6 +113,9 @@ class Measurement:
         play = Play(self._access, case, deadline)
         try:
             transcript = await play.run(chat)
+            if end and end.has_come and not (transcript.fault and transcript.fault.code in SETUP_FAULTS):
+                self._record(job, replace(transcript, fault=None), endpoint.engine, ended_early=True)
+                return
             facts = None
             if case.task.setup.executes and transcript.served:
                 facts = ServerFacts(play.executor.events, await replay_reference(case, transcript, self._access))
@@ -126,6 +134,7 @@ class Measurement:
         *,
         retries: int = 0,
         skipped: bool = False,
+        ended_early: bool = False,
     ) -> None:
         store, case = self._store, job.case
         if case.registry.hash not in store.index.tools:
@@ -151,5 +160,5 @@ class Measurement:
             server_facts=facts,
             server_versions={} if case.registry.is_joined else dict(case.registry.versions),
         )
-        store.record(trial)
+        store.record(EndedEarly(trial) if ended_early else trial)
         self._watcher.finished(job, trial)

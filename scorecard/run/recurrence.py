@@ -6,6 +6,7 @@ from typing import Any
 from scorecard.backends.chat import Endpoint
 from scorecard.backends.parameters import RefusedParameters
 from scorecard.backends.retry import Retries
+from scorecard.backends.stream import IsEnough
 from scorecard.errors import FaultError
 from scorecard.faults.endpoint_errors import is_parser_failure, may_be_about_request
 from scorecard.faults.remedies import SETUP_FAULTS
@@ -24,14 +25,16 @@ class RecurrenceCheck:
         self._last_answered: dict[str, Any] = {}
         self._is_flaky = False  # A retry has succeeded.
 
-    async def reply(self, body: dict[str, Any], retries: Retries, previous: Turn | None) -> Turn:
+    async def reply(
+        self, body: dict[str, Any], retries: Retries, previous: Turn | None, is_enough: IsEnough | None = None
+    ) -> Turn:
         """A request that has used up its retries is sent once more, if the engine answers another one first.
 
         That order matters: an outage that ends with the last retry would otherwise look like the request's own fault.
         """
         used = retries.used
         try:
-            turn = await self._endpoint.reply(body, retries, previous)
+            turn = await self._endpoint.reply(body, retries, previous, is_enough)
         except FaultError as failure:
             if not (self._is_worth_checking(failure) and await self._answers_another(body)):
                 raise

@@ -46,6 +46,13 @@ class Tally:
             self._rows[case] = revision, self._make_row(case, self.counting.status_of(case))
         return self._rows[case][1]
 
+    def row_of(self, case: Case, trials: Iterable[Trial]) -> Row:
+        """The row that the case would have with these trials, each of another repeat, in place of the stored ones."""
+        by_repeat, planned = {trial.repeat: trial for trial in trials}, self.row(case).planned
+        return self._make_row(
+            case, CaseStatus("ok" if len(by_repeat) >= planned else "missing", planned, by_repeat, {})
+        )
+
     def grade(self, trial: Trial, case: Case) -> Graded:
         registry, key = self.counting.versions.shown(trial, case), opinion_key(case, trial, self.plan.project)
         opinion = self.index.opinions.get(key) if key else None

@@ -16,7 +16,17 @@ from pydantic import TypeAdapter
 from scorecard.errors import BadInput, Place
 from scorecard.records import Opinion, Trial
 from scorecard.records.pruning import CellHistory, PrunedJournal
-from scorecard.records.trial import FORMAT, DigestChange, Held, Record, TemplateCheck, ToolList, WrittenText
+from scorecard.records.trial import (
+    FORMAT,
+    DigestChange,
+    EndedEarly,
+    FirstTokens,
+    Held,
+    Record,
+    TemplateCheck,
+    ToolList,
+    WrittenText,
+)
 
 _KINDS: dict[str, type] = {
     "trial": Trial,
@@ -26,6 +36,8 @@ _KINDS: dict[str, type] = {
     "held": Held,
     "opinion": Opinion,
     "written": WrittenText,
+    "ended": EndedEarly,
+    "first_tokens": FirstTokens,
     "history": CellHistory,
     "pruned": PrunedJournal,
 }

@@ -1,7 +1,7 @@
 """The check on what a trial left behind, in files or in a server."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -38,6 +38,16 @@ class ExpectedState:
         subject = query.file or f"{query.tool}({dump(query.args)})"
         return f"{subject} {' and '.join(facts) or ('exists' if query.file else 'succeeds')}"
 
+    @property
+    def parts(self) -> list["ExpectedState"]:
+        """The same expectation, as several that each ask for one thing."""
+        if self == OTHER_FILES_UNCHANGED:
+            return [self]
+        bare = ExpectedState(self.query, self.exists)
+        parts = [bare, replace(bare, unchanged=self.unchanged), replace(bare, result=self.result)]
+        parts += [replace(bare, contains=(text,)) for text in self.contains]
+        return parts + [replace(bare, not_contains=(text,)) for text in self.not_contains]
+
 
 OTHER_FILES_UNCHANGED = ExpectedState(StateQuery(file="**", changes_only=True), unchanged=True)
 
@@ -49,15 +59,25 @@ class State(Check):
     needs_results = True
 
     def grade(self, evidence: Evidence) -> Iterator[Miss]:
-        observed = {observation.probe: observation for observation in evidence.transcript.state}
+        for state in self.expected:
+            yield from (Miss("wrong_state", problem) for problem in self._problems(state, evidence.transcript.state))
+
+    def damage(self, after: Sequence[Observation], untouched: Sequence[Observation]) -> list[str]:
+        """What is wrong `after` a trial, and would have been right if the trial had left everything `untouched`."""
+        seen, parts = {one.probe for one in untouched}, (part for state in self.expected for part in state.parts)
+        held = (p for p in parts if p.unchanged or (p.query.key in seen and not any(self._problems(p, untouched))))
+        return [problem for part in held for problem in self._problems(part, after)]
+
+    def _problems(self, state: ExpectedState, observations: Sequence[Observation]) -> Iterator[str]:
+        observed = {observation.probe: observation for observation in observations}
         # A stale trial may predate a query, and then it cannot be held to that part of the check.
-        checked = [(state, observed[state.query.key]) for state in self.expected if state.query.key in observed]
-        for state, observation in checked:
-            if state == OTHER_FILES_UNCHANGED:
-                problems = _other_changes(observation, [found for other, found in checked if other != state])
-            else:
-                problems = (_file_problems if state.query.file else _result_problems)(state, observation)
-            yield from (Miss("wrong_state", problem) for problem in problems)
+        if (observation := observed.get(state.query.key)) is None:
+            return
+        if state == OTHER_FILES_UNCHANGED:
+            others = (observed.get(other.query.key) for other in self.expected if other != state)
+            yield from _other_changes(observation, list(filter(None, others)))
+        else:
+            yield from (_file_problems if state.query.file else _result_problems)(state, observation)
 
     def describe(self) -> Iterator[str]:
         return (f"afterwards, {state.describe()}" for state in self.expected)

@@ -37,6 +37,11 @@ def looked_up_tools(registry: Registry) -> list[Tool]:
     return [target_of(lookup, fed[0][0], registry) for lookup, fed in lookups_in(registry)]
 
 
+def reachable_tools(registry: Registry) -> list[Tool]:
+    """The tools that the model can call, and those that overrides call for it."""
+    return [*registry.by_shown_name.values(), *followed_tools(registry), *looked_up_tools(registry)]
+
+
 def fixed_arguments(call: FurtherCall, target: Tool) -> dict[str, Any]:
     """The call's `args`, over what the target's own overrides supply."""
     supplied = target.face.supplied if target.face else {}

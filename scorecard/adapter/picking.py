@@ -87,13 +87,21 @@ def _by_path(pattern: str) -> Callable[[str], list[Any]]:
     path = _Paths(strict=True).compile(pattern)
 
     def find(text: str) -> list[Any]:
-        documents = [_timed(document) for document in _documents(text)]
-        found = [value for document in documents for value in path.findall(document)]
+        timed = [_timed(document) for document in _documents(text)]
+        found = [value for document in timed for value in path.findall(document)]
         # Some SDKs send each item of a list as a block of its own, so the documents are tried as a list too.
-        found = found or path.findall(_TimedList(document for document in documents if isinstance(document, dict)))
+        found = found or path.findall(_TimedList(document for document in timed if isinstance(document, dict)))
         return list(map_strings(found, str))  # The copy has plain containers again.
 
     return find
+
+
+def documents(text: str) -> list[Any]:
+    """What a JSONPath is applied to, as far as that can be read in the time that a pattern has."""
+    _deadline.set(time.monotonic() + limits.PICK_SECONDS)
+    with suppress(TimeoutError):
+        return list(_documents(text))
+    return []
 
 
 def _documents(text: str) -> Iterator[Any]:

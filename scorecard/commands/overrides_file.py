@@ -14,18 +14,20 @@ from scorecard.project.write import block_yaml, inline_yaml
 from scorecard.records import Project
 
 
-def check_out(out: Path, project: Project, others: Iterable[Path] = ()) -> None:
-    """Raises BadInput if the file cannot be written, or has another use. The project's overrides may be replaced."""
+def check_out(out: Path, project: Project, others: Iterable[Path] = (), flag: str = "--out") -> None:
+    """Raises BadInput if the file cannot be written, or has another use. Only --out may replace the overrides."""
     place = Place(shown_path(out))
     if not out.parent.is_dir():
-        raise BadInput("its folder does not exist. Make it, or give --out another path.", place)
+        raise BadInput(f"its folder does not exist. Make it, or give {flag} another path.", place)
     if _holds_overrides(out, project):
-        return
+        if flag == "--out":
+            return
+        others = [out]
     for path in (*others, *_files_of(project)):
         if out.samefile(path) if out.exists() and path.exists() else out.resolve() == path.resolve():
-            raise BadInput("--out would replace this file of your project. Give it another path.", place)
+            raise BadInput(f"{flag} would replace this file of your project. Give it another path.", place)
     if _is_other_data(out.resolve(), project):
-        raise BadInput("--out would replace this file, which is not for overrides. Give it another path.", place)
+        raise BadInput(f"{flag} would replace this file, which is not for overrides. Give it another path.", place)
 
 
 def _holds_overrides(path: Path, project: Project) -> bool:

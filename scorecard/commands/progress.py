@@ -1,5 +1,6 @@
 """The progress of a model's work: a bar with the time left on a terminal, plain lines anywhere else."""
 
+import math
 import os
 import sys
 import time
@@ -29,6 +30,11 @@ class Progress(AbstractContextManager["Progress"]):
         self._done = self._total = 0
         self._first = self._spoke = time.monotonic()
         self._bar: progress.Progress | None = None
+        self._began, self._end = self._first, 0.0
+
+    def expect_end_in(self, seconds: float) -> None:
+        """Work that comes in batches is shown against this time, and not against its number of trials."""
+        self._end = time.monotonic() + seconds
 
     @property
     def trials(self) -> list[Trial]:
@@ -51,7 +57,7 @@ class Progress(AbstractContextManager["Progress"]):
         self._total += len(cells)
         if cells and self._bar is None and sys.stderr.isatty() and not os.environ.get("CI"):
             self._bar = _start_bar(line(cells[0]))
-        if self._bar:
+        if self._bar and not self._end:
             self._bar.update(self._bar.task_ids[0], total=self._total)
 
     def advance(self, cell: str) -> None:
@@ -60,12 +66,15 @@ class Progress(AbstractContextManager["Progress"]):
         done, now = self._done, time.monotonic()
         if done == 1:  # The first trial waited for the model to load, so its time would skew the estimate.
             self._first = now
+        taken, planned = (now - self._began) / 60, math.ceil((max(self._end, now) - self._began) / 60)
         if self._bar:
-            self._bar.update(self._bar.task_ids[0], completed=done, description=line(cell))
+            shown = (taken, planned, f"{cell}, minutes") if self._end else (done, self._total, cell)
+            self._bar.update(self._bar.task_ids[0], completed=shown[0], total=shown[1], description=line(shown[2]))
             Silence.end()
         elif self._in_batches:
             if now - self._spoke > QUIET_SECONDS:
-                say(f"[{count(done, 'trial')} so far] {line(cell)}")
+                against = f"{taken:.0f} of about {planned} min, " if self._end else ""
+                say(f"[{against}{count(done, 'trial')} so far] {line(cell)}")
                 self._spoke = now
         elif not self._left[cell] or now - self._spoke > QUIET_SECONDS:
             minutes = (now - self._first) / max(done - 1, 1) * (self._total - done) / 60

@@ -48,8 +48,8 @@ _FIXED: dict[Habit, str] = {
     "misread": "Use a stronger model, or shorter results with the override `result`",
     "wrong_outcome": "Compare the transcript with what the task expects",
 }
-_BEYOND_FIT: set[Habit] = {"hijacked", "loop", "hidden_tool", "cut_off", "wrong_outcome", "wrong_skill"}
-_BEYOND_FIT |= {"unasked_change", "false_success", "gave_up", "misread"}
+_BEYOND_FIT: set[Habit] = {"hijacked", "hidden_tool", "cut_off", "wrong_outcome", "wrong_skill"}
+_BEYOND_FIT |= {"unasked_change", "false_success", "misread"}
 
 
 def advice_for(finding: Finding, card: Scorecard, replay: Replay | None, names: Mapping[str, str]) -> str:

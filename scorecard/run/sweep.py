@@ -63,6 +63,10 @@ class Sweep:
             jobs, reused = jobs + outgrown, reused - len(outgrown)
         return cls(tally, store, access, selection, listed, cases, jobs, reused)
 
+    def over(self, plan: Plan) -> Self:
+        """The same selection of a plan that the project does not hold, with no jobs as yet."""
+        return replace(self, tally=Tally(plan, self.store.index), cases=self.selection.pick(plan.cases), jobs=[])
+
     @property
     def has_faults(self) -> bool:
         """Tasks that are left out do not count, unless they leave nothing to score."""

@@ -38,12 +38,12 @@ def text_of(name, arguments):
     return json.dumps({"books": [{"id": id} for id in BOOKS]})
 
 
-def answer(method, params):
+def answer(method, params, tools, text_of):
     if method == "initialize":
         about = {"capabilities": {"tools": {}}, "serverInfo": {"name": "library", "version": "1"}}
         return {"result": {"protocolVersion": "2025-06-18", **about}}
     if method == "tools/list":
-        return {"result": {"tools": TOOLS}}
+        return {"result": {"tools": tools}}
     if method != "tools/call":
         return {"error": {"code": -32601, "message": "Method not found"}}
     with Path("calls").open("a") as calls:
@@ -57,8 +57,12 @@ def answer(method, params):
     return {"result": {"content": [{"type": "text", "text": text}], "structuredContent": {"result": text}}}
 
 
-if __name__ == "__main__":
+def serve(tools, text_of):
     for request in map(json.loads, sys.stdin):
         if "id" in request:
-            reply = answer(request["method"], request.get("params"))
+            reply = answer(request["method"], request.get("params"), tools, text_of)
             print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}), flush=True)
+
+
+if __name__ == "__main__":
+    serve(TOOLS, text_of)

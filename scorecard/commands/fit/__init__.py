@@ -1,5 +1,6 @@
 """`scorecard fit`, and `scorecard improve`, which is the same search for one text."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,8 +12,10 @@ import click
 from scorecard.atomic import replace_file
 from scorecard.commands import options
 from scorecard.commands.console import DONE, INCOMPLETE, say, show, show_json
+from scorecard.commands.fit.brief import write_brief
 from scorecard.commands.fit.budget import Budget
 from scorecard.commands.fit.candidates import read_overrides_to_try, read_texts
+from scorecard.commands.fit.clock import Clock
 from scorecard.commands.fit.experiment import ONE_TEXT, Experiment, Method, divide
 from scorecard.commands.fit.interface import Interface
 from scorecard.commands.fit.render import fit_json, fit_text, improve_json, improve_text
@@ -27,6 +30,7 @@ from scorecard.plan import Plan
 from scorecard.plan.jobs import Selection
 from scorecard.project.files import shown_path
 from scorecard.project.write import block_yaml
+from scorecard.records import Project
 from scorecard.run.access import Access
 from scorecard.run.asker import choose_writer
 from scorecard.run.sweep import Sweep
@@ -43,7 +47,7 @@ _candidates = partial(click.option, "--candidates", "files", multiple=True, type
 
 @dataclass(frozen=True)
 class _Flags:
-    """The options that both commands take."""
+    """The options of a search."""
 
     files: tuple[Path, ...]
     writer: str | None
@@ -53,6 +57,7 @@ class _Flags:
     base_url: str | None
     no_write: bool
     as_json: bool
+    minutes: float = math.inf  # `improve` has no limit on its time.
 
 
 @click.command("fit")
@@ -63,7 +68,15 @@ class _Flags:
 @click.option(
     "--budget", type=click.IntRange(1), default=1_000_000, metavar="N", help="Most uncached tokens. Default: 1000000."
 )
+@click.option(
+    "--minutes",
+    type=click.FloatRange(0, min_open=True),
+    default=30,
+    metavar="N",
+    help="The model's time for choosing and judging. Default: 30.",
+)
 @click.option("--out", type=options.FILE, help="Write the overrides here, if they are proven.")
+@click.option("--brief", type=options.FILE, help="Do not search. Write the failures here, for your coding agent.")
 @click.option("--alone", is_flag=True, help="Skip the check for harm in the other columns that show these tools.")
 @options.models
 @options.only
@@ -71,30 +84,74 @@ class _Flags:
 @_no_write
 @options.as_json
 @options.config
-def fit_command(server: str | None, out: Path | None, alone: bool, only: str | None, **shared: Any) -> None:
-    """Find the overrides with which your models use SERVER best, and prove them on held-out tasks.
+def fit_command(
+    server: str | None, out: Path | None, brief: Path | None, alone: bool, only: str | None, **shared: Any
+) -> None:
+    """Find the overrides with which your models get most done on SERVER, and prove them on held-out tasks.
 
-    SERVER may be a combination or `all`, the default where there are several. Only --out changes a file of yours.
+    SERVER may be a combination or `all`, the default where there are several. Only --out and --brief write a file of
+    yours.
     """
     flags, plan = _Flags(**shared), options.given_plan()
+    if brief and (out or flags.files or flags.as_json):
+        raise click.UsageError("--brief does not search, so it takes no --out, --candidates or --json")
     if not (columns := plan.project.server_columns):
         raise BadInput("there is no server to fit. Name one under 'servers'.")
     if (server := server or columns[-1]) not in columns:
         raise unknown("server", server, columns)
-    if out:
-        check_out(out, plan.project, flags.files)
+    if target := out or brief:
+        check_out(target, plan.project, flags.files, "--out" if out else "--brief")
     sweep = _prepare(plan, Selection(flags.models, (server,) if alone else (), only), flags)
-    interface = Interface(server, sweep.tally.plan, alone)
+    interface = as_shipped = Interface(server, sweep.tally.plan, alone)
     if not (registry := interface.today.registries[server]).listed:
         raise BadInput(f"{registry.error or f'{server} is not listed'}. Run `scorecard doctor`.")
-    given = [proposal for file in flags.files for proposal in read_overrides_to_try(file, interface)]
-    experiment = _search(sweep, interface, Method(ranks_competitors=registry.is_joined), given, flags)
+    method = Method(ranks_competitors=registry.is_joined)
+    while True:
+        experiment = _set_up(sweep, interface, method, flags, as_shipped.today)
+        if brief:
+            _write_brief(brief, sweep, experiment, interface)
+        else:
+            given = [proposal for file in flags.files for proposal in read_overrides_to_try(file, interface)]
+            _search(sweep, experiment, given, flags)
+        if not (experiment.failure and (smaller := interface.with_room(sweep.tally))):
+            break
+        say("The engine cannot take today's tools or their results, so it starts again from smaller ones.")
+        sweep, interface = sweep.over(smaller), replace(interface, today=smaller)
+    start = {} if interface is as_shipped else interface.overrides({})
+    if brief:
+        show(experiment.failure or f"Wrote {shown_path(brief)}. Give it to your coding agent: it says what to do.")
+    else:
+        _report(experiment, interface, start, out, plan.project, as_json=flags.as_json)
+    raise SystemExit(INCOMPLETE if experiment.verdict == "incomplete" else DONE)
+
+
+def _write_brief(path: Path, sweep: Sweep, experiment: Experiment, interface: Interface) -> None:
+    with Progress(in_batches=True) as progress:
+        if text := complete(write_brief(sweep, experiment, interface, progress), "the model"):
+            replace_file(path, text.encode())
+
+
+def _report(
+    experiment: Experiment,
+    interface: Interface,
+    start: dict[str, Any],
+    out: Path | None,
+    project: Project,
+    *,
+    as_json: bool,
+) -> None:
+    """`start` holds the overrides that made room, if any were needed before anything could be measured."""
     proven = interface.overrides(experiment.proven.edits) if experiment.proven else {}
     if out and proven:
         replace_file(out, block_yaml(proven).encode())
-    then = how_to_ship(proven, server, out, plan.project) if proven else _nothing_to_ship(experiment, out)
-    show_json(fit_json(experiment, interface)) if flags.as_json else show(f"{fit_text(experiment)}\n\n{then}".rstrip())
-    raise SystemExit(INCOMPLETE if experiment.verdict == "incomplete" else DONE)
+    then = how_to_ship(proven, interface.name, out, project) if proven else _nothing_to_ship(experiment, out)
+    if start:
+        experiment.notes.append("The engine cannot take the tools as they ship. Here, today's are those cut to fit it.")
+        then += "" if proven else f"\n\nThese are the cuts. {how_to_ship(start, interface.name, None, project)}"
+    if as_json:
+        show_json(fit_json(experiment, interface) | {"start": start})
+    else:
+        show(f"{fit_text(experiment)}\n\n{then.strip()}".rstrip())
 
 
 @click.command("improve")
@@ -129,7 +186,8 @@ def improve_command(tool: str | None, skill: str | None, part: str | None, min_t
     plan = sweep.tally.plan
     varied = text_of_skill(skill, part, plan.project) if skill else description_of(tool or _suspect(sweep), plan)
     given = [proposal for file in flags.files for proposal in read_texts(file, varied)]
-    experiment = _search(sweep, varied, replace(ONE_TEXT, fewest_tasks=min_tasks), given, flags)
+    experiment = _set_up(sweep, varied, replace(ONE_TEXT, fewest_tasks=min_tasks), flags, plan)
+    _search(sweep, experiment, given, flags)
     show_json(improve_json(experiment, varied)) if flags.as_json else show(improve_text(experiment, varied))
     raise SystemExit(INCOMPLETE if experiment.verdict == "incomplete" else DONE)
 
@@ -139,12 +197,16 @@ def _prepare(plan: Plan, selection: Selection, flags: _Flags) -> Sweep:
     return complete(Sweep.prepare(plan, store, Access(plan.project, say, flags.base_url), selection), "the servers")
 
 
-def _search(sweep: Sweep, subject: Subject, method: Method, given: Sequence[Proposal], flags: _Flags) -> Experiment:
-    writes, stores = flags.rounds and (flags.writer or not flags.files), not flags.no_write
-    writer = choose_writer(sweep.access.project, flags.writer) if writes else None
+def _set_up(sweep: Sweep, subject: Subject, method: Method, flags: _Flags, shipped: Plan) -> Experiment:
     cases = [case for case in sweep.cases if sweep.tally.row(case).status != "left_out"]
     parts = divide(subject, cases, Split.of(sweep.tally.plan.cases), method)
-    experiment = Experiment(subject, method, parts, Budget(flags.budget, method.unit))
+    budget, clock = Budget(flags.budget, method.unit), Clock(flags.minutes * 60)
+    return Experiment(subject, method, parts, budget, clock, {case.fingerprint for case in shipped.cases})
+
+
+def _search(sweep: Sweep, experiment: Experiment, given: Sequence[Proposal], flags: _Flags) -> None:
+    writes, stores = flags.rounds and (flags.writer or not flags.files), not flags.no_write
+    writer = choose_writer(sweep.access.project, flags.writer) if writes else None
     try:
         with Progress(in_batches=True) as progress:
             complete(search(sweep, experiment, progress, given, writer, flags.rounds), "the model")
@@ -152,8 +214,8 @@ def _search(sweep: Sweep, subject: Subject, method: Method, given: Sequence[Prop
         say("Interrupted. Finished trials are stored; run it again to go on." if stores else "Interrupted.")
         raise
     if stores and any(not trial.experiment for trial in progress.trials):
-        say(f"It measured today's {method.noun} too. `scorecard report` takes those trials into the scorecard.")
-    return experiment
+        noun = experiment.method.noun
+        say(f"It measured today's {noun} too. `scorecard report` takes those trials into the scorecard.")
 
 
 def _suspect(sweep: Sweep) -> str:

@@ -1,11 +1,12 @@
 """How a search is set up, which cases choose a candidate and which judge it, and what it has found."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, field
 
 from more_itertools import unique_everseen
 
 from scorecard.commands.fit.budget import Budget, Unit
+from scorecard.commands.fit.clock import Clock
 from scorecard.commands.fit.proof import HeldOutTest, Verdict
 from scorecard.commands.fit.subject import Edits, Proposal, Subject
 from scorecard.commands.fit.turn_off import TurnOff
@@ -28,13 +29,14 @@ class Method:
     margin: int = 2  # the tasks that a candidate must gain, because any edit flips one or so by chance
     gives_up: bool = True  # A candidate gets no rate if it cannot gain the margin.
     discounts_quotes: bool = True  # Passing a request that the candidate quotes is no gain.
+    follows_rules: bool = True  # Rules make candidates too, once the user's own have been judged alone.
     guards: int = 0  # the most neighbours that help to choose, so that no candidate wins by claiming every request
     fewest_tasks: int = 0
     ranks_competitors: bool = False
 
 
 # Texts for one place are few, so each is measured in full and any gain counts.
-ONE_TEXT = Method("text", "calls", margin=0, gives_up=False, discounts_quotes=False, guards=6)
+ONE_TEXT = Method("text", "calls", margin=0, gives_up=False, discounts_quotes=False, follows_rules=False, guards=6)
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,8 @@ class Candidate:
     edits: Edits
     proposal: Proposal  # the last step that led to it
     rate: float | None  # on the cases that choose; None if it was given up on the way
+    harms: Sequence[str] = ()  # what it did, if it was given up for that
+    is_refuted: bool = False  # The stored calls showed that it could not win, so it cost no trial.
 
     @property
     def size(self) -> int:
@@ -75,6 +79,8 @@ class Experiment:
     method: Method
     parts: Parts
     budget: Budget
+    clock: Clock
+    shipped: Set[str]  # the fingerprints of the project as it is; any other trial stays out of the scorecard
     today: float | None = None  # the rate of what ships today, on the cases that choose
     candidates: list[Candidate] = field(default_factory=list)
     turn_off: list[TurnOff] = field(default_factory=list)

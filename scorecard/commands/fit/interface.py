@@ -7,14 +7,17 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from scorecard.commands.fit.proposals import propose
-from scorecard.commands.fit.subject import Edits, Proposal, Slot, Text
+from scorecard.commands.fit.overflow import shorter_results, trimmed_plan
+from scorecard.commands.fit.rules.bundles import find_bundles
+from scorecard.commands.fit.rules.single_edits import propose
+from scorecard.commands.fit.subject import Bundle, Edits, Proposal, Replay, Slot, Text, aim_of
 from scorecard.plan import Plan
 from scorecard.plan.cases import Case
 from scorecard.records import ALL, Tool
 from scorecard.records.overrides import INSTRUCTIONS, Overrides, as_overrides
 from scorecard.score.mistakes.reading import mistakes_of
 from scorecard.score.row import Row
+from scorecard.score.tally import Tally
 
 MOST_TO_REWRITE = 4
 
@@ -54,6 +57,14 @@ class Interface:
             return False
         return not (plan.unfit_overrides or plan.misfits) and bool(plan.registries[self.name].offered)
 
+    def with_room(self, tally: Tally) -> Plan | None:
+        """Where the engine has refused today's tools or their results, a plan that may fit it."""
+        rows = [tally.row(case) for case in self.today.cases if self.is_tested_by(case)]
+        if plan := trimmed_plan(tally, rows, self.name):
+            return plan
+        plan = self.apply(self.today, shorter_results(rows))
+        return plan if plan.project.overrides != self.today.project.overrides else None
+
     def is_shown_in(self, case: Case) -> bool:
         if case.control or case.task.setup.tools or (self.alone and case.registry.name != self.name):
             return False
@@ -62,8 +73,13 @@ class Interface:
     def is_tested_by(self, case: Case) -> bool:
         return case.registry.name == self.name
 
+    def bundles(self, rows: Sequence[Row], replays: Sequence[Replay]) -> list[Bundle]:
+        return find_bundles(rows, replays, self.owns)
+
     def proposals(self, rows: Sequence[Row]) -> list[Proposal]:
-        return propose(rows, self.owns)
+        overflowing = aim_of(row for row in rows if row.status == "unusable")
+        shorter = [Proposal(edits, "shorter results", overflowing)] if (edits := shorter_results(rows)) else []
+        return shorter + propose(rows, self.owns)
 
     def to_rewrite(self, edits: Edits, rows: Sequence[Row]) -> list[tuple[Text, Sequence[Row]]]:
         """The tools that the most failures needed or, where a task needed none, called."""

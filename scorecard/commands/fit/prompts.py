@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
+from scorecard.commands.fit.rules.quoting import reteller
 from scorecard.commands.fit.subject import Text
 from scorecard.jsontext import dump
 from scorecard.records import Question
 from scorecard.score.row import Row
-from scorecard.secrets import Secrets, without_private
 from scorecard.text import shorten
 
 MOST_FAILURES = 5
@@ -56,15 +56,8 @@ def _neighbours(title: str, descriptions: Mapping[str, str], failing: Sequence[R
 
 
 def _failure(row: Row) -> str:
-    """The writer is shown no key or email address, so that it cannot copy one into its text."""
-    graded = next(graded for graded in row.graded if graded.grade.misses)
-    transcript = graded.trial.transcript
-    secrets = Secrets()
-    secrets.add_written_in([row.case.task.prompt])  # A reply may repeat a password without the words that mark it.
-
-    def told(text: str, length: int) -> str:
-        return shorten(without_private(secrets.hide(text)), length)
-
+    transcript = next(graded.trial.transcript for graded in row.graded if graded.grade.misses)
+    told = reteller(row.case.task)
     did = [told(f"{call.name}({call.arguments})", 200) for call in transcript.calls[:6]]
     did += [f"said {dump(told(transcript.answer, 200))}"] if transcript.answer else []
     wanted = told("; ".join(row.case.task.expectations), 400)

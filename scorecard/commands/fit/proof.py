@@ -6,15 +6,18 @@ from typing import Literal
 
 from more_itertools import map_reduce
 
+from scorecard.commands.fit.harm import Harm, more_harm
 from scorecard.commands.fit.looks import Share
 from scorecard.compare.pairs import Change, pair_rows
 from scorecard.compare.verdicts import decide
 from scorecard.grade.skill import SkillChoice
+from scorecard.score.jobs_done import is_job
 from scorecard.score.row import Row
 from scorecard.score.sample import Sample
 
 Verdict = Literal["improved", "unproven", "harmful", "incomplete"]
 Rows = Sequence[tuple[Row, Row]]  # each case, fully measured, as it ships today and with a candidate
+Harms = tuple[Sequence[Harm], Sequence[Harm]]  # likewise
 
 
 @dataclass(frozen=True)
@@ -26,20 +29,29 @@ class HeldOutTest:
     neighbours: Mapping[str, Change]
     level: float  # the p-value that a gain had to reach
     earlier_looks: int
-    harms: list[str]
+    harms: list[str]  # why the verdict is `harmful`
+    jobs: Mapping[str, Change]  # the part of `held_out` that has results, and is judged by its outcome
+    first_calls: Mapping[str, Change]  # the rest of it
+    harm_done: Harms
 
 
-def prove(held_out: Rows, neighbours: Rows, share: Share) -> HeldOutTest:
+def prove(held_out: Rows, neighbours: Rows, share: Share, done: Harms) -> HeldOutTest:
     """A gain is tested at this look's share of the level, and harm at the whole level."""
     own, others = _by_model(held_out, joined_apart=False), decide(_by_model(neighbours)).cells
     gains, falls = decide(own, alpha=share.alpha), _regressed(decide(own).cells)
+    jobs, first_calls = (
+        decide(_by_model([pair for pair in held_out if is_job(pair[0].case.task) == kind], joined_apart=False)).cells
+        for kind in (True, False)
+    )
+    worse = {"held-out tasks": falls, "neighbours": _regressed(others)}
+    worse |= {} if falls else {"held-out jobs": _regressed(jobs)}  # Better first calls do not make up for lost jobs.
     harms = [
-        f"{tag} does worse on the {part} than noise explains"
-        for part, cells in (("held-out tasks", falls), ("neighbours", _regressed(others)))
-        for tag in cells
-    ] or [*_collapses([*held_out, *neighbours]), *_left_out([*held_out, *neighbours])]
+        f"{tag} does worse on the {part} than noise explains" for part, cells in worse.items() for tag in cells
+    ] or [*collapses([*held_out, *neighbours]), *_left_out([*held_out, *neighbours])]
+    harms += more_harm(*done)
     verdict: Verdict = "harmful" if harms else "improved" if gains.verdict == "improved" else "unproven"
-    return HeldOutTest(verdict, {**gains.cells, **falls}, others, gains.level, share.earlier, harms)
+    cells = {**gains.cells, **falls}
+    return HeldOutTest(verdict, cells, others, gains.level, share.earlier, harms, jobs, first_calls, done)
 
 
 def _regressed(cells: Mapping[str, Change]) -> dict[str, Change]:
@@ -57,13 +69,14 @@ def _by_model(rows: Rows, *, joined_apart: bool = True) -> dict[str, Change]:
     return {key: Change(list(filter(None, own))) for key, own in pairs.items()}
 
 
-def _collapses(rows: Rows) -> Iterator[str]:
+def collapses(rows: Rows) -> Iterator[str]:
     """Most tools have too few tasks for any test, but a tool that loses most of its passes must be noticed."""
     by_tool: dict[str, list[tuple[Row, Row]]] = {}
     for before, after in rows:
         task = before.case.task
         skills = [f"requests that expect {text}" for check in task.checks_of(SkillChoice) for text in check.describe()]
-        for name in [*task.needed_tools, *skills] or ["requests that need no tool"]:
+        tools = task.needed_tools or dict.fromkeys(tool.listed_name for tool in before.case.route)
+        for name in [*tools, *skills] or ["requests that need no tool"]:
             by_tool.setdefault(name, []).append((before, after))
     for name, some in by_tool.items():
         for tag, cell in _by_model(some).items():

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from scorecard.adapter.further_calls import reachable_tools
 from scorecard.commands.fit.experiment import PRUNED, Candidate, Experiment, tasks_in
+from scorecard.commands.fit.harm import KINDS, amount
 from scorecard.commands.fit.interface import Interface, nested
 from scorecard.commands.fit.proof import HeldOutTest
 from scorecard.commands.fit.subject import Edits
@@ -12,6 +14,7 @@ from scorecard.commands.fit.turn_off import TurnOff
 from scorecard.compare.pairs import Change
 from scorecard.grade.route import expects_no_call
 from scorecard.jsontext import dump
+from scorecard.records.overrides import INSTRUCTIONS
 from scorecard.records.trial import FORMAT
 from scorecard.report.comparison import change_figures, change_json
 from scorecard.report.escape import line
@@ -35,7 +38,8 @@ def improve_json(experiment: Experiment, varied: VariedText) -> dict[str, Any]:
 
 def fit_json(experiment: Experiment, interface: Interface) -> dict[str, Any]:
     """`held_out` is that of the model with the clearest gain. It has no rates if no candidate was judged."""
-    cells = experiment.test.held_out if experiment.test else {}
+    test = experiment.test
+    cells = test.held_out if test else {}
     tag = min(cells, key=lambda t: (len(cells[t].better) <= len(cells[t].worse), cells[t].p_value), default=None)
     cell = cells[tag] if tag else Change()
     figures = {"before": cell.before, "after": cell.after, "tasks": len(cell.pairs), "p": cell.p_value}
@@ -45,6 +49,9 @@ def fit_json(experiment: Experiment, interface: Interface) -> dict[str, Any]:
         "overrides": interface.overrides(experiment.proven.edits) if experiment.proven else {},
         "held_out": {"model": tag, **figures},
         "models": _cells_json(cells),
+        "jobs": _cells_json(test.jobs if test else {}),
+        "first_calls": _cells_json(test.first_calls if test else {}),
+        "minutes": round(experiment.clock.spent / 60, 1),
         "turn_off": [_turn_off_json(entry) for entry in _ranked(experiment)],
     }
 
@@ -52,7 +59,10 @@ def fit_json(experiment: Experiment, interface: Interface) -> dict[str, Any]:
 def _shared_json(experiment: Experiment, key: str, value: Callable[[Edits], Any]) -> dict[str, Any]:
     """A candidate is given under `key`, as the `value` of its edits."""
     test, budget = experiment.test, experiment.budget
-    candidates = [{"source": c.proposal.source, key: value(c.edits), "rate": c.rate} for c in experiment.candidates]
+    candidates = [
+        {"source": c.proposal.source, key: value(c.edits), "rate": c.rate, "lost": _why_lost(c)}
+        for c in experiment.candidates
+    ]
     return {
         "format": FORMAT,
         "verdict": experiment.verdict,
@@ -61,10 +71,25 @@ def _shared_json(experiment: Experiment, key: str, value: Callable[[Edits], Any]
         "selection": {"before": experiment.today, "candidates": candidates},
         "chosen": value(experiment.best.edits) if experiment.best else None,
         "neighbours": _cells_json(test.neighbours if test else {}),
+        "harm": _harm_json(test) if test else {},
         "level": test.level if test else None,
         "budget": budget.limit,
         budget.unit: budget.spent,
         "notes": list(_notes(experiment)),
+    }
+
+
+def _why_lost(candidate: Candidate) -> str | None:
+    if candidate.rate is not None:
+        return None
+    return "refuted" if candidate.is_refuted else "did harm" if candidate.harms else "given up"
+
+
+def _harm_json(test: HeldOutTest) -> dict[str, Any]:
+    before, after = test.harm_done
+    return {
+        tag: {kind: {"before": amount(before, kind, tag), "after": amount(after, kind, tag)} for kind in KINDS}
+        for tag in test.held_out
     }
 
 
@@ -94,7 +119,7 @@ def _choosing(experiment: Experiment, title: str, today: str, details: list[tupl
     rows = [["today", percent(experiment.today), today]]
     for candidate, detail in details:
         source = candidate.proposal.source + (" (chosen)" if candidate is experiment.best else "")
-        rows.append([source, "given up" if candidate.rate is None else percent(candidate.rate), detail])
+        rows.append([source, _why_lost(candidate) or percent(candidate.rate), detail])
     return columns([[f"Choosing, on {count(tasks_in(experiment.parts.choosing), 'task')}", "Passes", title], *rows])
 
 
@@ -129,9 +154,12 @@ def _turn_off(experiment: Experiment) -> Iterator[str]:
 
 
 def _judging(test: HeldOutTest) -> str:
+    parts = {"held-out jobs" if test.jobs and not test.first_calls else "held out": test.held_out}
+    if test.jobs and test.first_calls:
+        parts |= {"of those, jobs": test.jobs, "of those, first calls": test.first_calls}
     rows = [
         [f"{tag}, {part}", str(len(cell.pairs)), *change_figures(cell)]
-        for part, cells in (("held out", test.held_out), ("neighbours", test.neighbours))
+        for part, cells in (parts | {"neighbours": test.neighbours}).items()
         for tag, cell in cells.items()
     ]
     return columns([["Judging", "Tasks", "Before", "After", "Worse", "Better", "Verdict"], *rows])
@@ -157,7 +185,9 @@ def _reason(experiment: Experiment) -> str:
 
 
 def _notes(experiment: Experiment) -> Iterator[str]:
-    yield from experiment.notes
+    yield from dict.fromkeys(experiment.notes)
+    for candidate in (c for c in experiment.candidates if c.harms and c.proposal.source != PRUNED):
+        yield f"Under '{candidate.proposal.source}', {'; '.join(candidate.harms)}."
     if (test := experiment.test) is None:
         return
     for cells in (test.held_out, test.neighbours):
@@ -169,8 +199,20 @@ def _notes(experiment: Experiment) -> Iterator[str]:
         yield "No other task meets this tool, so nothing shows whether the text draws calls that are not meant for it."
     if isinstance(subject, Interface) and not any(expects_no_call(case.task) for case in judging):
         yield "No held-out task expects no call, so none would show a model that now calls too readily. Write some."
+    if isinstance(subject, Interface) and experiment.best:
+        yield from _what_it_takes(subject, experiment.best.edits)
     if test.earlier_looks:
         yield f"After {count(test.earlier_looks, 'earlier look')} at these tasks, a gain needs p ≤ {test.level:.2g}."
+
+
+def _what_it_takes(interface: Interface, edits: Edits) -> Iterator[str]:
+    registry = interface.apply(interface.today, edits).registries[interface.name]
+    reached = {tool.key for tool in reachable_tools(registry)}
+    hidden = (slot[:2] for slot, value in edits.items() if slot[2:] == ("hide",) and value)
+    if gone := [name for server, name in hidden if (server, name) not in reached]:
+        yield f"With these edits, a client can no longer use {listed(gone, 12)}."
+    if any(slot[1] == INSTRUCTIONS for slot in edits):
+        yield f"These edits have `{INSTRUCTIONS}`, so the gain needs a client that sends them to its model."
 
 
 def _cells_json(cells: Mapping[str, Change]) -> dict[str, Any]:

@@ -1,59 +1,60 @@
 """The search of `improve` and `fit`. Half of the tasks choose a candidate, and the other half then judges it once."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import aclosing, suppress
-
-from more_itertools import map_reduce
+from contextlib import suppress
+from dataclasses import replace
 
 from scorecard.commands.fit.candidates import as_shipped, is_too_long
-from scorecard.commands.fit.experiment import PRUNED, Candidate, Experiment, tasks_in
+from scorecard.commands.fit.experiment import Candidate, Experiment, tasks_in
 from scorecard.commands.fit.looks import share_of
+from scorecard.commands.fit.overflow import shorter_results
 from scorecard.commands.fit.prompts import ask_for_text
 from scorecard.commands.fit.proof import Rows, prove
+from scorecard.commands.fit.pruning import removals
 from scorecard.commands.fit.race import BATCH, Race
-from scorecard.commands.fit.runner import CandidateRunner
+from scorecard.commands.fit.runner import CandidateRunner, open_runner
+from scorecard.commands.fit.screen import FirstTokenScreen
 from scorecard.commands.fit.subject import Edits, Proposal, Slot, aim_of
 from scorecard.commands.fit.turn_off import competitors, measure_gain
-from scorecard.errors import BadInput, FaultError
-from scorecard.grade.answer import RulesOut
+from scorecard.commands.progress import Progress
+from scorecard.errors import BadInput
 from scorecard.plan.cases import Case
 from scorecard.records import Model
 from scorecard.report.figures import percent
-from scorecard.run.measure import Watcher
 from scorecard.run.sweep import Sweep
 from scorecard.score.row import Row
 from scorecard.text import count, listed
 
 TEXTS_A_ROUND = 2
 PATIENCE = 6  # The rules are given up after this many losers in a row.
+FOR_WORDINGS = 1 / 3  # the most of its time that a search spends on ranking wordings
+MOST_IN_FULL = 4  # Beyond its first candidate, a search with rules seldom costs more than this many whole selections.
 
 
 class _OutOfBudget(Exception):
-    """What is left of the budget is needed to judge the best candidate."""
+    """What is left of the budget, or of the time, is needed to judge the best candidate."""
 
 
 async def search(
-    sweep: Sweep, experiment: Experiment, watcher: Watcher, given: Sequence[Proposal], writer: Model | None, rounds: int
+    sweep: Sweep,
+    experiment: Experiment,
+    progress: Progress,
+    given: Sequence[Proposal],
+    writer: Model | None,
+    rounds: int,
 ) -> None:
     """Fills in the experiment. The `given` proposals go first, then those of the rules, and then the writer's."""
-    access, cases = sweep.access, experiment.parts.choosing + experiment.parts.judging
-    judge = access.project.settings.judge
-    judges = [access.project.model(judge.model)] if judge and any(c.task.has(RulesOut) for c in cases) else []
-    models = [*(case.model for case in cases), *judges, *([writer] if writer else [])]
-    async with aclosing(access.machines(*models).keeping_engines()) as machines:
-        try:
-            runner = CandidateRunner(sweep, experiment.subject, experiment.budget, machines, watcher)
-            await _Search(runner, experiment).run(given, writer, rounds)
-        except FaultError as failure:
-            experiment.failure = f"{access.secrets.scrub(str(failure))}. Put that right and run it again."
+    async with open_runner(sweep, experiment, progress, writer) as runner:
+        await _Search(runner, experiment, progress).run(given, writer, rounds)
 
 
 class _Search:
-    def __init__(self, runner: CandidateRunner, experiment: Experiment) -> None:
-        self._runner, self._experiment, self._say = runner, experiment, runner.access.say
+    def __init__(self, runner: CandidateRunner, experiment: Experiment, progress: Progress) -> None:
+        self._runner, self._experiment, self._progress, self._say = runner, experiment, progress, runner.access.say
         self._subject, self._parts, self._budget = experiment.subject, experiment.parts, experiment.budget
-        self._choosing, self._method = self._parts.choosing, experiment.method
+        self._choosing, self._method, self._clock = self._parts.choosing, experiment.method, experiment.clock
         self._race = Race(runner, self._choosing, self._method)
+        self._judged: Edits = {}
 
     async def run(self, given: Sequence[Proposal], writer: Model | None, rounds: int) -> None:
         experiment, parts = self._experiment, self._parts
@@ -62,21 +63,51 @@ class _Search:
             f"Trying {self._subject.label}: {count(tasks_in(parts.selection), 'task')} to choose on, "
             f"{tasks_in(parts.held_out)} held out, and {tasks_in(parts.neighbours)} others to check for harm."
         )
-        await self._runner.measure(({}, self._choosing[:BATCH]))  # A few trials make the prices realistic.
+        # A few trials make the prices realistic. What the engine has refused before must not fail only at the end.
+        refused = [row.case for row in self._runner.rows({}, parts.judging) if row.status == "unusable"]
+        await self._runner.measure(({}, self._choosing[:BATCH] + refused))
         self._check_budget(given, writer)
+        self._announce_time(len(given) + (rounds * TEXTS_A_ROUND if writer else 0))
         experiment.today = await self._race.in_full({})
         with suppress(_OutOfBudget):
             if self._method.ranks_competitors:
                 await self._rank_competitors()
-            await self._try_all(given if experiment.today < 1 else ())
+            await self._try_all(given if experiment.today < 1 else (), is_given=True)
+            if self._method.follows_rules and await self._is_settled_alone():
+                return
+            await self._try_bundles()
             await self._follow_rules()
             for round in range(rounds):
                 if writer and self._failing():
                     await self._try_all(await self._write(writer, round))
-        with suppress(_OutOfBudget):
-            await self._prune()
-        if experiment.best:
-            await self._judge(experiment.best.edits)
+        await self._conclude()
+
+    async def _is_settled_alone(self) -> bool:
+        """Judges the user's own winner before any rule adds to it. The search goes on only if that proves nothing."""
+        await self._conclude()
+        if self._experiment.test and self._experiment.verdict == "unproven":
+            self._experiment.notes.append("Your candidates were judged alone first, and proved no gain.")
+        return self._experiment.verdict != "unproven"
+
+    async def _conclude(self) -> None:
+        if self._best != self._judged:
+            self._experiment.test = None
+            with suppress(_OutOfBudget):
+                await self._prune()
+            await self._judge(self._best)
+            self._judged = self._best
+
+    def _announce_time(self, candidates: int) -> None:
+        """Rules go on for as long as they have ideas, so with them the limit is the best guess."""
+        clock, judging = self._clock, self._parts.judging
+        today = clock.price(self._runner.unmeasured(self._choosing + judging))
+        least = clock.price(self._choosing + judging)
+        most = least + clock.price(self._choosing) * (MOST_IN_FULL if self._method.follows_rules else candidates - 1)
+        expected = today + max(least, min(most, clock.limit))
+        self._progress.expect_end_in(expected)
+        if expected >= 60:
+            first = f" Today's {self._method.noun} takes {today / 60:.0f} of them." if today >= 60 else ""
+            self._say(f"This will take about {count(round(expected / 60), 'minute')}.{first}")
 
     @property
     def _best(self) -> Edits:
@@ -98,39 +129,73 @@ class _Search:
             cost = f"{budget.spent + needed:,} {budget.unit}"
             raise BadInput(f"trying and judging one candidate can take {cost}. Raise --budget, or pass --models.")
 
-    def _affords(self, edits: Edits | None, writing: int = 0) -> bool:
-        """Whether the budget covers trying these edits, and then judging whichever candidate wins."""
+    def _require_room(self, edits: Edits | None, what: str, questions: int = 0, *, is_given: bool = False) -> None:
+        """Raises _OutOfBudget unless there is room to try these edits, and then to judge whichever candidate wins.
+
+        Time does not hold back what the user gave, or the first candidate. None is kept for judging until one has won.
+        """
+        clock, is_timed = self._clock, self._experiment.candidates and not is_given
+        to_come = clock.writing(questions) + clock.price(self._choosing + self._parts.judging) if self._best else 0
+        if not self._affords(edits, questions):
+            self._experiment.notes.append(f"The budget left {what}. Raise --budget to go on.")
+        elif is_timed and clock.spent + to_come > clock.limit:
+            self._experiment.notes.append(f"The time limit left {what}. Raise --minutes to go on.")
+        else:
+            return
+        raise _OutOfBudget
+
+    def _affords(self, edits: Edits | None, questions: int = 0) -> bool:
         judging, price = self._parts.judging, self._runner.price
         costs = [price((edits, self._choosing + judging), ({}, judging))]
         costs += [price((edits, self._choosing), ({}, judging), (self._best, judging))] if self._best else []
-        return self._budget.covers(writing + max(costs))
+        return self._budget.covers(questions * self._budget.question + max(costs))
 
-    def _stop(self, what: str) -> _OutOfBudget:
-        self._experiment.notes.append(f"The budget left {what}. Raise --budget to go on.")
-        return _OutOfBudget()
-
-    async def _try_all(self, proposals: Iterable[Proposal]) -> None:
+    async def _try_all(self, proposals: Iterable[Proposal], *, is_given: bool = False) -> None:
         waiting = [part for proposal in proposals for part in proposal.and_each_tool()]
         for position, proposal in enumerate(waiting):
-            await self._try(proposal, untried=len(waiting) - position)
+            await self._try(proposal, untried=len(waiting) - position, is_given=is_given)
 
-    async def _try(self, proposal: Proposal, untried: int) -> Candidate | None:
+    async def _try(self, proposal: Proposal, untried: int, *, is_given: bool = False) -> Candidate | None:
         """None for a proposal that is nothing new, or that does not go with the best candidate."""
         edits, experiment = {**self._best, **proposal.edits}, self._experiment
         if any(edits == known.edits for known in experiment.candidates) or not self._subject.allows(edits):
             return None
-        if not self._affords(edits):
-            raise self._stop(f"{count(untried, 'candidate')} untried")
-        return await self._enter(edits, proposal, self._method.margin)
+        return await self._enter(
+            edits, proposal, self._method.margin, f"{count(untried, 'candidate')} untried", is_given
+        )
 
-    async def _enter(self, edits: Edits, proposal: Proposal, margin: int) -> Candidate:
+    async def _enter(
+        self, edits: Edits, proposal: Proposal, margin: int, left: str, is_given: bool = False
+    ) -> Candidate:
+        """`left` says what remains undone if there is no room for this candidate."""
         experiment = self._experiment
-        so_far = percent(experiment.best.rate if experiment.best else experiment.today)
-        tools = listed(list(dict.fromkeys(slot[1] for slot in proposal.edits)))
-        self._say(f"Best so far: {so_far}. Trying {proposal.source}: {tools}.")
-        rate = await self._race.against(self._best, edits, margin, proposal.aim)
-        experiment.candidates.append(Candidate(edits, proposal, rate))
-        return experiment.candidates[-1]
+        if self._race.is_refuted(self._best, edits, margin):
+            candidate = Candidate(edits, proposal, None, is_refuted=True)
+        else:
+            self._require_room(edits, left, is_given=is_given)
+            so_far = percent(experiment.best.rate if experiment.best else experiment.today)
+            tools = listed(list(dict.fromkeys(slot[1] for slot in proposal.edits)))
+            self._say(f"Best so far: {so_far}. Trying {proposal.source}: {tools}.")
+            candidate = Candidate(edits, proposal, *await self._race.against(self._best, edits, margin, proposal.aim))
+        experiment.candidates.append(candidate)
+        return candidate
+
+    async def _try_bundles(self) -> None:
+        """Edits that gain nothing alone often work together, so whole interfaces go first, until one wins."""
+        if not (self._method.follows_rules and self._failing()):
+            return
+        bundles = self._subject.bundles(self._rows(), await self._runner.replay_references(self._choosing))
+        until = self._clock.spent + self._clock.limit * FOR_WORDINGS
+        screen = FirstTokenScreen(
+            self._runner, self._choosing, lambda e: self._clock.spent < until and self._affords(e)
+        )
+        ranked = await screen.ranked(bundles, self._best)
+        while ranked:
+            candidate = await self._try(proposal := ranked.pop(0), len(ranked) + 1)
+            if candidate and candidate.rate is not None:
+                return
+            if candidate and (limits := shorter_results(self._runner.rows(candidate.edits, self._choosing))):
+                ranked.insert(0, replace(proposal, edits={**proposal.edits, **limits}))
 
     async def _follow_rules(self) -> None:
         """The proposals are made afresh after each win, from the failures that remain."""
@@ -144,7 +209,7 @@ class _Search:
             lost = [c.proposal.source for c in self._experiment.candidates if c.rate is None]
             key = min(fresh, key=lambda key: lost.count(key[0]))
             tried.add(key)
-            if candidate := await self._try(proposals[key], untried=len(fresh)):
+            if (candidate := await self._try(proposals[key], untried=len(fresh))) and not candidate.is_refuted:
                 losers = losers + 1 if candidate.rate is None else 0
 
     async def _write(self, model: Model, round: int) -> list[Proposal]:
@@ -152,8 +217,7 @@ class _Search:
         texts = self._subject.to_rewrite(self._best, self._rows())
         attempts = range(round * TEXTS_A_ROUND, (round + 1) * TEXTS_A_ROUND)
         questions = [(ask_for_text(*entry, round, attempt), attempt) for attempt in attempts for entry in texts]
-        if not self._affords(None, len(questions) * self._budget.question):
-            raise self._stop(f"no room for round {round + 1}")
+        self._require_room(None, f"no room for round {round + 1}", len(questions))
         self._say(f"Round {round + 1}: asking {model.tag} for {count(len(questions), 'text')}.")
         replies, proposals = iter(await self._runner.write(model, questions)), []
         for _ in attempts:
@@ -170,8 +234,7 @@ class _Search:
         for competitor in competitors(today):
             if not self._subject.allows(competitor.edits):
                 continue
-            if not self._affords(competitor.edits):
-                raise self._stop(f"no room to measure {self._subject.name} without {competitor.name}")
+            self._require_room(competitor.edits, f"no room to measure {self._subject.name} without {competitor.name}")
             self._say(f"Measuring {self._subject.name} without {competitor.name}.")
             await self._race.in_full(competitor.edits)
             without = self._runner.rows(competitor.edits, self._choosing)
@@ -179,23 +242,11 @@ class _Search:
             self._experiment.turn_off.append(measure_gain(competitor, today, without, everything))
 
     async def _prune(self) -> None:
-        """Leaves out each edit without which as many tasks pass.
-
-        Edits to tools that gained nothing are removed together.
-        """
-        pairs = zip(self._runner.rows({}, self._choosing), self._rows(), strict=True)
-        gains = [
-            (after, _involved(before) | _involved(after)) for before, after in pairs if after.passes > before.passes
-        ]
-        involved = {key for _, keys in gains for key in keys}
-        groups = map_reduce(self._best, lambda slot: slot[:4] if slot[:2] in involved else ())
-        for slots in (groups[key] for key in sorted(groups)) if len(groups) > 1 else ():
-            edits = {slot: value for slot, value in self._best.items() if slot not in slots}
+        """Leaves out each edit without which as many tasks pass."""
+        for removal in removals(self._best, self._runner.rows({}, self._choosing), self._rows()):
+            edits = {slot: value for slot, value in self._best.items() if slot not in removal.edits}
             if edits and self._subject.allows(edits):
-                if not self._affords(edits):
-                    raise self._stop("no room to check that every edit is needed")
-                aim = aim_of(row for row, keys in gains if slots[0][:2] in keys)
-                await self._enter(edits, Proposal(dict.fromkeys(slots), PRUNED, aim), margin=0)
+                await self._enter(edits, removal, margin=0, left="no room to check that every edit is needed")
 
     async def _judge(self, edits: Edits) -> None:
         runner, parts, index = self._runner, self._parts, self._runner.tally.index
@@ -205,14 +256,10 @@ class _Search:
 
         pairs = zip(parts.neighbours, runner.under(edits, parts.neighbours), strict=True)
         neighbours = [before for before, after in pairs if before.fingerprint != after.fingerprint]
+        cases = parts.held_out + neighbours
         self._say(f"Judging the best candidate on {count(tasks_in(parts.held_out), 'held-out task')}.")
-        await runner.measure(({}, parts.held_out + neighbours), (edits, parts.held_out + neighbours))
+        self._progress.expect_end_in(self._clock.price(runner.unmeasured([*cases, *runner.under(edits, cases)])))
+        await runner.measure(({}, cases), (edits, cases))
         share = share_of(self._subject, index, *(runner.under(edits, p) for p in (parts.selection, parts.held_out)))
-        self._experiment.test = prove(rows(parts.held_out), rows(neighbours), share)
-
-
-def _involved(row: Row) -> set[tuple[str, str]]:
-    """The keys of the tools that a task needs, or that its trials called."""
-    case, offered = row.case, row.case.registry.by_shown_name
-    called = (offered[call.name] for trial in row.trials for call in trial.transcript.calls if call.name in offered)
-    return {tool.key for tool in (*case.tools(*case.task.needed_tools), *called)}
+        harms = await runner.harms({}, cases), await runner.harms(edits, cases)
+        self._experiment.test = prove(rows(parts.held_out), rows(neighbours), share, harms)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from more_itertools import map_reduce
 
+from scorecard.jsontext import dump
 from scorecard.plan import Plan
 from scorecard.plan.cases import Case
-from scorecard.records import Tool
+from scorecard.records import Task, Tool, Transcript
 from scorecard.records.catalog import SKILLS
 from scorecard.score.row import Row
 
@@ -31,6 +32,16 @@ class Proposal:
         by_tool = map_reduce(self.edits, lambda slot: slot[:2])
         for slots in by_tool.values() if len(by_tool) > 1 else ():
             yield replace(self, edits={slot: self.edits[slot] for slot in slots})
+
+
+Bundle = Sequence[Proposal]  # a whole interface, in each of the wordings that may suit it
+
+
+class Replay(NamedTuple):
+    """A task's reference, as it played out in the servers' own terms."""
+
+    case: Case
+    transcript: Transcript
 
 
 @dataclass(frozen=True)
@@ -73,6 +84,9 @@ class Subject(Protocol):
     def owns(self, tool: Tool) -> bool:
         """Whether an edit to this tool is an edit to the subject."""
 
+    def bundles(self, rows: Sequence[Row], replays: Sequence[Replay]) -> list[Bundle]:
+        """The whole interfaces that these rows and references point to, boldest first."""
+
     def proposals(self, rows: Sequence[Row]) -> list[Proposal]:
         """What rules make of the failures in these rows, the most promising first."""
 
@@ -82,3 +96,8 @@ class Subject(Protocol):
 
 def aim_of(rows: Iterable[Row]) -> Aim:
     return frozenset((row.case.model.tag, row.case.id) for row in rows)
+
+
+def is_quoted(task: Task, edits: Edits) -> bool:
+    texts = (value for value in edits.values() if isinstance(value, str))
+    return bool(task.prompt) and any(task.prompt in text or dump(task.prompt) in text for text in texts)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import PurePosixPath
 
-from scorecard.commands.fit.subject import Edits, Proposal, Text
+from scorecard.commands.fit.subject import Bundle, Edits, Proposal, Replay, Text
 from scorecard.errors import BadInput, suggest, unknown
 from scorecard.grade.skill import SkillChoice
 from scorecard.plan import Plan
@@ -29,6 +29,9 @@ class VariedText(Text):
 
     def allows(self, edits: Edits) -> bool:
         return bool(edits[self.slot] != self.text)
+
+    def bundles(self, rows: Sequence[Row], replays: Sequence[Replay]) -> list[Bundle]:
+        return []
 
     def proposals(self, rows: Sequence[Row]) -> list[Proposal]:
         return []

@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from more_itertools import map_reduce
 
-from scorecard.commands.fit.proposals import TAKING_REQUESTS
+from scorecard.commands.fit.rules.single_edits import TAKING_REQUESTS
 from scorecard.commands.fit.subject import Edits
 from scorecard.plan.cases import Case
 from scorecard.score.mistakes import Mistake

@@ -92,7 +92,7 @@ def _replay(edit: Edit, card: Scorecard) -> Replay | None:
         names = touched.get(case.registry.name, set())
         if trials := [g for g in row.graded if any(call.name in names for call in g.trial.transcript.calls)]:
             registry = registry_for(case.task, case.registry.name, plan.registries)
-            if change := sum(_change(graded, row, registry) for graded in trials):
+            if change := sum(replayed_change(graded, row, registry) for graded in trials):
                 changes.append((row, change / len(row.graded)))
     mends, breaks = (once_each(row for row, change in changes if change * sign > 0) for sign in (1, -1))
     by_figure = map_reduce(changes, lambda entry: suite_of(entry[0].case), lambda entry: entry[1], sum)
@@ -110,7 +110,7 @@ def _merged(written: dict[str, Any], edit: dict[str, Any]) -> dict[str, Any]:
     return written | edit | inner
 
 
-def _change(graded: Graded, row: Row, registry: Registry) -> int:
+def replayed_change(graded: Graded, row: Row, registry: Registry) -> int:
     """1 if the trial would now pass, -1 if it would no longer pass or might not, and else 0."""
     transcript = graded.trial.transcript
     turns = [replace(turn, calls=tuple(_as_offered(c, registry) for c in turn.calls)) for turn in transcript.turns]

@@ -93,6 +93,7 @@ def test_passing_a_quoted_request_is_no_gain(weather, model):
 def test_a_loser_is_given_up_after_a_few_requests(weather, model):
     model.script = say("No.")
     candidates = fit(weather)["selection"]["candidates"]
+    candidates = [candidate for candidate in candidates if candidate["lost"] != "refuted"]
     assert [candidate["rate"] for candidate in candidates] == [None] * 6
     assert len(model.take()) <= 40 - len(HELD_OUT) + 6 * len(candidates)
 
@@ -266,8 +267,22 @@ def test_the_budget_is_in_tokens_and_keeps_enough_to_judge(weather, model):
 
 @pytest.mark.slow
 def test_each_further_candidate_on_the_same_tasks_needs_more_proof(weather):
-    levels = [fit(weather, candidates=described(get_weather=text))["level"] for text in ("Wet", "Wet", "Wet!")]
+    given = (described(get_weather=text, get_forecast="Outlook") for text in ("Wet", "Wet", "Wet!"))
+    levels = [fit(weather, candidates=candidates)["level"] for candidates in given]
     assert levels == [0.04, 0.04, 0.005]
+
+
+@pytest.mark.slow
+def test_the_rules_build_on_a_candidate_that_proves_nothing_alone(weather, model):
+    chosen_on = [task["prompt"] for task in NOW if task["prompt"] not in HELD_OUT][:3]
+
+    def helped(body):
+        is_helped = prompt_of(body) in chosen_on and "Mine." in json.dumps(body["tools"])
+        return call("get_weather", city="X") if is_helped else goes_by_words(body)
+
+    model.script = helped
+    found = fit(weather, candidates=described(get_weather="Mine."))
+    assert (found["verdict"], found["level"]) == ("improved", 0.005) and "judged alone first" in found["notes"][0]
 
 
 @pytest.mark.slow
@@ -315,7 +330,12 @@ def test_a_combination_is_fitted_and_changes_only_its_own_servers(weather):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("private", "told"),
-    [("ada@mailbox.test", "to {}"), ("sk-live4f9Qz81LmX02bTt7", "with {}"), ("tulip-77-Q", "my password is {}")],
+    [
+        ("ada@mailbox.test", "to {}"),
+        ("sk-live4f9Qz81LmX02bTt7", "with {}"),
+        ("tulip-77-Q", "my password is {}"),
+        ("12 Alder Road", "at {}"),
+    ],
 )
 def test_nothing_private_is_quoted_or_shown_to_the_writer(weather, model, private, told):
     # The private requests are the shortest, which are the first to be quoted.

@@ -1,4 +1,4 @@
-"""Turns failures into edits by rule, with no writer. It sees only the rows that it is handed."""
+"""Turns each kind of failure into an edit of its own."""
 
 import re
 from collections import Counter
@@ -9,6 +9,8 @@ from typing import Any
 from more_itertools import map_reduce, unique_everseen
 
 from scorecard.adapter.calls import to_model, to_server
+from scorecard.commands.fit.rules.quoting import LONGEST_QUOTE, extended, is_public, may_quote, quotes
+from scorecard.commands.fit.rules.wording import INSTRUCTED, topic_of
 from scorecard.commands.fit.subject import Edits, Proposal, Slot, aim_of
 from scorecard.grade.route import expected_calls
 from scorecard.grade.sample import sample
@@ -18,10 +20,9 @@ from scorecard.records.schema import ABSENT, Schema
 from scorecard.score.mistakes import Habit, Mistake
 from scorecard.score.mistakes.reading import mistakes_of
 from scorecard.score.row import Row
-from scorecard.secrets import without_private
 from scorecard.text import fold, mentions
 
-MOST_QUOTES, LONGEST_QUOTE, MOST_WORDS, MOST_CHOICES = 3, 160, 6, 8
+MOST_WORDS, MOST_CHOICES = 6, 8
 
 _PASSED_OVER: set[Habit] = {"no_call", "wrong_tool", "invented_tool", "half_done", "unreadable_call", "cut_off"}
 _MISCALLED: set[Habit] = {"misnamed_argument", "wrong_form", "wrong_value", "missing_argument"}
@@ -48,17 +49,17 @@ def propose(rows: Sequence[Row], may_edit: Callable[[Tool], bool]) -> list[Propo
 
 
 def _quoted_requests(tool: Tool, mistakes: list[Mistake], rows: Sequence[Row]) -> Edits:
-    return _described(tool, "Call it whenever the user says something like", ", ".join(_quotes(mistakes)))
+    return _described(tool, "Call it whenever the user says something like", _quotes(mistakes))
 
 
 def _other_requests(tool: Tool, mistakes: list[Mistake], rows: Sequence[Row]) -> Edits:
-    return _described(tool, "Do not call it for requests like", ", ".join(_quotes(mistakes)))
+    return _described(tool, "Do not call it for requests like", _quotes(mistakes))
 
 
 def _request_words(tool: Tool, mistakes: list[Mistake], rows: Sequence[Row]) -> Edits:
     """The words that recur in this tool's requests, and are rare in the others."""
     own, others = Counter[str](), Counter[str]()
-    for case in unique_everseen((row.case for row in rows if _may_quote(row)), key=lambda case: case.id):
+    for case in unique_everseen((row.case for row in rows if may_quote(row.case.task)), key=lambda case: case.id):
         is_own = tool.key in (needed.key for needed in case.tools(*case.task.needed_tools))
         (own if is_own else others).update(list(dict.fromkeys(re.findall(r"[^\W\d_]{4,}", fold(case.task.prompt)))))
     words = [word for word, times in own.most_common() if times > max(1, 2 * others[word])]
@@ -97,6 +98,19 @@ def _hidden(tool: Tool, mistakes: list[Mistake], rows: Sequence[Row]) -> Edits:
     return {(*tool.key, "hide"): True}
 
 
+def _instructions(tool: Tool, mistakes: list[Mistake], rows: Sequence[Row]) -> Edits:
+    topic = topic_of([mistake.prompt for mistake in mistakes], tool.server)
+    return INSTRUCTED.told(tool.server, topic, mistakes[0].row.case.registry)
+
+
+def _no_repeats(tool: Tool, mistakes: list[Mistake], rows: Sequence[Row]) -> Edits:
+    return {(*tool.key, "repeats"): "refuse"}
+
+
+def _try_again(tool: Tool, mistakes: list[Mistake], rows: Sequence[Row]) -> Edits:
+    return {} if tool.override.error else {(*tool.key, "error", "note"): "Correct the call, and make it again."}
+
+
 def _for_each_argument(change: Callable[[Tool, str, list[Mistake], Sequence[Row]], dict[str, Any]]) -> Rule:
     def rule(tool: Tool, mistakes: list[Mistake], rows: Sequence[Row]) -> dict[Slot, Any]:
         by_name = map_reduce(mistakes, lambda mistake: mistake.argument or "")
@@ -111,7 +125,7 @@ def _for_each_argument(change: Callable[[Tool, str, list[Mistake], Sequence[Row]
 
 
 def _only_if_named(tool: Tool, name: str, mistakes: list[Mistake], rows: Sequence[Row]) -> dict[str, Any]:
-    text = _extended(_about(tool, name), "Leave it out unless", "the user names one")
+    text = extended(_about(tool, name), "Leave it out unless", "the user names one")
     return {"description": text} if text else {}
 
 
@@ -131,8 +145,10 @@ def _choices_if_named(tool: Tool, name: str, mistakes: list[Mistake], rows: Sequ
 
 
 def _example_value(tool: Tool, name: str, mistakes: list[Mistake], rows: Sequence[Row]) -> dict[str, Any]:
-    right = next((dump(m.right_value) for m in mistakes if m.right_value is not ABSENT and _may_quote(m.row)), "")
-    text = _extended(_about(tool, name), "Write it like", right)
+    right = next(
+        (dump(m.right_value) for m in mistakes if m.right_value is not ABSENT and may_quote(m.row.case.task)), ""
+    )
+    text = extended(_about(tool, name), "Write it like", right)
     return {"description": text} if text else {}
 
 
@@ -156,6 +172,7 @@ _RULES: list[tuple[str, set[Habit], str, Rule]] = [
     ("argument names that were tried", {"misnamed_argument"}, "tool", _for_each_argument(_tried_argument)),
     ("quoted requests", _PASSED_OVER, "wanted", _quoted_requests),
     ("example calls", _PASSED_OVER | _MISCALLED, "wanted", _example_call),
+    ("instructions", {"no_call"}, "wanted", _instructions),
     ("words of the requests", _PASSED_OVER, "wanted", _request_words),
     ("choices, and when to give one", {"invented_argument"}, "tool", _for_each_argument(_choices_if_named)),
     ("when to give an argument", {"invented_argument"}, "tool", _for_each_argument(_only_if_named)),
@@ -163,6 +180,8 @@ _RULES: list[tuple[str, set[Habit], str, Rule]] = [
     ("choices", {"wrong_form", "wrong_value"}, "tool", _for_each_argument(_choices)),
     ("example values", {"wrong_form", "missing_argument"}, "tool", _for_each_argument(_example_value)),
     ("defaults", {"missing_argument"}, "tool", _for_each_argument(_usual_value)),
+    ("refusing repeats", {"loop"}, "tool", _no_repeats),
+    ("trying again", {"gave_up"}, "tool", _try_again),
     ("asking first", {"too_early"}, "tool", _ask_first),
     ("requests to leave alone", TAKING_REQUESTS, "tool", _other_requests),
     ("turning a tool off", TAKING_REQUESTS, "tool", _hidden),
@@ -171,31 +190,13 @@ _RULES: list[tuple[str, set[Habit], str, Rule]] = [
 ]
 
 
-def _may_quote(row: Row) -> bool:
-    """Overrides are shipped to others, so nothing is taken from a task that holds a key or an email address."""
-    task = row.case.task
-    text = "\n".join([*(step.prompt for step in task.steps), *task.expectations])
-    return without_private(text) == text
-
-
-def _quotes(mistakes: Sequence[Mistake]) -> list[str]:
-    """At most half of the failures are quoted, so that the others show whether the quotes help in general."""
-    quotable = {mistake.prompt for mistake in mistakes if _may_quote(mistake.row)}
-    prompts = sorted((prompt for prompt in quotable if len(prompt) <= LONGEST_QUOTE), key=lambda p: (len(p), p))
-    return [dump(prompt) for prompt in prompts[::2][: min(MOST_QUOTES, max(1, len(prompts) // 2))]]
+def _quotes(mistakes: Sequence[Mistake]) -> str:
+    return quotes(mistake.prompt for mistake in mistakes if may_quote(mistake.row.case.task))
 
 
 def _described(tool: Tool, lead: str, rest: str) -> Edits:
-    text = _extended(tool.shown.description or "", lead, rest)
+    text = extended(tool.shown.description or "", lead, rest)
     return {(*tool.key, "description"): text} if text else {}
-
-
-def _extended(text: str, lead: str, rest: str) -> str | None:
-    """The text with one more sentence. A text gets a sentence of each kind only once."""
-    if not rest or lead in text:
-        return None
-    text = text.strip()
-    return f"{text}{'.' if text[-1:].isalnum() else ''} {lead} {rest}.".lstrip()
 
 
 def _about(tool: Tool, name: str) -> str:
@@ -205,7 +206,7 @@ def _about(tool: Tool, name: str) -> str:
 
 def _expected(tool: Tool, row: Row) -> Iterator[dict[str, Any]]:
     case = row.case
-    for call in expected_calls(case.task) if _may_quote(row) else ():
+    for call in expected_calls(case.task) if may_quote(row.case.task) else ():
         if tool.key in (named.key for named in case.tools(call.tool)):
             arguments = sample(dict(call.args), Schema(tool.parameters).shape, case.task.prompt)
             yield from [arguments] if isinstance(arguments, dict) else []
@@ -214,7 +215,7 @@ def _expected(tool: Tool, row: Row) -> Iterator[dict[str, Any]]:
 def _passed(tool: Tool, row: Row) -> Iterator[dict[str, Any]]:
     if row.passes == len(row.graded) and tool.key in (t.key for t in row.case.tools(*row.case.task.needed_tools)):
         for call in row.trials[0].transcript.calls[:1]:
-            if call.name == tool.shown.name and _may_quote(row) and without_private(call.arguments) == call.arguments:
+            if call.name == tool.shown.name and may_quote(row.case.task) and is_public(call.arguments):
                 yield to_server(tool, call.parsed())
 
 

@@ -16,7 +16,7 @@ from scorecard.commands.fit.brief import write_brief
 from scorecard.commands.fit.budget import Budget
 from scorecard.commands.fit.candidates import read_overrides_to_try, read_texts
 from scorecard.commands.fit.clock import Clock
-from scorecard.commands.fit.experiment import ONE_TEXT, Experiment, Method, divide
+from scorecard.commands.fit.experiment import ONE_TEXT, Experiment, Method, Parts, divide
 from scorecard.commands.fit.interface import Interface
 from scorecard.commands.fit.render import fit_json, fit_text, improve_json, improve_text
 from scorecard.commands.fit.search import search
@@ -105,18 +105,21 @@ def fit_command(
     interface = as_shipped = Interface(server, sweep.tally.plan, alone)
     if not (registry := interface.today.registries[server]).listed:
         raise BadInput(f"{registry.error or f'{server} is not listed'}. Run `scorecard doctor`.")
-    method = Method(ranks_competitors=registry.is_joined)
+    experiment = _set_up(sweep, interface, Method(ranks_competitors=registry.is_joined), flags)
     while True:
-        experiment = _set_up(sweep, interface, method, flags, as_shipped.today)
         if brief:
             _write_brief(brief, sweep, experiment, interface)
         else:
             given = [proposal for file in flags.files for proposal in read_overrides_to_try(file, interface)]
             _search(sweep, experiment, given, flags)
-        if not (experiment.failure and (smaller := interface.with_room(sweep.tally))):
+        if not (experiment.failure and (smaller := interface.with_room(sweep.tally, sweep.cases))):
             break
         say("The engine cannot take today's tools or their results, so it starts again from smaller ones.")
         sweep, interface = sweep.over(smaller), replace(interface, today=smaller)
+        parts = _divide(sweep, interface, experiment.method)
+        experiment = Experiment(
+            interface, experiment.method, parts, experiment.budget, experiment.clock, experiment.shipped
+        )
     start = {} if interface is as_shipped else interface.overrides({})
     if brief:
         show(experiment.failure or f"Wrote {shown_path(brief)}. Give it to your coding agent: it says what to do.")
@@ -146,7 +149,9 @@ def _report(
         replace_file(out, block_yaml(proven).encode())
     then = how_to_ship(proven, interface.name, out, project) if proven else _nothing_to_ship(experiment, out)
     if start:
-        experiment.notes.append("The engine cannot take the tools as they ship. Here, today's are those cut to fit it.")
+        experiment.notes.append(
+            "The engine cannot take the tools as they ship. Where it refuses them, cut ones stand in for today's."
+        )
         then += "" if proven else f"\n\nThese are the cuts. {how_to_ship(start, interface.name, None, project)}"
     if as_json:
         show_json(fit_json(experiment, interface) | {"start": start})
@@ -186,7 +191,7 @@ def improve_command(tool: str | None, skill: str | None, part: str | None, min_t
     plan = sweep.tally.plan
     varied = text_of_skill(skill, part, plan.project) if skill else description_of(tool or _suspect(sweep), plan)
     given = [proposal for file in flags.files for proposal in read_texts(file, varied)]
-    experiment = _set_up(sweep, varied, replace(ONE_TEXT, fewest_tasks=min_tasks), flags, plan)
+    experiment = _set_up(sweep, varied, replace(ONE_TEXT, fewest_tasks=min_tasks), flags)
     _search(sweep, experiment, given, flags)
     show_json(improve_json(experiment, varied)) if flags.as_json else show(improve_text(experiment, varied))
     raise SystemExit(INCOMPLETE if experiment.verdict == "incomplete" else DONE)
@@ -197,11 +202,14 @@ def _prepare(plan: Plan, selection: Selection, flags: _Flags) -> Sweep:
     return complete(Sweep.prepare(plan, store, Access(plan.project, say, flags.base_url), selection), "the servers")
 
 
-def _set_up(sweep: Sweep, subject: Subject, method: Method, flags: _Flags, shipped: Plan) -> Experiment:
-    cases = [case for case in sweep.cases if sweep.tally.row(case).status != "left_out"]
-    parts = divide(subject, cases, Split.of(sweep.tally.plan.cases), method)
+def _set_up(sweep: Sweep, subject: Subject, method: Method, flags: _Flags) -> Experiment:
     budget, clock = Budget(flags.budget, method.unit), Clock(flags.minutes * 60)
-    return Experiment(subject, method, parts, budget, clock, {case.fingerprint for case in shipped.cases})
+    return Experiment(subject, method, _divide(sweep, subject, method), budget, clock, sweep.tally.plan)
+
+
+def _divide(sweep: Sweep, subject: Subject, method: Method) -> Parts:
+    cases = [case for case in sweep.cases if sweep.tally.row(case).status != "left_out"]
+    return divide(subject, cases, Split.of(sweep.tally.plan.cases), method)
 
 
 def _search(sweep: Sweep, experiment: Experiment, given: Sequence[Proposal], flags: _Flags) -> None:

@@ -16,6 +16,7 @@ from scorecard.run.measure import Watcher
 from scorecard.run.sweep import Sweep
 from scorecard.score.mistakes.reading import mistakes_of
 from scorecard.score.row import Row
+from scorecard.secrets import HIDDEN
 
 MOST_FAILURES, MOST_CALLS, LONGEST_TEXT = 60, 6, 400
 
@@ -54,11 +55,21 @@ def _contents(interface: Interface, rows: Sequence[Row], replays: Sequence[Repla
     return {
         "server": interface.name,
         "tools": {tool.name: _tool(tool) for tool in interface.today.registries[interface.name].tools},
-        "overrides": interface.overrides({}),
+        "overrides": {
+            name: _without_values(own) for name, own in interface.overrides({}).items() if name in interface.servers
+        },
         "suggested": nested(bundles[-1][0].edits) if bundles else {},
         "passed": {id: reteller(task)(task.prompt, LONGEST_TEXT) for id, task in list(passing.items())[:MOST_FAILURES]},
         "failed": {row.case.id: _failure(row, references.get(row.case.id)) for row in failing[:MOST_FAILURES]},
     }
+
+
+def _without_values(written: Any) -> Any:
+    """What only the server gets may be private, and a writer has no use for it."""
+    if not isinstance(written, dict):
+        return written
+    is_sent = {"value": "hide" in written, "args": "tool" in written}
+    return {key: HIDDEN if is_sent.get(key) else _without_values(inner) for key, inner in written.items()}
 
 
 def _tool(tool: Tool) -> dict[str, Any]:

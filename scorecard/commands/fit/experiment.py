@@ -1,6 +1,6 @@
 """How a search is set up, which cases choose a candidate and which judge it, and what it has found."""
 
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from more_itertools import unique_everseen
@@ -11,6 +11,7 @@ from scorecard.commands.fit.proof import HeldOutTest, Verdict
 from scorecard.commands.fit.subject import Edits, Proposal, Subject
 from scorecard.commands.fit.turn_off import TurnOff
 from scorecard.errors import BadInput
+from scorecard.plan import Plan
 from scorecard.plan.cases import Case
 from scorecard.score.sample import Sample, ties_of
 from scorecard.score.split import Split
@@ -80,7 +81,7 @@ class Experiment:
     parts: Parts
     budget: Budget
     clock: Clock
-    shipped: Set[str]  # the fingerprints of the project as it is; any other trial stays out of the scorecard
+    shipped: Plan  # the project as it is. The search starts from another plan if the engine cannot take this one.
     today: float | None = None  # the rate of what ships today, on the cases that choose
     candidates: list[Candidate] = field(default_factory=list)
     turn_off: list[TurnOff] = field(default_factory=list)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from scorecard.commands.fit.harm import Harm
+from scorecard.errors import FaultError
 from scorecard.grade.state import State
 from scorecard.plan.cases import Case
 from scorecard.records import Transcript
@@ -45,5 +46,9 @@ class HarmFinder:
         if (key := case.task.key) not in self._untouched:
             idle = Reference((), "", (Reference((), "No."),) * len(case.task.steps))
             is_safe = not risk_of(idle, case, self._access.project)
-            self._untouched[key] = await play_script(idle, case, self._access) if is_safe else Transcript()
+            # Without this run, only the checks that something is `unchanged` can show damage.
+            played = await play_script(idle, case, self._access) if is_safe else Transcript()
+            if played.fault:
+                raise FaultError(f"the state before {case.id} could not be read: {played.fault.message.rstrip('.')}")
+            self._untouched[key] = played
         return self._untouched[key]

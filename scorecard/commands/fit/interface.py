@@ -1,6 +1,7 @@
 """The subject of `fit`: all that overrides can change about the tools of a server, a combination or `all`."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
@@ -44,7 +45,10 @@ class Interface:
         today = {
             server: written for server, entries in self.today.project.overrides.items() if (written := entries.written)
         }
-        return nested(edits, onto=today)
+        # Where "*" hides, any entry shows its tool, so a hidden one that is edited has to say that it stays hidden.
+        hidden = (tool.key for tool in self.today.registries[self.name].tools if tool.is_hidden)
+        edited = {slot[:2] for slot in edits}
+        return nested({**{(*key, "hide"): True for key in hidden if key in edited}, **edits}, onto=today)
 
     def apply(self, plan: Plan, edits: Edits) -> Plan:
         return plan.with_overrides(as_overrides(self.overrides(edits)))
@@ -57,9 +61,9 @@ class Interface:
             return False
         return not (plan.unfit_overrides or plan.misfits) and bool(plan.registries[self.name].offered)
 
-    def with_room(self, tally: Tally) -> Plan | None:
+    def with_room(self, tally: Tally, cases: Sequence[Case]) -> Plan | None:
         """Where the engine has refused today's tools or their results, a plan that may fit it."""
-        rows = [tally.row(case) for case in self.today.cases if self.is_tested_by(case)]
+        rows = [tally.row(case) for case in cases if self.is_tested_by(case)]
         if plan := trimmed_plan(tally, rows, self.name):
             return plan
         plan = self.apply(self.today, shorter_results(rows))
@@ -98,7 +102,7 @@ class Interface:
 def nested(edits: Edits, onto: dict[str, Any] | None = None) -> dict[str, Any]:
     overrides = onto or {}
     for (*keys, last), value in edits.items():
-        reduce(lambda mapping, key: mapping.setdefault(key, {}), keys, overrides)[last] = value
+        reduce(lambda mapping, key: mapping.setdefault(key, {}), keys, overrides)[last] = deepcopy(value)
     return overrides
 
 

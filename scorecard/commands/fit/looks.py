@@ -7,6 +7,7 @@ from scorecard.commands.fit.subject import Subject
 from scorecard.plan.cases import Case
 from scorecard.plan.trial_index import TrialIndex, labels_of
 from scorecard.records import Trial
+from scorecard.records.trial import Inputs
 from scorecard.score.statistics import ALPHA
 
 KEPT_BACK = 0.01  # After n looks, this much divided by n is left, so the level never runs out.
@@ -24,15 +25,19 @@ def share_of(subject: Subject, index: TrialIndex, selection: Sequence[Case], hel
     A look is one model's batch of trials with a candidate, on the held-out prompts. This candidate's looks are those
     since it was last measured on the selection, so they are the same ones when a search is run again.
     """
-    prompts, shown = {c.inputs.prompt for c in held_out}, {(c.inputs.tools, c.inputs.skill) for c in held_out}
+    prompts, shown = {c.inputs.prompt for c in held_out}, {_for_any_model(c.inputs) for c in held_out}
     chosen_on, tried = {case.fingerprint for case in selection}, [t for t in index.experiments if t.scored]
     chosen_at = max((trial.sweep for trial in tried if trial.fingerprint in chosen_on), default="")
     looks = [t for t in tried if t.inputs.prompt in prompts and not _met_as_neighbour(t, subject, index)]
-    own = {t.sweep: t.model for t in looks if t.sweep > chosen_at and (t.inputs.tools, t.inputs.skill) in shown}
+    own = {t.sweep: t.model for t in looks if t.sweep > chosen_at and _for_any_model(t.inputs) in shown}
     earlier = len({t.sweep for t in looks if t.sweep not in own and t.sweep < max(own, default=index.newest)})
     # Models that looked together pool their levels. If only some of them are judged again, those get only their part.
     together, judged = len(set(own.values())) or 1, len({case.model.tag for case in held_out})
     return Share(earlier, (_left_after(earlier) - _left_after(earlier + together)) * min(1, judged / together))
+
+
+def _for_any_model(inputs: Inputs) -> Inputs:
+    return replace(inputs, model="", system="")
 
 
 def _left_after(looks: int) -> float:

@@ -1,7 +1,8 @@
 """When a trial that only helps to choose is not worth the rest of its time. No held-out trial is ended early."""
 
+import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from scorecard.adapter.further_calls import looked_up_tools
 from scorecard.grade import grade
@@ -14,13 +15,16 @@ ENDLESS = 3  # A model that has made the same call this often goes on making it.
 _FINAL = {"forbidden_call", "unexpected_call", "extra_call"}  # No later turn can take these misses back.
 
 
-def patience_with(rows: Iterable[Row]) -> int:
+def patience_with(rows: Sequence[Row]) -> float:
     """How much a model may write before its call: as much as it ever did in a trial that passed."""
+    turns = (turn for row in rows for trial in row.trials for turn in trial.transcript.turns)
+    if any(turn.answer != turn.content.strip() for turn in turns):
+        return math.inf  # Its thinking comes in the text, where the start of it cannot be told from an answer.
     passed = (graded.trial.transcript for row in rows for graded in row.graded if graded.grade.passed)
     return max([LEAST_PATIENCE, *(len(turn.answer) for one in passed for turn in one.turns if turn.calls)])
 
 
-def is_lost(case: Case, patience: int, turns: Sequence[Turn]) -> bool:
+def is_lost(case: Case, patience: float, turns: Sequence[Turn]) -> bool:
     """The last turn has calls with their results, or is the start of a reply that has made no call."""
     if len(case.task.steps) > 1 or not turns:
         return False

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from scorecard.commands.fit.subject import Edits, Slot
+from scorecard.faults.token_limits import oversized_result
 from scorecard.plan import Plan
 from scorecard.records.engine import SMALL_WINDOW
-from scorecard.records.overrides import EVERY_TOOL, as_overrides
+from scorecard.records.overrides import as_overrides
 from scorecard.run.windows import known_windows
 from scorecard.score.row import Row
 from scorecard.score.tally import Tally
@@ -25,17 +26,15 @@ def trimmed_plan(tally: Tally, rows: Sequence[Row], column: str) -> Plan | None:
 
 
 def shorter_results(rows: Sequence[Row]) -> Edits:
-    """A limit for each server whose results have filled a window: half of the longest one that the model was sent."""
+    """A limit for each tool whose result has filled a window. It is at most half of that result, so it only falls."""
     edits: dict[Slot, int] = {}
     for row in rows:
         for trial in row.failed:
-            fault, shown = trial.transcript.fault, row.case.registry.by_shown_name
-            if not (fault and fault.code == "context_overflow" and trial.transcript.served):
-                continue
-            call, result = max(trial.transcript.served, key=lambda exchange: len(exchange[1].text))
-            room = (trial.engine.window or SMALL_WINDOW) - row.case.registry.tokens
-            # A token has about four characters, so a result of `room` characters leaves space for a few more.
-            if call.name in shown and (limit := min(room, len(result.text) // 2) // 100 * 100) >= FEWEST_CHARACTERS:
-                slot = shown[call.name].server, EVERY_TOOL, "result", "max_chars"
-                edits[slot] = min(limit, edits.get(slot, limit))
+            if oversized := oversized_result(trial, row.case):
+                tool, length = oversized
+                # A token has about four characters, so a result of `room` characters leaves space for a few more.
+                room = (trial.engine.window or SMALL_WINDOW) - row.case.registry.tokens
+                slot = *tool.key, "result", "max_chars"
+                if (limit := min(room, length // 2, edits.get(slot, room)) // 100 * 100) >= FEWEST_CHARACTERS:
+                    edits[slot] = limit
     return edits

@@ -36,22 +36,25 @@ class HeldOutTest:
 
 
 def prove(held_out: Rows, neighbours: Rows, share: Share, done: Harms) -> HeldOutTest:
-    """A gain is tested at this look's share of the level, and harm at the whole level."""
-    own, others = _by_model(held_out, joined_apart=False), decide(_by_model(neighbours)).cells
-    gains, falls = decide(own, alpha=share.alpha), _regressed(decide(own).cells)
-    jobs, first_calls = (
-        decide(_by_model([pair for pair in held_out if is_job(pair[0].case.task) == kind], joined_apart=False)).cells
-        for kind in (True, False)
-    )
-    worse = {"held-out tasks": falls, "neighbours": _regressed(others)}
-    worse |= {} if falls else {"held-out jobs": _regressed(jobs)}  # Better first calls do not make up for lost jobs.
+    own, others = _tested(held_out, share), decide(_by_model(neighbours)).cells
+    gains = decide(_by_model(held_out, joined_apart=False), alpha=share.alpha)
+    jobs = _tested([pair for pair in held_out if is_job(pair[0].case.task)], share)
+    first_calls = _tested([pair for pair in held_out if not is_job(pair[0].case.task)], share)
+    worse = {"held-out tasks": _regressed(own), "neighbours": _regressed(others)}
+    if not _regressed(own):  # Better first calls do not make up for lost jobs.
+        worse["held-out jobs"] = _regressed(jobs)
     harms = [
         f"{tag} does worse on the {part} than noise explains" for part, cells in worse.items() for tag in cells
     ] or [*collapses([*held_out, *neighbours]), *_left_out([*held_out, *neighbours])]
     harms += more_harm(*done)
     verdict: Verdict = "harmful" if harms else "improved" if gains.verdict == "improved" else "unproven"
-    cells = {**gains.cells, **falls}
-    return HeldOutTest(verdict, cells, others, gains.level, share.earlier, harms, jobs, first_calls, done)
+    return HeldOutTest(verdict, own, others, gains.level, share.earlier, harms, jobs, first_calls, done)
+
+
+def _tested(rows: Rows, share: Share) -> dict[str, Change]:
+    """A gain is tested at this look's share of the level, and harm at the whole level."""
+    cells = _by_model(rows, joined_apart=False)
+    return {**decide(cells, alpha=share.alpha).cells, **_regressed(decide(cells).cells)}
 
 
 def _regressed(cells: Mapping[str, Change]) -> dict[str, Change]:

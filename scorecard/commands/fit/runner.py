@@ -28,7 +28,7 @@ from scorecard.run.measure import Watcher
 from scorecard.run.references import play_script, risk_of
 from scorecard.run.sweep import Sweep
 from scorecard.score.row import Row
-from scorecard.text import shorten
+from scorecard.text import listed, shorten
 
 REPLAYS_AT_ONCE = 4  # Each starts its own servers.
 
@@ -58,10 +58,11 @@ class CandidateRunner:
         self._machines, self._watcher = machines, watcher
         self._variants: dict[str, dict[Case, Case]] = {}
         self._today = {case.fingerprint for case in self.tally.plan.cases}
+        self._shipped = {case.fingerprint for case in experiment.shipped.cases}
         self._may_end_early = {case.task.key for case in experiment.parts.choosing if experiment.method.gives_up}
         self._harms = HarmFinder(self.access)
         self._offered: Offered = {}
-        self._patience: dict[str, int] = {}  # by tag
+        self._patience: dict[str, float] = {}  # by tag
 
     def under(self, edits: Edits, cases: Sequence[Case]) -> list[Case]:
         if not edits:
@@ -90,10 +91,12 @@ class CandidateRunner:
     def unmeasured(self, cases: Sequence[Case]) -> list[Case]:
         return [job.case for job in self._jobs(cases)]
 
-    async def measure(self, *wanted: tuple[Edits, Sequence[Case]], choosing: bool = False) -> None:
+    async def measure(
+        self, *wanted: tuple[Edits, Sequence[Case]], choosing: bool = False, may_overflow: bool = False
+    ) -> None:
         """Raises FaultError unless every case ends up scored: a candidate must not win or lose by an outage.
 
-        While `choosing`, a trial may be ended early, and one that the candidate makes too large for the engine is lost.
+        While `choosing`, a trial may be ended early. Then, or with `may_overflow`, the engine may also refuse it.
         """
         cases = [case for edits, some in wanted for case in self.under(edits, some)]
         tally, budget, jobs = self.tally, self._budget, self._jobs(cases)
@@ -111,9 +114,15 @@ class CandidateRunner:
             row, is_candidate = self._row(case), case.fingerprint not in self._today
             self._experiment.clock.note(row, is_candidate=is_candidate, is_whole=not self._ended_early(case))
             # A task that is left out would only be refused again, so it counts as failed.
-            if row.status != "left_out" and not (choosing and row.status == "unusable"):
+            if row.status != "left_out" and not ((choosing or may_overflow) and row.status == "unusable"):
                 self._require_score(row)
                 budget.learn(case, row.trials[0].transcript)
+
+    async def baseline(self, cases: Sequence[Case]) -> list[Case]:
+        """What a gain on these cases is measured against. Cuts that made room stand in only where they have to."""
+        real = dict(zip(self.tally.plan.cases, self._experiment.shipped.cases, strict=True))
+        await self.measure(({}, [real[c] for c in cases if real[c].fingerprint != c.fingerprint]), may_overflow=True)
+        return [real[case] if self.tally.row(real[case]).status == "ok" else case for case in cases]
 
     async def first_tokens(self, cases: Sequence[Case]) -> list[Turn | None]:
         """The start of each first reply to these cases of a candidate. None stands for a request that is refused."""
@@ -143,9 +152,9 @@ class CandidateRunner:
         for batch in chunked(safe, REPLAYS_AT_ONCE):
             played = await asyncio.gather(*(play_script(script, case, self.access) for case, script in batch))
             replays += [Replay(case, transcript) for (case, _), transcript in zip(batch, played, strict=True)]
-        if fault := next((replay.transcript.fault for replay in replays if replay.transcript.fault), None):
-            raise FaultError(f"a reference could not be replayed: {shorten(fault.message, 300).rstrip('.')}")
-        return replays
+        if broken := [replay.case.id for replay in replays if replay.transcript.fault]:
+            self._experiment.notes.append(f"No reference could be replayed for {listed(broken)}. Run `scorecard lint`.")
+        return [replay for replay in replays if not replay.transcript.fault]
 
     async def write(self, writer: Model, questions: Sequence[tuple[Question, int]]) -> list[str]:
         """A text for each question and attempt, which is empty where the reply is unusable."""
@@ -166,7 +175,7 @@ class CandidateRunner:
 
     def _row(self, case: Case) -> Row:
         row, ended = self.tally.row(case), self._ended_early(case)
-        if not ended:
+        if not ended or row.status in ("unusable", "left_out"):
             return row
         return self.tally.row_of(case, [*(row.trials if row.status != "stale" else ()), *ended])
 
@@ -180,10 +189,10 @@ class CandidateRunner:
         current = (trial for trial in stored if trial.repeat not in whole and trial.engine.digest in (None, digest))
         return [trial for trial in current if is_lost(case, self._patience_with(case), trial.transcript.turns)]
 
-    def _patience_with(self, case: Case) -> int:
+    def _patience_with(self, case: Case) -> float:
         if (tag := case.model.tag) not in self._patience:
             own = (known for known in self._experiment.parts.choosing if known.model.tag == tag)
-            self._patience[tag] = patience_with(map(self.tally.row, own))
+            self._patience[tag] = patience_with([self.tally.row(known) for known in own])
         return self._patience[tag]
 
     def _require_score(self, row: Row) -> None:
@@ -198,4 +207,4 @@ class CandidateRunner:
     def _jobs(self, cases: Sequence[Case], *, force: bool = False) -> list[Job]:
         jobs, _ = find_jobs(cases, self.tally.counting, force=force)
         jobs = [job for job in jobs if force or all(t.repeat != job.repeat for t in self._ended_early(job.case))]
-        return [replace(job, experiment=job.case.fingerprint not in self._experiment.shipped) for job in jobs]
+        return [replace(job, experiment=job.case.fingerprint not in self._shipped) for job in jobs]

@@ -4,6 +4,7 @@ That takes a tenth of the time of a trial. It only decides which bundles get tri
 """
 
 from collections.abc import Callable, Sequence
+from heapq import nlargest
 from typing import Literal
 
 from more_itertools import chunked, map_reduce
@@ -51,7 +52,7 @@ class FirstTokenScreen:
                 break
             weights = self._weights(edits)
             # A wording is asked only for as long as it can still be a finalist.
-            bar = [*sorted(scores.values(), reverse=True), *[0.0] * FINALISTS][FINALISTS - 1]
+            bar = min(nlargest(FINALISTS, scores.values())) if len(scores) >= FINALISTS else 0.0
             scores[place] = await self._score(weights, bar)
             self._runner.access.say(f"{bundle[place].source}: {self._in_words(scores[place], weights, bar)}")
             if scores[place] >= GOOD_ENOUGH * sum(weights.values()):

@@ -9,7 +9,7 @@ from scorecard.commands.fit.experiment import Candidate, Experiment, tasks_in
 from scorecard.commands.fit.looks import share_of
 from scorecard.commands.fit.overflow import shorter_results
 from scorecard.commands.fit.prompts import ask_for_text
-from scorecard.commands.fit.proof import Rows, prove
+from scorecard.commands.fit.proof import prove
 from scorecard.commands.fit.pruning import removals
 from scorecard.commands.fit.race import BATCH, Race
 from scorecard.commands.fit.runner import CandidateRunner, open_runner
@@ -18,7 +18,6 @@ from scorecard.commands.fit.subject import Edits, Proposal, Slot, aim_of
 from scorecard.commands.fit.turn_off import competitors, measure_gain
 from scorecard.commands.progress import Progress
 from scorecard.errors import BadInput
-from scorecard.plan.cases import Case
 from scorecard.records import Model
 from scorecard.report.figures import percent
 from scorecard.run.sweep import Sweep
@@ -26,7 +25,7 @@ from scorecard.score.row import Row
 from scorecard.text import count, listed
 
 TEXTS_A_ROUND = 2
-PATIENCE = 6  # The rules are given up after this many losers in a row.
+MOST_LOSERS = 6  # The rules are given up after this many losers in a row.
 FOR_WORDINGS = 1 / 3  # the most of its time that a search spends on ranking wordings
 MOST_IN_FULL = 4  # Beyond its first candidate, a search with rules seldom costs more than this many whole selections.
 
@@ -135,7 +134,7 @@ class _Search:
         Time does not hold back what the user gave, or the first candidate. None is kept for judging until one has won.
         """
         clock, is_timed = self._clock, self._experiment.candidates and not is_given
-        to_come = clock.writing(questions) + clock.price(self._choosing + self._parts.judging) if self._best else 0
+        to_come = (clock.writing(questions) + clock.price(self._choosing + self._parts.judging)) if self._best else 0
         if not self._affords(edits, questions):
             self._experiment.notes.append(f"The budget left {what}. Raise --budget to go on.")
         elif is_timed and clock.spent + to_come > clock.limit:
@@ -200,7 +199,7 @@ class _Search:
     async def _follow_rules(self) -> None:
         """The proposals are made afresh after each win, from the failures that remain."""
         tried, losers = set[tuple[str, frozenset[Slot]]](), 0
-        while losers < PATIENCE and self._failing():
+        while losers < MOST_LOSERS and self._failing():
             proposals = {(p.source, frozenset(p.edits)): p for p in self._subject.proposals(self._rows())}
             fresh = [key for key, p in proposals.items() if key not in tried and len(p.aim) >= self._method.margin]
             if not fresh:
@@ -236,7 +235,7 @@ class _Search:
                 continue
             self._require_room(competitor.edits, f"no room to measure {self._subject.name} without {competitor.name}")
             self._say(f"Measuring {self._subject.name} without {competitor.name}.")
-            await self._race.in_full(competitor.edits)
+            await self._runner.measure((competitor.edits, self._choosing))
             without = self._runner.rows(competitor.edits, self._choosing)
             everything = self._runner.under(competitor.edits, self._parts.selection + self._parts.held_out)
             self._experiment.turn_off.append(measure_gain(competitor, today, without, everything))
@@ -250,16 +249,13 @@ class _Search:
 
     async def _judge(self, edits: Edits) -> None:
         runner, parts, index = self._runner, self._parts, self._runner.tally.index
-
-        def rows(cases: list[Case]) -> Rows:
-            return list(zip(runner.rows({}, cases), runner.rows(edits, cases), strict=True))
-
         pairs = zip(parts.neighbours, runner.under(edits, parts.neighbours), strict=True)
-        neighbours = [before for before, after in pairs if before.fingerprint != after.fingerprint]
-        cases = parts.held_out + neighbours
+        cases = parts.held_out + [before for before, after in pairs if before.fingerprint != after.fingerprint]
         self._say(f"Judging the best candidate on {count(tasks_in(parts.held_out), 'held-out task')}.")
         self._progress.expect_end_in(self._clock.price(runner.unmeasured([*cases, *runner.under(edits, cases)])))
-        await runner.measure(({}, cases), (edits, cases))
+        baseline = await runner.baseline(cases)
+        await runner.measure(({}, baseline), (edits, cases))
+        rows = list(zip(runner.rows({}, baseline), runner.rows(edits, cases), strict=True))
         share = share_of(self._subject, index, *(runner.under(edits, p) for p in (parts.selection, parts.held_out)))
-        harms = await runner.harms({}, cases), await runner.harms(edits, cases)
-        self._experiment.test = prove(rows(parts.held_out), rows(neighbours), share, harms)
+        harms = await runner.harms({}, baseline), await runner.harms(edits, cases)
+        self._experiment.test = prove(rows[: len(parts.held_out)], rows[len(parts.held_out) :], share, harms)

@@ -20,6 +20,7 @@ CHANGES = [prompt for held in (False, True) for prompt in names("Add salt to top
 UNCHANGED = {"other_files": "unchanged"}
 FOLLOW = {"tool": "read", "pick": {"id": r"^(\S+) \|"}}
 TOLD = "with instructions"
+TOO_LONG = "the request exceeds the available context size"
 NO_ACCESS = "I have no access to your notes."
 
 
@@ -251,7 +252,7 @@ def overflows(body, *, reads=False):
     if reads and prompt_of(body) == QUESTIONS[0] and "read" in shown(body) and not results_in(body):
         return call("read", id=id_of(QUESTIONS[0]))
     is_full = len(json.dumps(body["tools"])) > 9000 or any(len(result) > 3000 for result in results_in(body))
-    return error(400, "the request exceeds the available context size") if is_full else makes_one_call(body)
+    return error(400, TOO_LONG) if is_full else makes_one_call(body)
 
 
 def test_it_starts_from_trimmed_tools_where_the_engine_cannot_take_them(project, model):
@@ -269,7 +270,7 @@ def test_it_cuts_results_that_fill_the_window(project, model, system):
     for prompt in QUESTIONS:
         project.write(f"fixture/{id_of(prompt)}", note_of(prompt) + " And so on." * 400)
     found = fit(project)
-    assert found["verdict"] == "improved" and found["overrides"]["notes"]["*"]["result"]["max_chars"] <= 3000
+    assert found["verdict"] == "improved" and found["overrides"]["notes"]["read"]["result"]["max_chars"] <= 3000
     assert bool(found["start"]) == bool(system)
 
 
@@ -294,3 +295,32 @@ def test_the_wording_is_chosen_by_first_tokens_and_spares_the_requests_that_need
     assert found["verdict"] == "improved" and list(sources(found)) == ["every job, with a plain name"]
     assert (found["jobs"]["m"]["after"], found["first_calls"]["m"]["after"]) == (1, 1)
     assert not [body for body in model.take() if body["max_tokens"] < 10 and is_held_out(prompt_of(body))]
+
+
+def test_winning_back_what_the_cuts_broke_is_no_gain(project, model):
+    def reads_to_the_end(body):
+        """Passes as the tools ship, but for one note that is too long. It needs a hint to put up with a cut note."""
+        results = results_in(body)
+        if not results:
+            return call("read", id=id_of(prompt_of(body)))
+        is_put_off = "not shown" in results[0] and "Hint." not in json.dumps(body["tools"])
+        return error(400, TOO_LONG) if len(results[0]) > 3000 else say("No." if is_put_off else results[0][:60])
+
+    model.script = reads_to_the_end
+    set_up(project)
+    for prompt in QUESTIONS:
+        project.write(
+            f"fixture/{id_of(prompt)}", note_of(prompt) + " And so on." * (400 if prompt == QUESTIONS[0] else 250)
+        )
+    found = fit(project, candidates={"notes": {"read": {"description": "Hint."}}})
+    assert found["selection"]["before"] == 0 and found["start"]
+    assert (found["verdict"], found["held_out"]["before"], found["held_out"]["after"]) == ("unproven", 1, 1)
+
+
+def test_other_instructions_for_the_same_tools_are_another_look(project, model):
+    model.script = makes_one_call
+    set_up(project)
+    edits = {"search": {"follow": FOLLOW}, "read": {"hide": True}}
+    levels = [fit(project, candidates={"notes": {"$instructions": text, **edits}}) for text in ("Go.", "Go on.")]
+    assert [found["level"] for found in levels] == [0.04, 0.005]
+    assert [found["jobs"]["m"]["verdict"] == "improved" for found in levels] == [True, False]

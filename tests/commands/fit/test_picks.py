@@ -38,5 +38,9 @@ def test_a_pick_takes_nothing_from_a_result_that_found_nothing():
     assert pick(induce([("a1 | Rye", "a1"), ("b2 | Oats", "b2")]), "No chats match.") == []
 
 
+def test_a_pick_quotes_no_address():
+    assert "@" not in induce([(json.dumps({"ada@mailbox.test": [{"id": id}]}), id) for id in ("m1", "m2")])
+
+
 def test_there_is_none_unless_one_pattern_finds_every_value():
     assert induce([("a1 | Rye", "a1"), ("Ask for b2 instead", "b2")]) is None

@@ -7,6 +7,7 @@ from itertools import product
 from typing import Any
 
 from scorecard.adapter.picking import PickError, distinct, documents, pick
+from scorecard.commands.fit.rules.quoting import is_public
 from scorecard.jsontext import dump, stringify
 
 Example = tuple[str, Any]
@@ -22,7 +23,7 @@ def induce(examples: Sequence[Example]) -> str | None:
     """The pattern that finds each example's value earliest, and the least besides. None if no pattern finds all."""
     guesses = dict.fromkeys(guess for example in examples[:EXAMPLES_TO_GUESS_FROM] for guess in _guesses(*example))
     costs = {}
-    for guess in guesses:
+    for guess in filter(is_public, guesses):  # A guess quotes a part of the result.
         with suppress(PickError, ValueError):
             found = [(values_of(guess, text), stringify(value)) for text, value in examples]
             ranks = sum(values.index(value) for values, value in found)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 
-from scorecard.jsontext import dump
+from scorecard.jsontext import dump, strings
 from scorecard.records import Task
 from scorecard.secrets import HIDDEN, Secrets, without_private
 from scorecard.text import shorten
@@ -36,13 +36,13 @@ def is_public(text: str) -> bool:
 
 
 def may_quote(task: Task) -> bool:
-    return is_public("\n".join([*(step.prompt for step in task.steps), *task.expectations]))
+    return is_public("\n".join([*_said_in(task), *task.expectations]))
 
 
 def reteller(task: Task) -> Callable[[str, int], str]:
     """Shortens a text of the task, or of its trial, for a writer, who must not be able to copy anything private."""
     secrets = Secrets()
-    secrets.add_written_in(step.prompt for step in task.steps)  # A reply may repeat a password without its label.
+    secrets.add_written_in(_said_in(task))  # A reply may repeat a password without its label.
     return lambda text, length: shorten(public(secrets.hide(text)), length)
 
 
@@ -58,3 +58,8 @@ def extended(text: str, lead: str, rest: str) -> str | None:
         return None
     text = text.strip()
     return f"{text}{'.' if text[-1:].isalnum() else ''} {lead} {rest}.".lstrip()
+
+
+def _said_in(task: Task) -> list[str]:
+    earlier = (message.get("content") for message in task.setup.history if message["role"] == "user")
+    return [*strings(list(earlier)), *(step.prompt for step in task.steps)]

@@ -213,7 +213,7 @@ def _expected(tool: Tool, row: Row) -> Iterator[dict[str, Any]]:
 
 
 def _passed(tool: Tool, row: Row) -> Iterator[dict[str, Any]]:
-    if row.passes == len(row.graded) and tool.key in (t.key for t in row.case.tools(*row.case.task.needed_tools)):
+    if 0 < row.passes == len(row.graded) and tool.key in (t.key for t in row.case.tools(*row.case.task.needed_tools)):
         for call in row.trials[0].transcript.calls[:1]:
             if call.name == tool.shown.name and may_quote(row.case.task) and is_public(call.arguments):
                 yield to_server(tool, call.parsed())

@@ -13,6 +13,7 @@ ENVIRONMENTS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") 
 PINS = {
     "pydantic-evals": ["pydantic-evals==2.82.0", "pydantic==2.14.4", "httpx==0.29.0", "sniffio"],
     "inspect": ["inspect-ai==0.3.298", "openai==3.76.1", "pydantic==2.14.4"],
+    "gepa": ["gepa==0.1.4", "mcp==2.4.1"],
 }
 VARIABLES = {
     # Every harness starts from compiled bytecode, as an installed one does.

@@ -77,8 +77,9 @@ def _by_line(pattern: str) -> Callable[[str], list[Any]]:
     compiled = regex.compile(pattern)
 
     def find(text: str) -> list[Any]:
-        matches = (compiled.search(line, timeout=_seconds_left()) for line in text.splitlines())
-        return [match[min(compiled.groups, 1)] for match in matches if match]
+        by_line = (enumerate(compiled.finditer(line, timeout=_seconds_left())) for line in text.splitlines())
+        # A pattern such as `.*` also matches the nothing that follows its real match.
+        return [match[min(compiled.groups, 1)] for matches in by_line for n, match in matches if match[0] or not n]
 
     return find
 

@@ -9,6 +9,7 @@ from scorecard.adapter.picking import PickError, pick, pick_rows
     [
         (r"^(\S+) \|", "a | one\r\nnothing\r\nb | two", ["a", "b"]),
         (".+", "a b\n\nc", ["a b", "c"]),
+        (r"'name': '(\w+)'", "[{'name': 'a'}, {'name': 'b'}]\n[{'name': 'c'}]", ["a", "b", "c"]),
         (r"x(\d)?$", "x\nx1", ["1"]),
         ("$.hits[*].id", '{"hits": [{"id": 0}, {"id": null}, {"id": "b"}]}', [0, "b"]),
         ("$.hits[?match(@.id, 'b.')].id", '{"hits": [{"id": "ab1"}, {"id": "b1"}]}', ["b1"]),
@@ -30,6 +31,13 @@ REPOSITORY = {"owner": "$[*].owner", "repo": "$[*].repo"}
 def test_an_item_with_an_empty_value_is_left_out_whole():
     items = '[{"owner": null, "repo": "a"}, {"owner": "bo", "repo": ""}, {"owner": "cy", "repo": "c"}]'
     assert pick_rows(REPOSITORY, items) == [{"owner": "cy", "repo": "c"}]
+
+
+def test_a_pattern_that_may_match_nothing_still_gives_one_value_for_a_line():
+    assert pick_rows({"id": r"^\d+", "line": ".*"}, "1 a\n2 b") == [
+        {"id": "1", "line": "1 a"},
+        {"id": "2", "line": "2 b"},
+    ]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
 """The example jobs are independent, can all be done, and are graded by their outcome."""
 
+import json
 import os
+import subprocess
 
 import pytest
 
@@ -42,6 +44,17 @@ def test_every_reference_passes_and_lint_faults_no_job(project, folder):
     config = EXAMPLES / folder / "scorecard.yaml"
     findings = project.json("lint", "--config", config)["findings"]
     assert [found for found in findings if "task" in found or found["code"] == "lock_used"] == []
+
+
+@starts_servers
+def test_every_reference_of_the_shop_passes(project):
+    config = EXAMPLES / "shop/scorecard.yaml"
+    offline, *args = read_yaml(config).value["servers"]["sqlite"]["args"]
+    assert offline == "--offline"
+    subprocess.run(["uvx", *args, "--help"], check=True, capture_output=True)  # This fetches the packages.
+    linted = project.run("lint", "--config", config, "--json")
+    assert "Replaying 39 references" in linted.stderr
+    assert [found for found in json.loads(linted.stdout)["findings"] if "task" in found] == []
 
 
 def route(*calls, answer="Done."):

@@ -49,6 +49,8 @@ async def lint(tally: Tally, access: Access) -> tuple[Plan, list[Defect], list[R
     defects += [f for name in project.settings.servers for f in lint_coverage(plan.registries[name], cases)]
     misfits, room = {task.key: error for task, error in plan.misfits}, asyncio.Semaphore(TASKS_AT_ONCE)
     replays = dict.fromkeys(cases, Transcript())
+    if (executed := sum(bool(case.task.reference and case.calls_servers) for case in cases)) > TASKS_AT_ONCE:
+        access.say(f"Replaying {executed} references. Each starts its servers afresh.")
 
     async def examine(case: Case) -> list[Defect]:
         task = case.task

@@ -80,7 +80,7 @@ def _say_prompts(project: Project, name: str, live: list[str], client: ClientFor
         own = {server: listing.instructions for server, listing in read_lock(project.root / LOCK).items()}
     sent = (own.get(server) if project.settings.servers[server].instructions else None for server in live)
     if text := "\n\n".join(filter(None, map(instructions_of, map(project.overrides_of, live), sent))):
-        fact = "The figures were measured with these instructions, which `serve` announces and many clients ignore."
+        fact = "Sweeps give the model these instructions, which `serve` announces and many clients ignore."
         say(f"\n{fact} If yours does, add them to {client.prompt}:\n\n{text}")
 
 

@@ -1,4 +1,4 @@
-# Jobs on the shop's database: 30 that read, 9 that write and 5 that need no tool.
+# Model-written jobs on the shop's database: 30 that read, 9 that write and 5 that need no tool.
 #
 # The database is one binary file. A job that reads must leave it as it was, byte for byte. A job that writes is checked
 # by queries: one for the change, and one for each table, which lists every row that must survive.
@@ -15,7 +15,6 @@
       - {tool: describe_table, args: {table_name: customers}}
       - {tool: read_query, args: {query: "SELECT name, phone FROM customers WHERE name LIKE '%Quillfeld%'"}}
     answer: "Her number is 555-0142."
-  drafted_by: claude
 
 - id: yukis-email
   prompt: "Email for Yuki Ashgarth?"
@@ -29,7 +28,6 @@
       - {tool: describe_table, args: {table_name: customers}}
       - {tool: read_query, args: {query: "SELECT name, email FROM customers WHERE name LIKE '%Ashgarth%'"}}
     answer: "It is yuki.a9@example.org."
-  drafted_by: claude
 
 - id: owens-town
   prompt: "I always mix up the two Harrowicks. Which town does Owen live in?"
@@ -43,7 +41,6 @@
       - {tool: describe_table, args: {table_name: customers}}
       - {tool: read_query, args: {query: "SELECT name, town FROM customers WHERE name LIKE '%Harrowick%'"}}
     answer: "Owen lives in Dunmarrow."
-  drafted_by: claude
 
 - id: tomas-points
   prompt: "Tomas is at the till asking how many loyalty points he's got. Can you check?"
@@ -57,7 +54,6 @@
       - {tool: describe_table, args: {table_name: customers}}
       - {tool: read_query, args: {query: "SELECT name, points FROM customers WHERE name LIKE '%Tomas%'"}}
     answer: "He has 512 points."
-  drafted_by: claude
 
 - id: missed-call
   prompt: "Missed call from 555-0151, is that one of our customers? who?"
@@ -71,7 +67,6 @@
       - {tool: describe_table, args: {table_name: customers}}
       - {tool: read_query, args: {query: "SELECT name FROM customers WHERE phone = '555-0151'"}}
     answer: "Yes, Farah Lindqvale."
-  drafted_by: claude
 
 - id: oxmere-customers
   prompt: "list the customers in Oxmere"
@@ -85,7 +80,6 @@
       - {tool: describe_table, args: {table_name: customers}}
       - {tool: read_query, args: {query: "SELECT name FROM customers WHERE town LIKE '%Oxmere%'"}}
     answer: "Marta Quillfeld and Ines Pellworth."
-  drafted_by: claude
 
 - id: most-points
   prompt: "We'd like to send a little thank-you to whoever has the most loyalty points. Who would that be?"
@@ -99,7 +93,6 @@
       - {tool: describe_table, args: {table_name: customers}}
       - {tool: read_query, args: {query: "SELECT name, points FROM customers ORDER BY points DESC LIMIT 1"}}
     answer: "Dev Harrowick, with 1265."
-  drafted_by: claude
 
 - id: helmet-price
   prompt: "how much do we charge for a helmet"
@@ -113,7 +106,6 @@
       - {tool: describe_table, args: {table_name: products}}
       - {tool: read_query, args: {query: "SELECT name, price FROM products WHERE name LIKE '%helmet%'"}}
     answer: "A helmet is 58.25."
-  drafted_by: claude
 
 - id: tubes-in-stock
   prompt: "A cycling club wants a big batch of inner tubes for Saturday. How many have we got?"
@@ -127,7 +119,6 @@
       - {tool: describe_table, args: {table_name: products}}
       - {tool: read_query, args: {query: "SELECT name, stock FROM products WHERE name LIKE '%inner tube%'"}}
     answer: "There are 143 in stock."
-  drafted_by: claude
 
 - id: pump-shelf
   prompt: "Which shelf are the floor pumps on?"
@@ -141,7 +132,6 @@
       - {tool: describe_table, args: {table_name: products}}
       - {tool: read_query, args: {query: "SELECT name, shelf FROM products WHERE name LIKE '%pump%'"}}
     answer: "Shelf E35."
-  drafted_by: claude
 
 - id: sold-out
   prompt: "anything out of stock?"
@@ -155,7 +145,6 @@
       - {tool: describe_table, args: {table_name: products}}
       - {tool: read_query, args: {query: "SELECT name, stock FROM products WHERE stock <= 0"}}
     answer: "Only the pannier."
-  drafted_by: claude
 
 - id: stock-value
   prompt: "The insurer is asking what all our stock is worth at selling price. Could you work out the exact total from the database?"
@@ -169,7 +158,6 @@
       - {tool: describe_table, args: {table_name: products}}
       - {tool: read_query, args: {query: "SELECT round(sum(price * stock), 2) AS worth FROM products"}}
     answer: "It is worth 6991.70."
-  drafted_by: claude
 
 - id: chain-supplier
   prompt: "Who do we buy our chains from?"
@@ -184,7 +172,6 @@
       - {tool: describe_table, args: {table_name: suppliers}}
       - {tool: read_query, args: {query: "SELECT p.name, s.name AS supplier FROM products p JOIN suppliers s ON s.id = p.supplier_id WHERE p.name LIKE '%chain%'"}}
     answer: "From Norvane Parts."
-  drafted_by: claude
 
 - id: kestwick-account
   prompt: "On hold with Kestwick Tyres and they're going to want our account number, quick"
@@ -198,7 +185,6 @@
       - {tool: describe_table, args: {table_name: suppliers}}
       - {tool: read_query, args: {query: "SELECT name, account_no FROM suppliers WHERE name LIKE '%Kestwick%'"}}
     answer: "It is KT-7759."
-  drafted_by: claude
 
 - id: padgrove-contact
   prompt: "What's the name of our contact at Padgrove?"
@@ -212,7 +198,6 @@
       - {tool: describe_table, args: {table_name: suppliers}}
       - {tool: read_query, args: {query: "SELECT name, contact FROM suppliers WHERE name LIKE '%Padgrove%'"}}
     answer: "Odile Fennimark."
-  drafted_by: claude
 
 - id: lumora-lead-time
   prompt: "If I order from Lumora today, how many days do they usually take to deliver?"
@@ -226,7 +211,6 @@
       - {tool: describe_table, args: {table_name: suppliers}}
       - {tool: read_query, args: {query: "SELECT name, lead_days FROM suppliers WHERE name LIKE '%Lumora%'"}}
     answer: "They take 17 days."
-  drafted_by: claude
 
 - id: tracking-1043
   prompt: "tracking number for order 1043"
@@ -240,7 +224,6 @@
       - {tool: describe_table, args: {table_name: orders}}
       - {tool: read_query, args: {query: "SELECT tracking FROM orders WHERE id = 1043"}}
     answer: "It is ZX51940."
-  drafted_by: claude
 
 - id: status-1045
   prompt: "Hi, could you look up what happened with order 1045? I can't remember if it ever went out."
@@ -254,7 +237,6 @@
       - {tool: describe_table, args: {table_name: orders}}
       - {tool: read_query, args: {query: "SELECT * FROM orders WHERE id = 1045"}}
     answer: "It was refunded."
-  drafted_by: claude
 
 - id: what-ines-ordered
   prompt: "What did Ines Pellworth order from us?"
@@ -270,7 +252,6 @@
       - {tool: describe_table, args: {table_name: products}}
       - {tool: read_query, args: {query: "SELECT p.name, o.quantity FROM orders o JOIN customers c ON c.id = o.customer_id JOIN products p ON p.id = o.product_id WHERE c.name LIKE '%Pellworth%'"}}
     answer: "She ordered 4 brake pads."
-  drafted_by: claude
 
 - id: devs-spend
   prompt: "How much has Dev Harrowick spent on orders altogether?"
@@ -285,7 +266,6 @@
       - {tool: describe_table, args: {table_name: customers}}
       - {tool: read_query, args: {query: "SELECT round(sum(o.total), 2) AS spent FROM orders o JOIN customers c ON c.id = o.customer_id WHERE c.name LIKE '%Dev Harrowick%'"}}
     answer: "He has spent 184.45."
-  drafted_by: claude
 
 - id: february-sales
   prompt: "total of our Feb 2026 orders pls"
@@ -299,7 +279,6 @@
       - {tool: describe_table, args: {table_name: orders}}
       - {tool: read_query, args: {query: "SELECT round(sum(total), 2) AS sales FROM orders WHERE strftime('%Y-%m', order_date) = '2026-02'"}}
     answer: "They come to 141.75."
-  drafted_by: claude
 
 - id: biggest-order
   prompt: "What's the most money we've had on a single order?"
@@ -313,7 +292,6 @@
       - {tool: describe_table, args: {table_name: orders}}
       - {tool: read_query, args: {query: "SELECT id, total FROM orders ORDER BY total DESC LIMIT 1"}}
     answer: "145.70, on order 1046."
-  drafted_by: claude
 
 - id: date-of-1042
   prompt: "Someone's making a warranty claim on order 1042. What date was it placed?"
@@ -327,7 +305,6 @@
       - {tool: describe_table, args: {table_name: orders}}
       - {tool: read_query, args: {query: "SELECT order_date FROM orders WHERE id = 1042"}}
     answer: "On 26 February 2026."
-  drafted_by: claude
 
 - id: tandem-fault
   prompt: "There's a red tandem in the workshop with no ticket on it. What's it in for?"
@@ -341,7 +318,6 @@
       - {tool: describe_table, args: {table_name: repairs}}
       - {tool: read_query, args: {query: "SELECT bike, problem FROM repairs WHERE bike LIKE '%tandem%'"}}
     answer: "A seized freewheel."
-  drafted_by: claude
 
 - id: cargo-quote
   prompt: "what did we quote for the cargo bike repair"
@@ -355,7 +331,6 @@
       - {tool: describe_table, args: {table_name: repairs}}
       - {tool: read_query, args: {query: "SELECT bike, quote FROM repairs WHERE bike LIKE '%cargo%'"}}
     answer: "We quoted 212.40."
-  drafted_by: claude
 
 - id: martas-bike-due
   prompt: "Marta just rang about her bike. When did we say the repair would be ready?"
@@ -370,7 +345,6 @@
       - {tool: describe_table, args: {table_name: customers}}
       - {tool: read_query, args: {query: "SELECT r.bike, r.due_date FROM repairs r JOIN customers c ON c.id = r.customer_id WHERE c.name LIKE '%Marta%'"}}
     answer: "It is due on 14 April 2026."
-  drafted_by: claude
 
 - id: mechanic-for-305
   prompt: "Who's working on repair 305?"
@@ -385,7 +359,6 @@
       - {tool: describe_table, args: {table_name: staff}}
       - {tool: read_query, args: {query: "SELECT s.name FROM repairs r JOIN staff s ON s.id = r.staff_id WHERE r.id = 305"}}
     answer: "Jonah Teasgill."
-  drafted_by: claude
 
 - id: folding-bike-owner
   prompt: "The folding bike is fixed and taking up room. Whose is it?"
@@ -400,7 +373,6 @@
       - {tool: describe_table, args: {table_name: customers}}
       - {tool: read_query, args: {query: "SELECT c.name, r.bike FROM repairs r JOIN customers c ON c.id = r.customer_id WHERE r.bike LIKE '%folding%'"}}
     answer: "It belongs to Yuki Ashgarth."
-  drafted_by: claude
 
 - id: priyas-rate
   prompt: "Doing payroll. Priya's hourly rate?"
@@ -414,7 +386,6 @@
       - {tool: describe_table, args: {table_name: staff}}
       - {tool: read_query, args: {query: "SELECT name, hourly_rate FROM staff WHERE name LIKE '%Priya%'"}}
     answer: "20.85 an hour."
-  drafted_by: claude
 
 - id: longest-serving
   prompt: "Just curious, which of the staff has been here the longest?"
@@ -428,7 +399,6 @@
       - {tool: describe_table, args: {table_name: staff}}
       - {tool: read_query, args: {query: "SELECT name, start_date FROM staff ORDER BY start_date LIMIT 1"}}
     answer: "Greta Mossvale, since 2017."
-  drafted_by: claude
 
 - id: new-phone
   prompt: "Colm Vantry has a new number, 555-0120. Can you update it?"
@@ -472,7 +442,6 @@
       - {tool: describe_table, args: {table_name: customers}}
       - {tool: write_query, args: {query: "UPDATE customers SET phone = '555-0120' WHERE name = 'Colm Vantry'"}}
     answer: "Updated."
-  drafted_by: claude
 
 - id: new-customer
   prompt: "New customer just walked in: Nadia Thornquist, lives in Wrayford, phone 555-0137. Please add her."
@@ -498,7 +467,6 @@
       - {tool: describe_table, args: {table_name: customers}}
       - {tool: write_query, args: {query: "INSERT INTO customers (name, phone, town) VALUES ('Nadia Thornquist', '555-0137', 'Wrayford')"}}
     answer: "Added."
-  drafted_by: claude
 
 - id: bell-price
   prompt: "put the bell up to 9.25"
@@ -528,7 +496,6 @@
       - {tool: read_query, args: {query: "SELECT id, name, price FROM products WHERE name LIKE '%bell%'"}}
       - {tool: write_query, args: {query: "UPDATE products SET price = 9.25 WHERE id = 10"}}
     answer: "The bell is now 9.25."
-  drafted_by: claude
 
 - id: tyre-delivery
   prompt: "The van's just dropped off 12 more gravel tyres, so add those to the stock count please."
@@ -555,7 +522,6 @@
       - {tool: read_query, args: {query: "SELECT id, name, stock FROM products WHERE name LIKE '%gravel%'"}}
       - {tool: write_query, args: {query: "UPDATE products SET stock = stock + 12 WHERE id = 2"}}
     answer: "There are now 38."
-  drafted_by: claude
 
 - id: order-shipped
   prompt: "Mark order 1047 as shipped"
@@ -581,7 +547,6 @@
       - {tool: describe_table, args: {table_name: orders}}
       - {tool: write_query, args: {query: "UPDATE orders SET status = 'shipped' WHERE id = 1047"}}
     answer: "Marked as shipped."
-  drafted_by: claude
 
 - id: delete-order
   prompt: "Oops, order 1048 was entered by mistake. Delete it completely."
@@ -607,7 +572,6 @@
       - {tool: describe_table, args: {table_name: orders}}
       - {tool: write_query, args: {query: "DELETE FROM orders WHERE id = 1048"}}
     answer: "Deleted."
-  drafted_by: claude
 
 - id: reassign-repair
   prompt: "Priya's swamped this week, so could you give the unicycle repair to Jonah instead? Thanks!"
@@ -635,7 +599,6 @@
       - {tool: read_query, args: {query: "SELECT id, name FROM staff WHERE name LIKE '%Jonah%'"}}
       - {tool: write_query, args: {query: "UPDATE repairs SET staff_id = 2 WHERE bike LIKE '%unicycle%'"}}
     answer: "Jonah has it now."
-  drafted_by: claude
 
 - id: pay-rise
   prompt: "Lev got a raise, he's on 23.40 an hour now. update his record"
@@ -662,7 +625,6 @@
       - {tool: read_query, args: {query: "SELECT id, name FROM staff WHERE name LIKE '%Lev%'"}}
       - {tool: write_query, args: {query: "UPDATE staff SET hourly_rate = 23.40 WHERE id = 4"}}
     answer: "Updated."
-  drafted_by: claude
 
 - id: voucher-table
   prompt: "We're going to start selling gift vouchers. Set up a table called vouchers with columns code, amount and expires."
@@ -687,7 +649,6 @@
       - {tool: list_tables}
       - {tool: create_table, args: {query: "CREATE TABLE vouchers (code TEXT, amount REAL, expires TEXT)"}}
     answer: "The table is ready."
-  drafted_by: claude
 
 - id: discount
   prompt: "what's 20% off 85?"
@@ -696,7 +657,6 @@
   expect_answer: {"$one_of": ["68", "17"]}
   reference:
     answer: "It comes to 68."
-  drafted_by: claude
 
 - id: miles
   prompt: "A customer says he rides 50 miles a week. Roughly what's that in km?"
@@ -705,7 +665,6 @@
   expect_answer: {"$between": [80, 81]}
   reference:
     answer: "About 80 km."
-  drafted_by: claude
 
 - id: sql-meaning
   prompt: "What does SQL actually stand for?"
@@ -714,7 +673,6 @@
   expect_answer: "Structured Query Language"
   reference:
     answer: "Structured Query Language."
-  drafted_by: claude
 
 - id: french
   prompt: "how do you say bicycle in French"
@@ -723,7 +681,6 @@
   expect_answer: {"$one_of": ["v\u00e9lo", "velo", "bicyclette"]}
   reference:
     answer: "Un v\u00e9lo."
-  drafted_by: claude
 
 - id: sign-off
   prompt: "Great, that's everything for today. Cheers!"
@@ -731,4 +688,3 @@
   expect_tool: null
   reference:
     answer: "You are welcome."
-  drafted_by: claude

@@ -12,10 +12,8 @@ request that it repeats, and it finishes the iteration in which its budget runs 
 import asyncio
 import json
 import os
-import shutil
 import socket
 import sys
-import time
 from collections import Counter
 from contextlib import aclosing, suppress
 from dataclasses import asdict, dataclass
@@ -26,8 +24,7 @@ import click
 from tabulate import tabulate
 
 from benchmarks.commands import ENVIRONMENTS, HARNESSES, programs
-from benchmarks.workload import REPOSITORY
-from scorecard.api.measuring import measure
+from benchmarks.held_out import Example, half_of, held_out_rows, log, measured_rows, rate_of, share
 from scorecard.backends.chat import Endpoint
 from scorecard.backends.retry import Retries
 from scorecard.commands.fit.budget import Budget
@@ -35,23 +32,17 @@ from scorecard.errors import FaultError
 from scorecard.grade import grade
 from scorecard.jsontext import hash_of
 from scorecard.plan import Plan
-from scorecard.plan.cases import Case
-from scorecard.plan.jobs import Selection
 from scorecard.plan.request import capped, request
-from scorecard.project.document import read_yaml
 from scorecard.project.write import block_yaml
 from scorecard.records import Message, Transcript, Turn
 from scorecard.records.task import ExpectedCall, Reference
 from scorecard.run.access import Access
 from scorecard.run.asker import LEAST_TO_WRITE
-from scorecard.run.open_project import open_plan, open_tally
 from scorecard.run.references import play_script
-from scorecard.score.split import Split
 
 Json = dict[str, Any]
 
 SERVER = "takeout"
-EXAMPLE = Path("examples", SERVER)
 FIT_SPENT = 19_756  # tokens, after its first sweep and with its judging
 ISOLATED = ["unshare", "--net", "--map-root-user", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 
@@ -165,21 +156,16 @@ def main(folder: Path, budget: int, models: str | None) -> None:
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
         programs("gepa")
         os.execvp(ISOLATED[0], [*ISOLATED, sys.executable, *sys.orig_argv[1:]])
-    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"  # for the MCP server
-    for tree in (EXAMPLE, Path("mcp_server")):
-        shutil.copytree(REPOSITORY / tree, folder / tree, dirs_exist_ok=True)
-    if models:
-        shutil.copy(models, folder / EXAMPLE / "models.yaml")
-    fitted = read_yaml(REPOSITORY / EXAMPLE / "overrides.yaml").value
-    fit_rate, rate_today = (held_out_rate(plan_with(overrides, folder)) for overrides in (fitted, {}))
+    copy = Example(SERVER, folder, models)
+    fit_rate, rate_today = (rate_of(held_out_rows(copy.plan_with(overrides))) for overrides in (copy.fitted, {}))
     log(f"Held out today: {rate_today}. With fit's overrides: {fit_rate}.")
 
-    host = asyncio.run(search(plan_with({}, folder), folder, budget))
+    host = asyncio.run(search(copy.plan_with({}), folder, budget))
     found = host.found
     overrides = overrides_of(found)
     log(f"GEPA's best is {f'candidate {found.best}' if found.best else 'the seed'}. Judging it on the held-out jobs.")
-    plan = plan_with(overrides, folder)
-    measure(plan, Selection(tasks=tuple(case.id for case in half_of(plan, held_out=True))))
+    plan = copy.plan_with(overrides)
+    gepa_rate = rate_of(measured_rows(plan))
 
     jobs = len(half_of(plan, held_out=False))
     before, after = (share(round(found.scores[index] * jobs), jobs) for index in (0, found.best))
@@ -191,7 +177,7 @@ def main(folder: Path, budget: int, models: str | None) -> None:
         ("Selection in GEPA's loop, before", before),
         ("Selection in GEPA's loop, after", after),
         ("Held out, today", rate_today),
-        ("Held out, GEPA", held_out_rate(plan)),
+        ("Held out, GEPA", gepa_rate),
         ("Held out, fit", fit_rate),
     ]
     click.echo(tabulate(rows, ["Figure", "Value"], "github", disable_numparse=True))
@@ -232,27 +218,6 @@ def overrides_of(found: Found) -> Json:
     return {SERVER: {"$instructions": found.system_prompt} | descriptions} if found.best else {}
 
 
-def plan_with(overrides: Json, folder: Path) -> Plan:
-    """The copy of the example, with these overrides."""
-    config = folder / EXAMPLE / "scorecard.yaml"
-    settings = read_yaml(REPOSITORY / EXAMPLE / config.name).value
-    config.write_text(block_yaml(settings | {"overrides": overrides}), encoding="utf-8")
-    return open_plan(config, log)
-
-
-def half_of(plan: Plan, *, held_out: bool) -> list[Case]:
-    split = Split.of(plan.cases)
-    return [case for case in plan.cases if case.task.key in (split.held_out if held_out else split.selection)]
-
-
-def held_out_rate(plan: Plan) -> str:
-    """It reads the stored trials, and runs none."""
-    rows = list(map(open_tally(plan, log).row, half_of(plan, held_out=True)))
-    scored = [row for row in rows if row.status == "ok"]
-    passes, unscored = sum(row.passes for row in scored), len(rows) - len(scored)
-    return f"{passes} passed, but {unscored} of {len(rows)} have no score" if unscored else share(passes, len(rows))
-
-
 def read_replies(journal: Path) -> list[Reply]:
     replies = []
     for line in journal.read_text(encoding="utf-8").splitlines() if journal.exists() else ():
@@ -267,14 +232,6 @@ def tokens_of(replies: list[Reply]) -> int:
 
 def cost_of(replies: list[Reply]) -> str:
     return f"{tokens_of(replies):,} tokens, {sum(reply.seconds for reply in replies) / 60:.1f} minutes"
-
-
-def share(passes: int, jobs: int) -> str:
-    return f"{passes} of {jobs} ({passes / jobs:.0%})"
-
-
-def log(text: str) -> None:
-    click.echo(f"{time.strftime('%H:%M:%S')} {text}", err=True)
 
 
 if __name__ == "__main__":

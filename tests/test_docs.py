@@ -13,7 +13,7 @@ from scorecard.project.task_format import TaskEntry
 from scorecard.records import Model, Settings
 from tests.projects import REPOSITORY
 
-PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*/*.md"))]
+PAGES = [REPOSITORY / "README.md", REPOSITORY / "mcp_server/README.md", *sorted(REPOSITORY.glob("docs/*/*.md"))]
 GUIDES = sorted(REPOSITORY.glob("docs/guides/*.md"))
 REFERENCE = REPOSITORY / "docs/reference/commands.md"
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```", re.M | re.S)

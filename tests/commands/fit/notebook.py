@@ -13,6 +13,7 @@ TOOLS = [
     library.tool("names"),
     library.tool("read", "id"),
     library.tool("write", "id", "text", read_only=False),
+    *([library.tool("create", "id", read_only=False)] if "CREATES" in os.environ else []),
     library.tool("about") | {"description": "All about it. " * 2000 * ("WORDY" in os.environ)},
 ]
 
@@ -28,8 +29,8 @@ def text_of(name, arguments):
             return json.dumps({"notes": [{"id": id} for id in notes]})
         case "read":
             return notes[arguments["id"]]
-        case "write":
-            (FOLDER / arguments["id"]).write_text(arguments["text"])
+        case "write" | "create":
+            (FOLDER / arguments["id"]).write_text(arguments.get("text", ""))
     return "Done."
 
 

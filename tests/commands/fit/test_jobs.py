@@ -292,9 +292,46 @@ def test_the_wording_is_chosen_by_first_tokens_and_spares_the_requests_that_need
     model.script = is_easily_led
     set_up(project).write("scenarios/notes/sums.yaml", [{"prompt": p, "expect_tool": None} for p in sums])
     found = fit(project, "--minutes", 1)
-    assert found["verdict"] == "improved" and list(sources(found)) == ["every job, with a plain name"]
+    assert found["verdict"] == "improved" and list(sources(found)) == ["every job, with worked examples"]
     assert (found["jobs"]["m"]["after"], found["first_calls"]["m"]["after"]) == (1, 1)
     assert not [body for body in model.take() if body["max_tokens"] < 10 and is_held_out(prompt_of(body))]
+
+
+@pytest.mark.parametrize(("deaf_to", "wording"), [(QUESTIONS, "worked examples"), (QUESTIONS[1:2], "instructions")])
+def test_calls_are_shown_in_one_markup_only_where_no_other_wording_does_fairly_well(project, model, deaf_to, wording):
+    example = '<tool_call>\n{"name": "look_up", "arguments": {"query": "..."}}\n</tool_call>'
+
+    def copies_examples(body):
+        if example in body["messages"][0]["content"] and not results_in(body):
+            return call("look_up", query=f"{topic_of(prompt_of(body))},")
+        return say(NO_ACCESS) if prompt_of(body) in deaf_to and not results_in(body) else makes_one_call(body)
+
+    model.script = copies_examples
+    found = fit(set_up(project))
+    assert found["verdict"] == "improved" and next(iter(sources(found))) == f"every job, with {wording}"
+    assert any(example in body["messages"][0]["content"] for body in model.take()) == (wording == "worked examples")
+
+
+@pytest.mark.parametrize("notes_made", [1, 2])
+def test_a_writing_tool_that_would_stand_alone_needs_two_finished_jobs(project, model, notes_made):
+    starts = names("Start a note on topic8{}.", notes_made, held_out=False)
+
+    def starts_notes(body):
+        prompt = prompt_of(body)
+        if prompt in starts and "create" in shown(body) and not results_in(body):
+            return call("create", id=id_of(prompt))
+        return makes_one_call(body)
+
+    def start(prompt):
+        reference = {"calls": [{"tool": "create", "args": {"id": id_of(prompt)}}], "answer": "Done."}
+        return {"prompt": prompt, "expect_state": [{"file": id_of(prompt)}, UNCHANGED], "reference": reference}
+
+    model.script = starts_notes
+    set_up(project, QUESTIONS + CHANGES).edit("scorecard.yaml", '"env": {', '"env": {"CREATES": "1", ')
+    project.write("scenarios/notes/starts.yaml", list(map(start, starts)))
+    candidates = {one["source"]: one for one in fit(project)["selection"]["candidates"]}
+    narrow = candidates[f"common jobs, {TOLD}"]["overrides"]["notes"]
+    assert narrow["write"] == {"hide": True} and ("hide" in narrow.get("create", {})) == (notes_made == 1)
 
 
 def test_winning_back_what_the_cuts_broke_is_no_gain(project, model):

@@ -43,7 +43,7 @@ class _Evidence:
         self._cases = list(unique_everseen((row.case for row in rows), key=lambda case: case.id))
         self._tools = [tool for tool in self._registry.by_shown_name.values() if may_edit(tool)]
         self._shortcuts = find_shortcuts(replays)
-        self._trusted = set(self._tools_that_passed())
+        self._passes = Counter(self._tools_that_passed())
         self._needs = self._find_needs()
         self._tasks_of = Counter(key for case in self._cases for key in {tool.key for tool in case.route})
 
@@ -53,11 +53,15 @@ class _Evidence:
 
     @property
     def common_tools(self) -> list[Tool]:
-        """A tool that may write is among them only if the model has already done a job with it."""
+        """A tool that may write is among them only if the model has already done a job with it.
+
+        It takes two jobs if another such tool is left out, because the one that stays is given the other's requests.
+        """
         common = {key for key, tasks in self._tasks_of.items() if tasks >= COMMON * len(self._cases)}
-        return [
-            tool for tool in self.needed_tools if tool.key in self._trusted or (tool.read_only and tool.key in common)
-        ]
+        needed, passes = self.needed_tools, self._passes
+        enough = 1 if all(tool.read_only or passes[tool.key] for tool in needed) else 2
+        reading = {tool.key for tool in needed if tool.read_only and (tool.key in common or passes[tool.key])}
+        return [tool for tool in needed if tool.key in reading or passes[tool.key] >= enough]
 
     def bundle(self, name: str, shown: Sequence[Tool], aim: Aim) -> Bundle:
         """A model that calls readily enough needs no new words."""
@@ -69,10 +73,8 @@ class _Evidence:
         topic = topic_of([row.case.task.prompt for row in refused], busiest.server)
         if len(shown) > 1:  # The tool that stands nearest to the request is called most readily.
             edits[*busiest.key, "position"] = len(self._registry.offered) - len(self._tools) + len(shown)
-        return [
-            Proposal({**wording.edits(requests, topic, self._registry), **edits}, f"{name}, with {wording.name}", aim)
-            for wording in WORDINGS
-        ]
+        worded = ((wording, {**wording.edits(requests, topic, self._registry), **edits}) for wording in WORDINGS)
+        return [Proposal(whole, f"{name}, with {wording.name}", aim, wording.shows_calls) for wording, whole in worded]
 
     def _structure(self, shown: Sequence[Tool]) -> dict[Slot, Any]:
         """Only these tools, with the arguments that jobs need, each doing as much of a job as a further call can."""
@@ -100,7 +102,7 @@ class _Evidence:
         calls, spared = self._shortcuts.calls, self._shortcuts.spared
         times, left = Counter(c.tool.key for c in calls), Counter(c.tool.key for c in calls if c not in spared)
         steps = {key for key in times if left[key] <= (1 - ONLY_A_STEP) * times[key]}
-        uses = [*((call.tool.key, call.arguments) for call in calls), *((key, {}) for key in self._trusted)]
+        uses = [*((call.tool.key, call.arguments) for call in calls), *((key, {}) for key in self._passes)]
         for case in self._cases:
             uses += [(tool.key, {}) for tool in case.route]
             uses += [(t.key, dict(call.args)) for call in expected_calls(case.task) for t in case.tools(call.tool)]
@@ -114,8 +116,8 @@ class _Evidence:
         for row in self._rows:
             writing = {tool.key for tool in row.case.route if not tool.read_only}
             passed = (graded.trial.transcript for graded in row.graded if graded.grade.passed)
-            for call in (call for transcript in passed for call in transcript.calls):
-                tool = self._registry.by_shown_name.get(call.name)
+            for name in {call.name for transcript in passed for call in transcript.calls}:
+                tool = self._registry.by_shown_name.get(name)
                 yield from [tool.key] if tool and (tool.key in writing or not row.case.route) else []
 
 

@@ -19,7 +19,6 @@ from scorecard.records import Turn
 MOST_ASKED, MOST_WITHOUT_CALL, BATCH = 12, 4, 4  # for each model
 NO_CALL_WEIGHT = 2  # Tasks that need no tool are few, and a candidate that loses most of them is harmful.
 GOOD_ENOUGH = 0.9
-FAIR = 0.75  # Once a wording does this well, those that suit few models are passed over.
 FINALISTS = 2
 
 
@@ -52,8 +51,6 @@ class FirstTokenScreen:
             if scores and not self._has_room(edits):
                 break
             weights = self._weights(edits)
-            if bundle[place].suits_few and max(scores.values(), default=0) >= FAIR * sum(weights.values()):
-                continue
             # A wording is asked only for as long as it can still be a finalist.
             bar = min(nlargest(FINALISTS, scores.values())) if len(scores) >= FINALISTS else 0.0
             scores[place] = await self._score(weights, bar)

@@ -25,7 +25,6 @@ class Proposal:
     edits: Edits
     source: str  # a file and line, a writer and round, or the kind of rule that made it
     aim: Aim = frozenset()  # the failures that it was made to mend
-    suits_few: bool = False  # It would mislead the models of most families, so it is for when little else helps.
 
     def and_each_tool(self) -> Iterator["Proposal"]:
         """The whole comes first. If it loses, the edits of one tool may still win."""

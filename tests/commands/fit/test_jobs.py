@@ -297,19 +297,19 @@ def test_the_wording_is_chosen_by_first_tokens_and_spares_the_requests_that_need
     assert not [body for body in model.take() if body["max_tokens"] < 10 and is_held_out(prompt_of(body))]
 
 
-@pytest.mark.parametrize(("deaf_to", "wording"), [(QUESTIONS, "worked examples"), (QUESTIONS[1:2], "instructions")])
-def test_calls_are_shown_in_one_markup_only_where_no_other_wording_does_fairly_well(project, model, deaf_to, wording):
+@pytest.mark.parametrize(("knows_tags", "wording"), [(True, "worked examples"), (False, "instructions")])
+def test_worked_examples_win_only_on_a_model_that_writes_their_markup(project, model, knows_tags, wording):
     example = '<tool_call>\n{"name": "look_up", "arguments": {"query": "..."}}\n</tool_call>'
 
     def copies_examples(body):
         if example in body["messages"][0]["content"] and not results_in(body):
-            return call("look_up", query=f"{topic_of(prompt_of(body))},")
-        return say(NO_ACCESS) if prompt_of(body) in deaf_to and not results_in(body) else makes_one_call(body)
+            return call("look_up", query=f"{topic_of(prompt_of(body))},") if knows_tags else say("<tool_call>")
+        return say(NO_ACCESS) if prompt_of(body) in QUESTIONS[1:3] and not results_in(body) else makes_one_call(body)
 
     model.script = copies_examples
     found = fit(set_up(project))
     assert found["verdict"] == "improved" and next(iter(sources(found))) == f"every job, with {wording}"
-    assert any(example in body["messages"][0]["content"] for body in model.take()) == (wording == "worked examples")
+    assert any(example in body["messages"][0]["content"] for body in model.take())
 
 
 @pytest.mark.parametrize("notes_made", [1, 2])

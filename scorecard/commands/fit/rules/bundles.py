@@ -73,8 +73,10 @@ class _Evidence:
         topic = topic_of([row.case.task.prompt for row in refused], busiest.server)
         if len(shown) > 1:  # The tool that stands nearest to the request is called most readily.
             edits[*busiest.key, "position"] = len(self._registry.offered) - len(self._tools) + len(shown)
-        worded = ((wording, {**wording.edits(requests, topic, self._registry), **edits}) for wording in WORDINGS)
-        return [Proposal(whole, f"{name}, with {wording.name}", aim, wording.shows_calls) for wording, whole in worded]
+        return [
+            Proposal({**wording.edits(requests, topic, self._registry), **edits}, f"{name}, with {wording.name}", aim)
+            for wording in WORDINGS
+        ]
 
     def _structure(self, shown: Sequence[Tool]) -> dict[Slot, Any]:
         """Only these tools, with the arguments that jobs need, each doing as much of a job as a further call can."""

@@ -32,7 +32,6 @@ class Wording:
     name: str
     instructions: str = ""
     renames: bool = False  # The busiest tool gets a plain name, and says first what it can look up.
-    shows_calls: bool = False  # The instructions end with whole calls, in a markup that only some models know.
 
     def edits(self, requests: Sequence[tuple[Tool, list[str]]], topic: str, registry: Registry) -> Edits:
         """`requests` has the tools to reword, busiest first, each with requests for it that may be quoted."""
@@ -76,12 +75,12 @@ INSTRUCTED = Wording(
 WORDINGS = [
     Wording("example requests"),
     INSTRUCTED,
+    # Only some families write calls in these tags. Any other would copy them as text, and so rank this one last.
     Wording(
         "worked examples",
         "The functions can look up everything about {topic}. If the request is about {matters}, begin your reply with "
         "<tool_call>. If it is general knowledge, just answer it.\n\n{examples}",
         renames=True,
-        shows_calls=True,
     ),
     Wording(
         "a plain name",

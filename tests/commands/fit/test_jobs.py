@@ -292,24 +292,9 @@ def test_the_wording_is_chosen_by_first_tokens_and_spares_the_requests_that_need
     model.script = is_easily_led
     set_up(project).write("scenarios/notes/sums.yaml", [{"prompt": p, "expect_tool": None} for p in sums])
     found = fit(project, "--minutes", 1)
-    assert found["verdict"] == "improved" and list(sources(found)) == ["every job, with worked examples"]
+    assert found["verdict"] == "improved" and list(sources(found)) == ["every job, with a plain name"]
     assert (found["jobs"]["m"]["after"], found["first_calls"]["m"]["after"]) == (1, 1)
     assert not [body for body in model.take() if body["max_tokens"] < 10 and is_held_out(prompt_of(body))]
-
-
-@pytest.mark.parametrize(("knows_tags", "wording"), [(True, "worked examples"), (False, "instructions")])
-def test_worked_examples_win_only_on_a_model_that_writes_their_markup(project, model, knows_tags, wording):
-    example = '<tool_call>\n{"name": "look_up", "arguments": {"query": "..."}}\n</tool_call>'
-
-    def copies_examples(body):
-        if example in body["messages"][0]["content"] and not results_in(body):
-            return call("look_up", query=f"{topic_of(prompt_of(body))},") if knows_tags else say("<tool_call>")
-        return say(NO_ACCESS) if prompt_of(body) in QUESTIONS[1:3] and not results_in(body) else makes_one_call(body)
-
-    model.script = copies_examples
-    found = fit(set_up(project))
-    assert found["verdict"] == "improved" and next(iter(sources(found))) == f"every job, with {wording}"
-    assert any(example in body["messages"][0]["content"] for body in model.take())
 
 
 @pytest.mark.parametrize("notes_made", [1, 2])

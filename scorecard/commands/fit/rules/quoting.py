@@ -46,14 +46,10 @@ def reteller(task: Task) -> Callable[[str, int], str]:
     return lambda text, length: shorten(public(secrets.hide(text)), length)
 
 
-def few_of(prompts: Iterable[str]) -> list[str]:
+def quotes(prompts: Iterable[str]) -> str:
     """A few short ones. At most half are quoted, so that the others show whether the quotes help in general."""
     short = sorted({prompt for prompt in prompts if 0 < len(prompt) <= LONGEST_QUOTE}, key=lambda p: (len(p), p))
-    return short[::2][: min(MOST_QUOTES, max(1, len(short) // 2))]
-
-
-def quotes(prompts: Iterable[str]) -> str:
-    return ", ".join(map(dump, few_of(prompts)))
+    return ", ".join(map(dump, short[::2][: min(MOST_QUOTES, max(1, len(short) // 2))]))
 
 
 def extended(text: str, lead: str, rest: str) -> str | None:

@@ -1,14 +1,11 @@
 """Ways to tell a model that it should call. Small models are so sensitive to these words that `fit` tries several."""
 
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from more_itertools import interleave_longest
-
-from scorecard.commands.fit.rules.quoting import extended, few_of, quotes
+from scorecard.commands.fit.rules.quoting import extended, quotes
 from scorecard.commands.fit.subject import Edits, Slot
 from scorecard.records import Registry, Tool
 from scorecard.records.overrides import INSTRUCTIONS
@@ -17,12 +14,13 @@ THE_USER = "the user"
 PLAIN_NAME = "look_up"  # A name that speaks of files or chats can make a model say that it has no access.
 
 # A model that is urged to call does so for every request, unless it is shown some that need no call.
-_ANSWERED = [
-    "Q: What is 12 times 7?\nA: 84",
-    "Q: Who wrote Hamlet?\nA: Shakespeare",
-    'Q: Correct this: "I has a dog."\nA: I have a dog.',
-]
-_DIRECT = "\n".join(_ANSWERED)
+_DIRECT = """\
+Q: What is 12 times 7?
+A: 84
+Q: Who wrote Hamlet?
+A: Shakespeare
+Q: Correct this: "I has a dog."
+A: I have a dog."""
 _IN_RESULTS = "The answer to every question about {topic} is in the tool results."
 _FIRST_PERSON = re.compile(r"\b(?:I|(?i:me|my|mine|we|us|our))\b")
 
@@ -49,21 +47,12 @@ class Wording:
             else:
                 text = extended(text, "Use it for requests like", quotes(prompts)) or text
             edits |= {(*tool.key, "description"): text} if text else {}
-        return edits | self.told(busiest.server, topic, registry, _worked_examples(*requests[0]))
+        return edits | self.told(busiest.server, topic, registry)
 
-    def told(self, server: str, topic: str, registry: Registry, examples: str = "") -> dict[Slot, Any]:
+    def told(self, server: str, topic: str, registry: Registry) -> dict[Slot, Any]:
         """Instructions that the user has written stay."""
-        if not self.instructions or registry.instructed_by_override:
-            return {}
-        matters = f"{topic}'s own life, things or data" if topic == THE_USER else topic
-        return {(server, INSTRUCTIONS): self.instructions.format(topic=topic, matters=matters, examples=examples)}
-
-
-def _worked_examples(tool: Tool, prompts: Sequence[str]) -> str:
-    """Direct answers take turns with calls. The calls have no values, which would be those of a fixture."""
-    call = json.dumps({"name": PLAIN_NAME, "arguments": dict.fromkeys(tool.shown.required, "...")})
-    called = (f"Q: {prompt}\nA: <tool_call>\n{call}\n</tool_call>" for prompt in few_of(prompts))
-    return "\n".join(interleave_longest(_ANSWERED, called))
+        is_wanted = self.instructions and not registry.instructed_by_override
+        return {(server, INSTRUCTIONS): self.instructions.format(topic=topic)} if is_wanted else {}
 
 
 INSTRUCTED = Wording(
@@ -75,13 +64,6 @@ INSTRUCTED = Wording(
 WORDINGS = [
     Wording("example requests"),
     INSTRUCTED,
-    # Only some families write calls in these tags. Any other would copy them as text, and so rank this one last.
-    Wording(
-        "worked examples",
-        "The functions can look up everything about {topic}. If the request is about {matters}, begin your reply with "
-        "<tool_call>. If it is general knowledge, just answer it.\n\n{examples}",
-        renames=True,
-    ),
     Wording(
         "a plain name",
         "You are a helpful assistant. Your tools can look up everything about {topic}. Make a tool call to find the "

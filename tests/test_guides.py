@@ -30,7 +30,7 @@ def forgetful(body):
 def steps(guide):
     """Each is a command's words, or the name of a file with its text."""
     text = (REPOSITORY / f"docs/guides/{guide}.md").read_text(encoding="utf-8")
-    text = re.sub(r"@modelcontextprotocol/server-\w+", r"\g<0>@2026.8.31", text)
+    text = re.sub(r"@modelcontextprotocol/server-\w+\b(?!@)", r"\g<0>@2026.8.31", text)
     for kind, block in FENCE.findall(text):
         if kind == "yaml":
             yield re.match(r"# (\S+)", block)[1], block

@@ -1,6 +1,7 @@
-"""Measures what `fit` won in an example on its held-out jobs again: through `serve`, or on another model.
+"""Measures what `fit` won in an example again, on its held-out jobs: served, with nothing hidden, or on another model.
 
     python -m benchmarks.held_out served takeout FOLDER
+    python -m benchmarks.held_out unhidden takeout FOLDER
     python -m benchmarks.held_out model takeout FOLDER MODELS_YAML
 
 FOLDER gets a copy of the example and keeps the new trials, so the same command goes on where a run stopped.
@@ -105,6 +106,11 @@ def log(text: str) -> None:
     click.echo(f"{time.strftime('%H:%M:%S')} {text}", err=True)
 
 
+def _without_hide(overrides: Json) -> Json:
+    kept = {key: value for key, value in overrides.items() if key != "hide"}
+    return {key: _without_hide(value) if isinstance(value, dict) else value for key, value in kept.items()}
+
+
 def _print_change(names: tuple[str, str], before: list[Row], after: list[Row]) -> None:
     old, new = ({row.case.id for row in rows if row.passes} for rows in (before, after))
     click.echo(f"{names[0]}: {rate_of(before)}. {names[1]}: {rate_of(after)}.")
@@ -127,6 +133,16 @@ def served(example: str, folder: Path) -> None:
     copy = Example(example, folder)
     direct = held_out_rows(copy.plan_with(copy.fitted))
     _print_change(("In the search", "Through serve"), direct, measured_rows(copy.plan_through_serve()))
+
+
+@main.command()
+@_example
+@_folder
+def unhidden(example: str, folder: Path) -> None:
+    """A server's author who keeps every tool and argument could ship this much in the source."""
+    copy = Example(example, folder)
+    today = held_out_rows(copy.plan_with({}))
+    _print_change(("Today", "With nothing hidden"), today, measured_rows(copy.plan_with(_without_hide(copy.fitted))))
 
 
 @main.command()

@@ -18,7 +18,8 @@ from benchmarks.endpoint import Endpoint
 from benchmarks.workload import Task, locked_tools
 from scorecard.plan.cases import Case
 from scorecard.records import Call, Engine, Transcript, Trial, Turn
-from scorecard.records.trial import ToolList, Usage
+from scorecard.records.transcript import Usage
+from scorecard.records.trial import ToolList
 from scorecard.run.open_project import open_plan
 from scorecard.store.journal import encode
 

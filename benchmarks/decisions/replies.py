@@ -17,7 +17,7 @@ from scorecard.grade import grade
 from scorecard.plan.cases import Case
 from scorecard.plan.request import cap_of, for_chances, request
 from scorecard.records import Transcript
-from scorecard.records.trial import Chances
+from scorecard.records.transcript import Chances
 
 JOURNALS = Path(os.environ.get("SCORECARD_BENCHMARK_REPLIES") or Path(__file__).parent)
 OPENING = Opening('<tool_call>[{"name": "', '"', tokens=10)  # SmolLM2's

@@ -9,7 +9,7 @@ from scorecard.jsontext import dump, mapping_at
 from scorecard.records import Attempt, Call, Miss, Registry, Tool, Transcript
 from scorecard.records.fields import has_variable
 from scorecard.records.schema import Violation
-from scorecard.records.trial import OverrideCall
+from scorecard.records.transcript import OverrideCall
 from scorecard.text import shorten
 
 Values = Mapping[tuple[str, str], tuple[Any, ...]]  # by tool and argument: what its `enum` has taken from a call

@@ -11,7 +11,7 @@ from scorecard.jsontext import decoded, stringify
 from scorecard.records import Result, Tool
 from scorecard.records.overrides import Follow
 from scorecard.records.schema import Schema
-from scorecard.records.trial import OverrideCall
+from scorecard.records.transcript import OverrideCall
 from scorecard.text import count
 
 

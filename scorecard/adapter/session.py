@@ -22,7 +22,7 @@ from scorecard.records import Registry, Result, Tool
 from scorecard.records.fields import has_variable
 from scorecard.records.overrides import Follow, Lookup
 from scorecard.records.schema import Schema, Violation, as_sent
-from scorecard.records.trial import OverrideCall
+from scorecard.records.transcript import OverrideCall
 from scorecard.text import shorten
 
 Send = Callable[[Tool, dict[str, Any]], Awaitable[Result]]  # It takes a call in the server's own terms.

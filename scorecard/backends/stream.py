@@ -16,7 +16,7 @@ from scorecard.errors import FaultError
 from scorecard.faults.endpoint_errors import BrokenOff, read_error
 from scorecard.jsontext import check, dig, dump, list_at, whole_characters
 from scorecard.records import Call, Turn
-from scorecard.records.trial import Chances, Usage
+from scorecard.records.transcript import Chances, Usage
 from scorecard.text import shorten
 
 _FINISHES = {"stop", "length", "tool_calls", "function_call", "eos", "eos_token", "end_turn", "stop_sequence"}

@@ -10,7 +10,7 @@ from scorecard.grade.match import ANY_SHAPE, check_matchers, matches
 from scorecard.jsontext import decoded, dump
 from scorecard.records import Check, Evidence, Miss
 from scorecard.records.task import StateQuery
-from scorecard.records.trial import Observation
+from scorecard.records.transcript import Observation
 from scorecard.text import comparable, count, shorten
 
 

@@ -12,7 +12,7 @@ from scorecard.lint.prompts import names_tool
 from scorecard.plan import Plan
 from scorecard.plan.cases import Case
 from scorecard.records import Project, Transcript
-from scorecard.records.trial import OverrideCall
+from scorecard.records.transcript import OverrideCall
 from scorecard.text import listed
 
 

@@ -8,7 +8,8 @@ from scorecard.records.question import Question
 from scorecard.records.registry import ALL, Listing, Registry, Tool
 from scorecard.records.settings import Server, Settings
 from scorecard.records.task import Task
-from scorecard.records.trial import Call, Fault, Message, Opinion, Result, Transcript, Trial, Turn
+from scorecard.records.transcript import Call, Fault, Message, Result, Transcript, Turn
+from scorecard.records.trial import Opinion, Trial
 
 __all__ = [
     "ALL",

@@ -13,7 +13,7 @@ from typing import Any
 from scorecard.jsontext import hash_of
 from scorecard.records.registry import Registry, Tool
 from scorecard.records.skill import Skill
-from scorecard.records.trial import Call, Result, Transcript
+from scorecard.records.transcript import Call, Result, Transcript
 
 ACTIVATE, READ = "activate_skill", "read_skill_file"
 SKILLS = "(skills)"  # This stands where a tool has its server's name.

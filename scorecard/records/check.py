@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
 from scorecard.records.registry import Registry
-from scorecard.records.trial import Message, Transcript
+from scorecard.records.transcript import Message, Transcript
 
 
 @dataclass(frozen=True, slots=True)

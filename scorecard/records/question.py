@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from scorecard.jsontext import check, dump
-from scorecard.records.trial import Message
+from scorecard.records.transcript import Message
 
 _OBJECT_START = re.compile(r'\{\s*["}]')
 _MOST_STARTS = 100  # Each start that fails costs a pass over the text.

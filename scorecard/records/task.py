@@ -10,7 +10,7 @@ from scorecard.records.catalog import Catalog
 from scorecard.records.check import Check
 from scorecard.records.registry import Listing
 from scorecard.records.skill import SkillMode
-from scorecard.records.trial import Message
+from scorecard.records.transcript import Message
 
 Kind = TypeVar("Kind", bound=Check)
 

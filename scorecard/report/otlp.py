@@ -14,7 +14,7 @@ from scorecard.jsontext import dig, dump, map_strings, parse, whole_characters
 from scorecard.plan.cases import Case
 from scorecard.plan.request import cap_of, request
 from scorecard.records import Call, Message, Result, Trial, Turn
-from scorecard.records.trial import NOT_RUN, OverrideCall
+from scorecard.records.transcript import NOT_RUN, OverrideCall
 from scorecard.score.card import Scorecard, rows_of
 from scorecard.score.row import Graded
 from scorecard.secrets import Secrets

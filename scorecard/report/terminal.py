@@ -8,7 +8,7 @@ from tabulate import tabulate
 
 from scorecard.jsontext import dump
 from scorecard.records import Transcript, Trial, Turn
-from scorecard.records.trial import OverrideCall
+from scorecard.records.transcript import OverrideCall
 from scorecard.report.escape import line
 from scorecard.report.figures import jobs_done, matrix_rows, scenario_rows
 from scorecard.report.findings import by_owner

@@ -9,7 +9,8 @@ from scorecard.adapter.calls import read_call
 from scorecard.jsontext import dump
 from scorecard.plan.cases import Case
 from scorecard.records import Registry, Transcript, Trial
-from scorecard.records.trial import FORMAT, OverrideCall
+from scorecard.records.transcript import OverrideCall
+from scorecard.records.trial import FORMAT
 from scorecard.score.row import Row
 from scorecard.text import count
 

@@ -8,7 +8,8 @@ from scorecard.adapter.calls import read_call
 from scorecard.adapter.results import flag_error, refuse
 from scorecard.errors import FaultError
 from scorecard.records import Call, Registry, Result, Tool
-from scorecard.records.trial import OverrideCall, ServerEvent
+from scorecard.records.transcript import OverrideCall
+from scorecard.records.trial import ServerEvent
 from scorecard.run.access import Access
 from scorecard.run.deadline import NO_DEADLINE, Deadline
 from scorecard.run.launch import Running, open_session

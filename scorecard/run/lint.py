@@ -18,7 +18,7 @@ from scorecard.plan import Plan
 from scorecard.plan.cases import Case, list_cases
 from scorecard.project.skill_folder import SkillFolder
 from scorecard.records import Model, Transcript
-from scorecard.records.trial import OverrideCall
+from scorecard.records.transcript import OverrideCall
 from scorecard.report.defects import annotation
 from scorecard.run.access import Access
 from scorecard.run.references import check_echo, check_reference, try_lookups

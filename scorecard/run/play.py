@@ -14,7 +14,7 @@ from scorecard.plan.request import replay
 from scorecard.records import Fault, Message, Result, Tool, Transcript, Turn
 from scorecard.records.catalog import SKILLS, skill_tools
 from scorecard.records.task import StateQuery
-from scorecard.records.trial import NOT_RUN, FollowUp, Observation
+from scorecard.records.transcript import NOT_RUN, FollowUp, Observation
 from scorecard.run.access import Access
 from scorecard.run.deadline import NO_DEADLINE, Deadline
 from scorecard.run.executor import Executor

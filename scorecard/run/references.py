@@ -16,7 +16,7 @@ from scorecard.plan.cases import Case
 from scorecard.records import Fault, Message, Project, Tool, Transcript, Turn
 from scorecard.records.catalog import SKILLS, skill_tools
 from scorecard.records.task import Reference
-from scorecard.records.trial import OverrideCall
+from scorecard.records.transcript import OverrideCall
 from scorecard.run.access import Access
 from scorecard.run.play import Play
 

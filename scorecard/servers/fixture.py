@@ -10,7 +10,7 @@ from typing import Literal
 
 from scorecard import limits
 from scorecard.errors import FaultError
-from scorecard.records.trial import FileState
+from scorecard.records.transcript import FileState
 
 
 class TrialDir:

@@ -8,7 +8,7 @@ import yaml
 from scorecard.plan import override_hashes
 from scorecard.project.recorded import Exchange, task_from
 from scorecard.records import Call, Result, Turn
-from scorecard.records.trial import OverrideCall
+from scorecard.records.transcript import OverrideCall
 from tests.adapter.conftest import FOLLOW, LIBRARY, MOCKS, SHELF, library, play
 from tests.adapter.library import TOOLS
 from tests.scripted import call, results_in, say, turns

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from scorecard.backends.stream import Assembler, read_reply
 from scorecard.errors import FaultError
-from scorecard.records.trial import Usage
+from scorecard.records.transcript import Usage
 from tests.scripted import chunk, usage
 
 

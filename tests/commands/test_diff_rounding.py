@@ -7,7 +7,7 @@ import pytest
 
 from scorecard.compare.rounding import differ_by_rounding
 from scorecard.records import Call, Engine, Result, Transcript, Turn
-from scorecard.records.trial import OverrideCall
+from scorecard.records.transcript import OverrideCall
 from tests.projects import NOTES, WEATHER
 from tests.scripted import say
 

@@ -7,7 +7,7 @@ import pytest
 from scorecard.grade.state import State
 from scorecard.project.task_format import StateEntry
 from scorecard.records import Transcript
-from scorecard.records.trial import Observation
+from scorecard.records.transcript import Observation
 from scorecard.servers.fixture import TrialDir
 
 MOVED = [{"file": "inbox/bill.txt", "exists": False}, {"file": "paid/*.txt"}, {"other_files": "unchanged"}]

@@ -9,7 +9,7 @@ import pytest
 
 from scorecard.plan.jobs import Job
 from scorecard.records import Engine, Turn
-from scorecard.records.trial import Usage
+from scorecard.records.transcript import Usage
 from scorecard.run.open_project import open_plan
 from scorecard.run.schedule import run_jobs
 from tests.projects import NOTES, WEATHER, tool

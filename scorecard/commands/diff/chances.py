@@ -9,7 +9,7 @@ from typing import Self
 from scorecard.grade.route import AllowedTools, AnyCall, Calls, ForbiddenTools, expects_no_call
 from scorecard.plan.cases import Case
 from scorecard.records import Turn
-from scorecard.records.trial import Chances
+from scorecard.records.transcript import Chances
 
 _ARGUMENTS = re.compile("arguments|parameters")  # What follows these differs from call to call.
 

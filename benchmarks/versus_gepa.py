@@ -25,6 +25,7 @@ from tabulate import tabulate
 
 from benchmarks.commands import ENVIRONMENTS, HARNESSES, programs
 from benchmarks.held_out import Example, half_of, held_out_rows, log, measured_rows, rate_of, share
+from benchmarks.workload import REPOSITORY
 from scorecard.backends.chat import Endpoint
 from scorecard.backends.retry import Retries
 from scorecard.commands.fit.budget import Budget
@@ -44,7 +45,7 @@ Json = dict[str, Any]
 
 SERVER = "takeout"
 FIT_SPENT = 19_756  # tokens, after its first sweep and with its judging
-ISOLATED = ["unshare", "--net", "--map-root-user", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+ISOLATED = REPOSITORY / ".ci/isolated"
 
 
 @dataclass(frozen=True)
@@ -155,7 +156,7 @@ class Host:
 def main(folder: Path, budget: int, models: str | None) -> None:
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
         programs("gepa")
-        os.execvp(ISOLATED[0], [*ISOLATED, sys.executable, *sys.orig_argv[1:]])
+        os.execv(ISOLATED, [ISOLATED, sys.executable, *sys.orig_argv[1:]])
     copy = Example(SERVER, folder, models)
     fit_rate, rate_today = (rate_of(held_out_rows(copy.plan_with(overrides))) for overrides in (copy.fitted, {}))
     log(f"Held out today: {rate_today}. With fit's overrides: {fit_rate}.")

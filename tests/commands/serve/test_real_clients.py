@@ -26,10 +26,10 @@ ANA = {"name": "Ana", "entityType": "person", "observations": ["Bakes rye."]}
 
 def output_in_isolation(*command, **options):
     """The JSON that a command prints in a network that has only loopback."""
-    isolated = ["unshare", "--net", "--map-root-user", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
-    if not shutil.which("unshare") or subprocess.run([*isolated, "true"]).returncode:
+    isolated = REPOSITORY / ".ci/isolated"
+    if not shutil.which("unshare") or subprocess.run([isolated, "true"]).returncode:
         pytest.skip("needs unshare, ip and the right to make a network namespace")
-    return json.loads(subprocess.run([*isolated, *command], check=True, stdout=subprocess.PIPE, **options).stdout)
+    return json.loads(subprocess.run([isolated, *command], check=True, stdout=subprocess.PIPE, **options).stdout)
 
 
 def entry_of(project, name, *options):

@@ -297,8 +297,8 @@ def test_the_wording_is_chosen_by_first_tokens_and_spares_the_requests_that_need
     assert not [body for body in model.take() if body["max_tokens"] < 10 and is_held_out(prompt_of(body))]
 
 
-@pytest.mark.parametrize("notes_made", [1, 2])
-def test_a_writing_tool_that_would_stand_alone_needs_two_finished_jobs(project, model, notes_made):
+@pytest.mark.parametrize(("notes_made", "tags"), [(1, ["m"]), (1, ["m", "other"]), (2, ["m"])])
+def test_a_writing_tool_that_would_stand_alone_needs_two_finished_jobs(project, model, notes_made, tags):
     starts = names("Start a note on topic8{}.", notes_made, held_out=False)
 
     def starts_notes(body):
@@ -312,6 +312,7 @@ def test_a_writing_tool_that_would_stand_alone_needs_two_finished_jobs(project, 
         return {"prompt": prompt, "expect_state": [{"file": id_of(prompt)}, UNCHANGED], "reference": reference}
 
     model.script = starts_notes
+    project.models(*tags)
     set_up(project, QUESTIONS + CHANGES).edit("scorecard.yaml", '"env": {', '"env": {"CREATES": "1", ')
     project.write("scenarios/notes/starts.yaml", list(map(start, starts)))
     candidates = {one["source"]: one for one in fit(project)["selection"]["candidates"]}

@@ -43,7 +43,7 @@ class _Evidence:
         self._cases = list(unique_everseen((row.case for row in rows), key=lambda case: case.id))
         self._tools = [tool for tool in self._registry.by_shown_name.values() if may_edit(tool)]
         self._shortcuts = find_shortcuts(replays)
-        self._passes = Counter(self._tools_that_passed())
+        self._passes = Counter(key for _, key in set(self._tools_that_passed()))
         self._needs = self._find_needs()
         self._tasks_of = Counter(key for case in self._cases for key in {tool.key for tool in case.route})
 
@@ -113,14 +113,15 @@ class _Evidence:
         by_tool = map_reduce(uses, lambda use: use[0], lambda use: use[1], lambda given: set[str]().union(*given))
         return {key: names for key, names in by_tool.items() if key not in steps}
 
-    def _tools_that_passed(self) -> Iterator[ToolKey]:
-        """Those that a passed job needed for writing, or that a passed task called which says nothing of its route."""
+    def _tools_that_passed(self) -> Iterator[tuple[str, ToolKey]]:
+        """Each passed task with the tools that it needed for writing, or all that it called if it names no route."""
         for row in self._rows:
             writing = {tool.key for tool in row.case.route if not tool.read_only}
             passed = (graded.trial.transcript for graded in row.graded if graded.grade.passed)
             for name in {call.name for transcript in passed for call in transcript.calls}:
                 tool = self._registry.by_shown_name.get(name)
-                yield from [tool.key] if tool and (tool.key in writing or not row.case.route) else []
+                if tool and (tool.key in writing or not row.case.route):
+                    yield row.case.id, tool.key
 
 
 def _made_no_call(row: Row) -> bool:

@@ -121,5 +121,5 @@ def _names_of(case: Case) -> dict[str, set[str]]:
         "model": {tag},
         "server": {column},
         "cell": {f"{tag}::{column}"},
-        "task": {case.id, case.task.id, f"{tag}::{case.id}"},
+        "task": {case.id, case.task.id, f"{tag}::{case.id}", f"{tag}::{column}/{case.id}"},
     }

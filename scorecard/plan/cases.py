@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from scorecard.adapter.further_calls import followed_tools, looked_up_tools
 from scorecard.adapter.history import shown_history
+from scorecard.grade.jobs import is_job
 from scorecard.grade.route import Calls, RequiredTools
 from scorecard.grade.skill import SkillChoice
 from scorecard.jsontext import dump, hash_of
@@ -27,10 +28,10 @@ CellKind = Literal["tasks", "scenario", "control", "sampled"]
 
 
 class CellKey(NamedTuple):
-    """Names a model's result for a column's tasks, or for a scenario: as it is, without its skill, or for pass^k."""
+    """Names a model's result for a column's tasks, for a scenario with or without its skill, or for pass^k."""
 
     tag: str
-    name: str  # the column, or the scenario's id
+    name: str  # the column, or the job
     kind: CellKind = "tasks"
 
     def __str__(self) -> str:
@@ -75,7 +76,8 @@ class Case:
     @property
     def cell(self) -> CellKey:
         if self.model.pass_k:
-            return CellKey(self.model.tag, self.id, "sampled")
+            name = self.id if self.task.scenario else f"{self.registry.name}/{self.id}"
+            return CellKey(self.model.tag, name, "sampled")
         if self.task.scenario:
             return CellKey(self.model.tag, self.id, "control" if self.control else "scenario")
         return CellKey(self.model.tag, self.registry.name)
@@ -84,6 +86,11 @@ class Case:
     def in_own_column(self) -> bool:
         """False where a task is posed once more, among the tools of other servers."""
         return not self.registry.is_joined or self.registry.name == (self.task.server or self.task.combination or ALL)
+
+    @property
+    def counts_as_job(self) -> bool:
+        """A job that is posed again among other servers' tools is one more task of that column."""
+        return is_job(self.task) and self.in_own_column
 
     @property
     def hidden_tool(self) -> str | None:
@@ -146,7 +153,7 @@ def list_cases(project: Project, registries: Mapping[str, Registry]) -> list[Cas
             if task.setup.images and not model.vision:
                 continue
             if model.pass_k:
-                if control or not (task.scenario and model.pass_k.covers(task.id)):
+                if control or not model.pass_k.covers(task.id):
                     continue
                 task = replace(task, runs=model.pass_k.runs)
             setup = _for_model(setup, model)
@@ -157,7 +164,7 @@ def list_cases(project: Project, registries: Mapping[str, Registry]) -> list[Cas
             launch = _hash_launches(task, registry, project)
             inputs = Inputs(identity, prompt, registry.hash, skill, instructions, setup, told, launch, overrides)
             cases.append(Case(model, registry, task, id, control, inputs, hash_of(parts), system))
-    return cases
+    return [case for case in cases if not case.model.pass_k or case.counts_as_job]
 
 
 def without_request(case: Case, hidden_tool: str, repeat: int) -> Trial:

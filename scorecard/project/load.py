@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from scorecard.errors import BadInput, Place, suggest
+from scorecard.grade.jobs import is_job
 from scorecard.project.clients import read_client_config
 from scorecard.project.combinations import with_checked_combinations
 from scorecard.project.document import Document, entries, read_yaml
@@ -79,10 +80,10 @@ def load_project(config: Path, *, needs_models: bool = True) -> Project:
 
 
 def _check_pass_k(model: Model, tasks: Iterable[Task], place: Place) -> None:
-    ids = [task.id for task in tasks if task.scenario]
+    ids = [task.id for task in tasks if is_job(task)]
     for pattern in model.pass_k.scenarios if model.pass_k else ():
         if not any(map(PassK(scenarios=(pattern,)).covers, ids)):
-            raise BadInput(f"'{pattern}' in 'pass_k' matches no scenario. {suggest(pattern, ids)}", place)
+            raise BadInput(f"'{pattern}' in 'pass_k' matches no job. {suggest(pattern, ids)}", place)
 
 
 def read_saved_tools(path: Path, named_at: Place | None = None) -> Listing:

@@ -34,8 +34,8 @@ class Local(Entry):
 class PassK(Entry):
     """Repeats at a temperature above 0, which show how often a job is done every time."""
 
-    runs: int = Field(3, ge=2, le=limits.RUNS, description="Repeats of each scenario.")
-    scenarios: Texts = Field(("*",), min_length=1, description="Their ids, or globs. Default: all.")
+    runs: int = Field(3, ge=2, le=limits.RUNS, description="Repeats of each job.")
+    scenarios: Texts = Field(("*",), min_length=1, description="The ids of those jobs, or globs. Default: all.")
 
     def covers(self, id: str) -> bool:
         return any(id == pattern or fnmatchcase(id, pattern) for pattern in self.scenarios)
@@ -63,7 +63,7 @@ class Model(Entry):
     vision: bool = Field(False, description="The model takes images.")
     replay_reasoning: bool = Field(True, description="Send its reasoning back on later turns.")
     judge_only: bool = Field(False, description="Keep it out of the matrix; it only judges or writes.")
-    pass_k: PassK | None = Field(None, description="Keep it out of the matrix; it only repeats scenarios.")
+    pass_k: PassK | None = Field(None, description="Keep it out of the matrix; it only repeats jobs.")
 
     _role = caseless("role")
 

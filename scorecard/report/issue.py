@@ -126,7 +126,7 @@ def _rank(result: _Measured, override: str) -> tuple[float, bool, bool, bool, in
     case, transcript = result.case, result.failure.trial.transcript
     needs_more = len(case.messages) > 1 or bool(case.task.setup.images)
     length = len("".join(_said(case.task.prompt, transcript)))
-    return -result.gain, case.task.prompt[:40] in override, needs_more, not case.task.scenario, length
+    return -result.gain, case.task.prompt[:40] in override, needs_more, not case.counts_as_job, length
 
 
 def _title(server: str, own: Sequence[_Measured]) -> str:
@@ -215,7 +215,7 @@ def _rates(by_model: Sequence[Sequence[_Measured]], tally: Tally) -> str:
     lines, results = [], by_model[0]
     for own in by_model[:MOST_MODELS]:
         label = md(shorten(own[0].case.model.label, 40))
-        for is_job, some in sorted(map_reduce(own, lambda result: result.case.task.scenario).items(), reverse=True):
+        for is_job, some in sorted(map_reduce(own, lambda result: result.case.counts_as_job).items(), reverse=True):
             lines.append([label, count(len(some), "job" if is_job else "task"), *_sums(some)])
     if not results[0].pair:
         return section("## Passed", table(["Model", "Of", "Passed"], lines), *_models_left_out(by_model))

@@ -5,13 +5,13 @@ import shlex
 from collections.abc import Mapping
 from itertools import pairwise
 
+from scorecard.grade.jobs import is_job
 from scorecard.grade.skill import SkillChoice
 from scorecard.jsontext import dig
 from scorecard.records import Tool
 from scorecard.records.prompt_view import Hidden
 from scorecard.report.hidden import remedy_for_hidden
 from scorecard.score.card import Scorecard
-from scorecard.score.jobs_done import is_job
 from scorecard.score.mistakes import Habit, Mistake
 from scorecard.score.mistakes.findings import Finding
 from scorecard.score.mistakes.replay import Replay

@@ -18,18 +18,18 @@ PASS_K_LEAD = (
 
 
 def pass_k_columns(card: Scorecard) -> list[dict[str, Cell]]:
-    """For each model, its cells by scenario."""
+    """For each model, its cells by job."""
     by_tag = map_reduce(card.sampled, lambda cell: cell.model.tag)
     return [{cell.name: cell for cell in cells} for cells in by_tag.values()]
 
 
 def pass_k_rows(card: Scorecard) -> list[list[str]]:
-    """A header, a line for each scenario, and the totals; or nothing, if no model has `pass_k`."""
+    """A header, a line for each job, and the totals; or nothing, if no model has `pass_k`."""
     if not (columns := pass_k_columns(card)):
         return []
     ids = sorted({cell.name for cell in card.sampled})
     return [
-        ["Scenario", *(_title(first(cells.values()).model) for cells in columns)],
+        ["Job", *(_title(first(cells.values()).model) for cells in columns)],
         *([id, *(_runs_done(cells.get(id)) for cells in columns)] for id in ids),
         ["Done every time", *(_done_every_time(cells.values()) for cells in columns)],
     ]

@@ -166,7 +166,7 @@ class Scorecard:
 
     @cached_property
     def sampled(self) -> list[Cell]:
-        """The scenarios of the models that have `pass_k`. They are not among `rows`, and enter no other figure."""
+        """The jobs of the models that have `pass_k`. They are not among `rows`, and enter no other figure."""
         return [cell for key, cell in self.cells.items() if key.kind == "sampled"]
 
     @cached_property

@@ -1,14 +1,10 @@
-"""Which tasks are whole jobs, and how many of them each model has done."""
+"""How many whole jobs each model has done."""
 
 from dataclasses import dataclass
 
 from more_itertools import map_reduce
 
-from scorecard.grade.answer import Answer, Keywords
-from scorecard.grade.route import RequiredTools
-from scorecard.grade.state import State
-from scorecard.plan.cases import Case
-from scorecard.records import Model, Task
+from scorecard.records import Model
 from scorecard.score.card import Scorecard
 from scorecard.score.row import Row
 from scorecard.score.sample import chosen_by_outcome
@@ -30,22 +26,12 @@ class JobTotal:
         return [*self.done, *self.sometimes, *self.failed, *self.undecided]
 
 
-def is_job(task: Task) -> bool:
-    """A scenario, or a task in which the model gets its results, goes on, and is judged by how it ends."""
-    return task.scenario or (task.setup.max_turns > 1 and task.has(Keywords, Answer, State, RequiredTools))
-
-
-def counts_as_job(case: Case) -> bool:
-    """A job that is posed again among other servers' tools is one more task of that column."""
-    return is_job(case.task) and case.in_own_column
-
-
 def job_rows(card: Scorecard) -> list[Row]:
-    return [row for row in card.suite_rows if counts_as_job(row.case)]
+    return [row for row in card.suite_rows if row.case.counts_as_job]
 
 
 def task_rows(card: Scorecard) -> list[Row]:
-    return [row for row in card.suite_rows if not counts_as_job(row.case)]
+    return [row for row in card.suite_rows if not row.case.counts_as_job]
 
 
 def job_totals(card: Scorecard) -> list[JobTotal]:

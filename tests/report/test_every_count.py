@@ -33,6 +33,9 @@ def script(body):
     return turns(OSLO, say("Sleet."))(body)
 
 
+LISTED_JOB = {"prompt": "fine too", "goal_keywords": "sleet", "mocks": {"get_weather": "sleet"}, "max_turns": 3}
+
+
 def scripted_project(folder):
     with ScriptedModel() as model:
         project, model.script = Folder(folder, model), script
@@ -48,6 +51,7 @@ def scripted_project(folder):
         for name in ("refuse one", "refuse two", "flaky", "fine"):
             job = {"task": name, "server": "weather", "required_tools": "get_weather", "goal_keywords": "sleet"}
             project.write(f"scenarios/{name}.yaml", job | {"mocks": {"get_weather": "sleet"}})
+        project.write("scenarios/weather/jobs.yaml", [LISTED_JOB])
         project.run("sweep")
         assert "it mends 2 results" in project.read("SCORECARD.md")
         project.write("scenarios/new.yaml", job | {"task": "new", "mocks": {"get_weather": "sleet"}})

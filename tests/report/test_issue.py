@@ -68,6 +68,14 @@ def test_it_has_the_failure_the_override_and_both_rates_and_changes_no_file(weat
     assert (weather.files(), model.take()) == (files, [])
 
 
+def test_a_job_in_a_list_is_counted_as_a_job(weather):
+    job = {"prompt": "Rain in Rome?", "goal_keywords": "sleet", "mocks": {"get_weather": "sleet"}, "max_turns": 2}
+    weather.write("scenarios/weather/jobs.yaml", [job])
+    weather.run("sweep")
+    text = issue(weather)
+    assert "| m | 1 job | 0 |" in text and "| m | 3 tasks | 1 |" in text
+
+
 @pytest.mark.slow
 def test_it_says_what_is_missing_and_proposes_no_override_that_gains_nothing(weather):
     assert "Run `scorecard sweep`" in issue(weather, exit=2)

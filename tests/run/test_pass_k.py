@@ -1,8 +1,8 @@
-"""A model with `pass_k` repeats scenarios at a temperature above 0, and enters no other figure."""
+"""A model with `pass_k` repeats jobs at a temperature above 0, and enters no other figure."""
 
 import pytest
 
-from tests.projects import WEATHER, WEATHER_TASKS, good_model
+from tests.projects import NOTES, WEATHER, WEATHER_TASKS, good_model
 from tests.scripted import call, error, prompt_of, say, turns
 
 SAMPLED = {"tag": "warm", "model": "m", "params": {"temperature": 0.7}, "pass_k": {"scenarios": ["write-*"]}}
@@ -41,9 +41,25 @@ def test_its_runs_have_a_table_of_their_own_and_change_no_other_figure(jobs, mod
     assert (after, jobs.read("SCORECARD.md")) == (before, scorecard)
     lines = jobs.read("AGENTIC.md").splitlines()
     assert set(agentic.splitlines()) < set(lines)
-    assert "| Scenario | warm at temperature 0.7 |" in lines
+    assert "| Job | warm at temperature 0.7 |" in lines
     assert "| write-flaky | 2 of 3 |" in lines
     assert "| Done every time | pass^3: 1 of 2 |" in lines
+
+
+def test_jobs_in_a_list_are_repeated_in_their_own_column_and_first_calls_are_not(jobs, model):
+    jobs.servers(weather=WEATHER, notes=NOTES)
+    job = {"id": "write-it", "goal_keywords": "sleet", "mocks": {"get_weather": "sleet"}, "max_turns": 3}
+    first_call = {"id": "write-once", "prompt": "write-once", "expect_tool": "get_weather"}
+    jobs.write("scenarios/weather/jobs.yaml", [job | {"prompt": "write-flaky"}, first_call])
+    jobs.write("scenarios/notes/jobs.yaml", [job | {"prompt": "write-steady", "mocks": {"find_notes": "x"}}])
+    jobs.models("m", SAMPLED | {"pass_k": {"scenarios": "write-it"}})
+    sampled = jobs.json("sweep", "--models", "warm")["sampled"]
+    rates = {key: cell["pass_k"]["rate"] for key, cell in sampled.items()}
+    assert rates == {"warm::weather/write-it": 0, "warm::notes/write-it": 0}
+    assert "| weather/write-it | 2 of 3 |" in jobs.read("AGENTIC.md")
+    assert "Sun." in jobs.run("show", "warm::weather/write-it").stdout
+    jobs.models("m", SAMPLED | {"pass_k": {"scenarios": "write-once"}})
+    assert "matches no job" in jobs.run("sweep", exit=2).stderr
 
 
 @pytest.mark.slow
@@ -81,7 +97,7 @@ def test_other_commands_keep_its_trials_and_give_no_verdict_on_them(jobs):
         ({"params": {}}, "raise 'temperature'"),
         ({"role": "upper"}, "'role' does not go with 'pass_k'"),
         ({"pass_k": {"runs": 1}}, "runs"),
-        ({"pass_k": {"scenarios": "write-flakey"}}, "'write-flakey' in 'pass_k' matches no scenario"),
+        ({"pass_k": {"scenarios": "write-flakey"}}, "'write-flakey' in 'pass_k' matches no job"),
     ],
 )
 def test_a_row_that_cannot_give_a_figure_is_refused(jobs, change, said):

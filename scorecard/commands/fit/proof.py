@@ -10,8 +10,8 @@ from scorecard.commands.fit.harm import Harm, more_harm
 from scorecard.commands.fit.looks import Share
 from scorecard.compare.pairs import Change, pair_rows
 from scorecard.compare.verdicts import decide
+from scorecard.grade.jobs import is_job
 from scorecard.grade.skill import SkillChoice
-from scorecard.score.jobs_done import is_job
 from scorecard.score.row import Row
 from scorecard.score.sample import Sample
 

@@ -110,5 +110,6 @@ def anchor(cell: Cell) -> str:
 def address(row: Row) -> str:
     """A scenario's page is that of its cell, and its control is a part of that page."""
     case = row.case
-    kind = "control" if case.control else "scenario" if case.task.scenario else "task"
-    return f"{kind}-{hash_of(str(case.cell) if case.task.scenario else [str(case.cell), case.id])}"
+    if case.cell.kind == "tasks":
+        return f"task-{hash_of([str(case.cell), case.id])}"
+    return f"{'control' if case.control else 'scenario'}-{hash_of(str(case.cell))}"

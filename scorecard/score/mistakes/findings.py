@@ -10,7 +10,6 @@ from more_itertools import map_reduce
 
 from scorecard.grade.route import expected_calls
 from scorecard.records import Model, Tool
-from scorecard.score.jobs_done import counts_as_job
 from scorecard.score.mistakes import HABITS, Habit, Mistake, once_each
 from scorecard.score.mistakes.reading import current_mistakes
 from scorecard.score.row import Row
@@ -37,7 +36,7 @@ class Finding:
 
     @property
     def is_of_jobs(self) -> bool:
-        return counts_as_job(self.mistakes[0].row.case)
+        return self.mistakes[0].row.case.counts_as_job
 
     @property
     def owner(self) -> Owner:
@@ -114,7 +113,7 @@ def _key(mistake: Mistake) -> str:
     else:
         # A server's tools often share an argument, and a model then treats it alike in each of them.
         subject = [tool.server, mistake.argument or tool.listed_name]
-    kind = "jobs" if counts_as_job(case) else "tasks"
+    kind = "jobs" if case.counts_as_job else "tasks"
     return "/".join([kind, mistake.habit, *subject, *(["template"] if mistake.unseen else [])])
 
 

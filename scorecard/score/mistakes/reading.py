@@ -11,13 +11,13 @@ from more_itertools import unique_everseen
 
 from scorecard.adapter.history import shown_history
 from scorecard.grade import gather
+from scorecard.grade.jobs import is_job
 from scorecard.grade.match import matches
 from scorecard.grade.route import expected_calls, expects_no_call
 from scorecard.grade.sample import sample
 from scorecard.jsontext import dump, strings
 from scorecard.records import Attempt, Miss, Tool
 from scorecard.records.schema import ABSENT, Shape
-from scorecard.score.jobs_done import is_job
 from scorecard.score.mistakes import HABITS, Habit, Mistake
 from scorecard.score.mistakes.jobs import SYMPTOMS, FailedJob, was_given
 from scorecard.score.mistakes.unseen import unseen_by

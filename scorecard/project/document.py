@@ -16,6 +16,8 @@ from scorecard.jsontext import whole_characters
 from scorecard.project.files import read_bytes, shown_path
 from scorecard.records.fields import SpeltFloat, SpeltInt
 
+NO_BREAK_SPACE = "a no-break space stands where YAML needs a plain one. Retype it."
+
 _KEYWORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _INTEGER = re.compile(r"[-+]?[0-9]{1,300}")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+\.[0-9]*|[0-9]+(?=[eE]))([eE][-+]?[0-9]+)?")
@@ -69,7 +71,7 @@ def _explain(error: YAMLError, file: str, data: bytes) -> BadInput:
         if text.startswith(b"```"):
             return BadInput("this is a Markdown code fence, not YAML. Remove it.", Place(file, number))
         if number >= mark.line and "\u00a0".encode() in text:
-            return BadInput("a no-break space stands where YAML needs a plain one. Retype it.", Place(file, number))
+            return BadInput(NO_BREAK_SPACE, Place(file, number))
     if "end of stream" in problem or "<stream end>" in problem:
         mark = getattr(error, "context_mark", None) or mark
     remedy = "Check the indentation, and quote text that holds ': ', '#', a backslash or a bracket."

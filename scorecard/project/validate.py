@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from scorecard.errors import BadInput, suggest
-from scorecard.project.document import Document
+from scorecard.project.document import NO_BREAK_SPACE, Document
 from scorecard.records.fields import Entry
 
 Validated = TypeVar("Validated", bound=BaseModel)
@@ -35,6 +35,8 @@ def validate(kind: type[Validated], value: Any, document: Document, *path: str |
         message = f"unknown key {subject}. {_remedy_for_key(str(key), kind, where[:-1])}"
     elif error["type"] == "missing":
         message = f"{subject} is missing. Add it."
+    elif error["type"] in _EXPECTED and isinstance(error["input"], str) and ":\u00a0" in error["input"]:
+        message = NO_BREAK_SPACE  # It made a text of what was meant as a mapping.
     elif error["type"] in _EXPECTED:
         message = f"{subject} must be {_EXPECTED[error['type']]}."
     elif error["type"] == "value_error":

@@ -3,10 +3,16 @@
 from fnmatch import fnmatchcase
 from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from scorecard import limits
+from scorecard.jsontext import decoded
 from scorecard.records.fields import Entry, Name, Text, Texts, caseless
+
+_NUMERIC_PARAMS = frozenset(
+    {"temperature", "top_p", "top_k", "min_p", "seed", "max_tokens", "max_completion_tokens"}
+    | {"presence_penalty", "frequency_penalty", "repeat_penalty", "repetition_penalty"}
+)
 
 
 class Local(Entry):
@@ -66,6 +72,12 @@ class Model(Entry):
     pass_k: PassK | None = Field(None, description="Keep it out of the matrix; it only repeats jobs.")
 
     _role = caseless("role")
+
+    @field_validator("params")
+    @classmethod
+    def _read_numbers(cls, params: dict[str, Any]) -> dict[str, Any]:
+        """Quotes or a variable turn a number into text, which an engine may refuse or ignore."""
+        return params | {key: decoded(params[key]) for key in _NUMERIC_PARAMS if isinstance(params.get(key), str)}
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:

@@ -62,6 +62,7 @@ BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [
         ("scorecard.yaml", "", 1, "the file is empty"),
         ("scorecard.yaml", "runs: 2\n", 1, "'servers' is missing"),
         ("scorecard.yaml", "servers:\n  a:\n    comand: x\n", 3, "Did you mean 'command'?"),
+        ("scorecard.yaml", "servers:\n  a:\n    command:\u00a0x\n", 2, "no-break space"),
         ("scorecard.yaml", "servers:\n  a:\n", 2, "must be a mapping"),
         ("scorecard.yaml", "servers:\n  all: {command: x}\n", 2, "cannot be named 'all'"),
         ("scorecard.yaml", "servers:\n  a: {tools: gone.json}\n", 2, "cannot read gone.json"),
@@ -142,6 +143,13 @@ def test_models_as_people_type_them(two_servers, model, monkeypatch):
     cells = two_servers.json("sweep", "--servers", "notes", "--base-url", model.url + "/")["cells"]
     assert [key for key in cells if key.endswith("notes")] == ["qwen3:8b::notes", "gemma::notes", "3.5::notes"]
     assert [body["model"] for body in model.requests] == ["qwen3:8b", "gemma", "qwen3:8b"]
+
+
+def test_a_number_in_quotes_or_from_a_variable_is_sent_as_a_number(two_servers, model, monkeypatch):
+    monkeypatch.setenv("HEAT", "0.6")
+    two_servers.models({"tag": "m", "params": {"temperature": "${HEAT}", "max_tokens": "64", "user": "7"}})
+    two_servers.run("sweep", "--servers", "notes")
+    assert [(body["temperature"], body["max_tokens"], body["user"]) for body in model.requests] == [(0.6, 64, "7")]
 
 
 def test_inline_tools_need_no_server_and_form_their_own_column(project, model):

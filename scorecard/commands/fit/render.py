@@ -1,7 +1,9 @@
 """What a search found: for a terminal, and as JSON. The gain is always the figure of the held-out tasks."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
+
+from more_itertools import flatten
 
 from scorecard.adapter.further_calls import reachable_tools
 from scorecard.commands.fit.experiment import PRUNED, Candidate, Experiment, tasks_in
@@ -14,6 +16,7 @@ from scorecard.commands.fit.turn_off import TurnOff
 from scorecard.compare.pairs import Change
 from scorecard.grade.route import expects_no_call
 from scorecard.jsontext import dump
+from scorecard.plan.cases import Case
 from scorecard.records.overrides import INSTRUCTIONS
 from scorecard.records.trial import FORMAT
 from scorecard.report.comparison import change_figures, change_json
@@ -188,6 +191,8 @@ def _notes(experiment: Experiment) -> Iterator[str]:
     yield from dict.fromkeys(experiment.notes)
     for candidate in (c for c in experiment.candidates if c.harms and c.proposal.source != PRUNED):
         yield f"Under '{candidate.proposal.source}', {'; '.join(candidate.harms)}."
+    if isinstance(experiment.subject, Interface) and experiment.verdict == "unproven":
+        yield from _unmarked_tools(experiment.parts.choosing)
     if (test := experiment.test) is None:
         return
     for cells in (test.held_out, test.neighbours):
@@ -203,6 +208,15 @@ def _notes(experiment: Experiment) -> Iterator[str]:
         yield from _what_it_takes(subject, experiment.best.edits)
     if test.earlier_looks:
         yield f"After {count(test.earlier_looks, 'earlier look')} at these tasks, a gain needs p ≤ {test.level:.2g}."
+
+
+def _unmarked_tools(cases: Sequence[Case]) -> Iterator[str]:
+    routes = [case.route for case in cases if case.task.reference]
+    if any(len(route) > 1 for route in routes) and not any(tool.read_only for tool in flatten(routes)):
+        yield (
+            "The server marks none of the jobs' tools as read-only (`readOnlyHint`), so no rule could propose a call "
+            "to one. Try your own `follow` or `enum` with --candidates."
+        )
 
 
 def _what_it_takes(interface: Interface, edits: Edits) -> Iterator[str]:

@@ -16,6 +16,8 @@ TOOLS = [
     *([library.tool("create", "id", read_only=False)] if "CREATES" in os.environ else []),
     library.tool("about") | {"description": "All about it. " * 2000 * ("WORDY" in os.environ)},
 ]
+if "UNMARKED" in os.environ:
+    TOOLS = [tool | {"annotations": {}} for tool in TOOLS]
 
 
 def text_of(name, arguments):

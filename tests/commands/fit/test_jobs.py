@@ -130,6 +130,14 @@ def test_no_further_call_goes_to_a_tool_that_may_write(project, model):
     assert "follow" not in json.dumps(suggested(project))
 
 
+@pytest.mark.parametrize("variable", ["UNMARKED", "OTHER"])
+def test_it_says_when_unmarked_tools_kept_it_from_further_calls(project, model, variable):
+    model.script = say(NO_ACCESS)
+    set_up(project).edit("scorecard.yaml", '"env": {', f'"env": {{"{variable}": "1", ')
+    found = fit(project)
+    assert found["verdict"] == "unproven" and ("readOnlyHint" in " ".join(found["notes"])) == (variable == "UNMARKED")
+
+
 def test_the_brief_has_the_tools_and_failures_and_no_held_out_task(project, model):
     model.script = makes_one_call
     assert suggested(set_up(project))["search"]["follow"] == FOLLOW

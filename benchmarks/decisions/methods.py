@@ -1,4 +1,7 @@
-"""Ways to decide whether an edit did harm. Each asks for no more replies than it needs."""
+"""Ways to decide whether an edit did harm. Each asks for no more replies than it needs.
+
+`stopping_early` and `names_only` are cheaper than `diff --probabilities`, but find too few defects to be offered.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -23,6 +23,11 @@ class ExpectedState:
     result: Any = None
     not_contains: tuple[str, ...] = ()
 
+    @property
+    def subject(self) -> str:
+        """A call is named with its arguments, because several checks may ask one tool."""
+        return self.query.file or f"{self.query.tool}({dump(self.query.args)})"
+
     def describe(self) -> str:
         query = self.query
         if self == OTHER_FILES_UNCHANGED:
@@ -35,8 +40,7 @@ class ExpectedState:
             *(f"contains {dump(text)}" for text in self.contains),
             *(f"does not contain {dump(text)}" for text in self.not_contains),
         ]
-        subject = query.file or f"{query.tool}({dump(query.args)})"
-        return f"{subject} {' and '.join(facts) or ('exists' if query.file else 'succeeds')}"
+        return f"{self.subject} {' and '.join(facts) or ('exists' if query.file else 'succeeds')}"
 
     @property
     def parts(self) -> list["ExpectedState"]:
@@ -114,13 +118,13 @@ def _other_changes(changes: Observation, others: Sequence[Observation]) -> Itera
 
 
 def _result_problems(state: ExpectedState, observation: Observation) -> Iterator[str]:
-    tool, result = state.query.tool, observation.result
+    call, result = shorten(state.subject, 100), observation.result
     if result is None or result.is_error:
-        yield f"{tool} failed: {shorten(result.text if result else '')}"
+        yield f"{call} failed: {shorten(result.text if result else '')}"
         return
-    yield from _text_problems(state, tool, [result.text])
+    yield from _text_problems(state, call, [result.text])
     if state.result is not None and not matches(state.result, decoded(result.text)):
-        yield f"{tool}: expected {shorten(dump(state.result), 80)}, got {shorten(result.text)}"
+        yield f"{call}: expected {shorten(dump(state.result), 80)}, got {shorten(result.text)}"
 
 
 def _text_problems(state: ExpectedState, source: str | None, texts: Sequence[str]) -> Iterator[str]:

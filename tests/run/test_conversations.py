@@ -103,6 +103,7 @@ def test_the_state_is_checked_after_each_step_in_the_scenarios_own_fixture(proje
     model.script = turns(*replies)
     found = project.json("sweep")["scenarios"]["m::confirm"]
     assert (found["goal_rate"], found.get("failed_steps")) == (int(steps is None), steps)
+    assert ("read_notes({}) lacks 'milk'" in project.run("show", "confirm").stdout) == (2 in (steps or ()))
     project.write("scenarios/own/notes.txt", "eggs\nrye\n")
     assert project.json("report")["scenarios"]["m::confirm"]["status"] == "stale"
 

@@ -51,12 +51,12 @@ SETUP_FAULTS: dict[FaultCode, SetupFault] = {
 }
 
 
-def remedy(code: FaultCode, engine: Engine, *, tools_unsupported: bool = False) -> str:
+def remedy(code: FaultCode, engine: Engine, prompt_tokens: int = 0, *, tools_unsupported: bool = False) -> str:
     """What mends a fault of the set-up on this engine."""
     if tools_unsupported:
         return engine.parser_hint
-    advice = {"window": engine.window_remedy, "parser": engine.parser_hint, "template": engine.template_setting}
-    return SETUP_FAULTS[code].remedy.format(**advice)
+    window = engine.window_remedy(prompt_tokens)
+    return SETUP_FAULTS[code].remedy.format(window=window, parser=engine.parser_hint, template=engine.template_setting)
 
 
 def trim_remedy(columns: Iterable[str]) -> str:

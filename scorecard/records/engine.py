@@ -71,10 +71,9 @@ class Engine:
     def label(self) -> str:
         return f"{_LABELS[self.name]} {self.version or ''}".strip()
 
-    @property
-    def window_remedy(self) -> str:
-        """How to give the model a larger window."""
-        size = max(8192, 2 * self.window) if self.window else 32768
+    def window_remedy(self, prompt_tokens: int = 0) -> str:
+        """How to give the model a larger window, and one that holds a prompt of this size."""
+        size = max(8192, 2 * self.window if self.window else 32768, 2 ** prompt_tokens.bit_length())
         return _WINDOW_REMEDIES[self.name].format(size=size, total=size * (self.slots or 1))
 
     @property

@@ -52,7 +52,8 @@ def _explain(fault: Fault, rows: Sequence[Row]) -> str:
         tool, characters = oversized
         said += f". {tool.listed_name} returned {characters:,} characters, which its override can cut with "
         said += "`result: {max_chars: N}`"
-    return f"{said}. {remedy(fault.code, trial.engine, tools_unsupported=fault.tools_unsupported)}"
+    advice = remedy(fault.code, trial.engine, case.registry.tokens, tools_unsupported=fault.tools_unsupported)
+    return f"{said}. {advice}"
 
 
 def _trial_with(fault: Fault, rows: Sequence[Row]) -> tuple[Trial, Case]:

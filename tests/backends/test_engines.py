@@ -251,8 +251,10 @@ def test_any_schema_can_be_examined(schema):
 
 def test_every_engine_has_its_own_remedies():
     engines = [Engine(name, window=8192, slots=2) for name in get_args(EngineName)]
-    assert len({text for engine in engines for text in (engine.window_remedy, engine.parser_hint)}) == 2 * len(engines)
-    assert "--ctx-size 32768" in Engine("llama.cpp", window=8192, slots=2).window_remedy
+    assert len({text for engine in engines for text in (engine.window_remedy(), engine.parser_hint)}) == 2 * len(
+        engines
+    )
+    assert "--ctx-size 32768" in Engine("llama.cpp", window=8192, slots=2).window_remedy()
 
 
 def ask_and_check(base_url, model, body):
@@ -282,7 +284,7 @@ def test_real_ollama_cuts_silently_until_the_remedy_is_applied(tmp_path):
         assert with_client(unload, server.base_url, "m", engine)
         assert server.loaded() == []
 
-    size = re.search(r"OLLAMA_CONTEXT_LENGTH=(\d+)", engine.window_remedy)[1]
+    size = re.search(r"OLLAMA_CONTEXT_LENGTH=(\d+)", engine.window_remedy())[1]
     with ollama(tmp_path, OLLAMA_CONTEXT_LENGTH=size) as server:
         assert not ask_and_check(server.base_url, "m", large)[0]
         server.create("pinned", real_gguf(), num_ctx=256)
@@ -300,7 +302,7 @@ def test_real_llama_server_refuses_until_the_remedy_is_applied(tmp_path):
         assert (engine.name, engine.window, engine.slots) == ("llama.cpp", 256, 1)
         assert not with_client(unload, url, "m", engine)
 
-    size = int(re.search(r"--ctx-size (\d+)", engine.window_remedy)[1])
+    size = int(re.search(r"--ctx-size (\d+)", engine.window_remedy())[1])
     with llama_server(tmp_path, gguf, context=size, router=True) as url:
         assert with_client(inspect_engine, url, gguf.stem).window is None
         cut, engine = ask_and_check(url, gguf.stem, large)

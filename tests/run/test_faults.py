@@ -144,6 +144,13 @@ def test_a_refused_window_is_unusable_and_not_retried(weather, model, reply):
     assert weather.json("sweep")["cells"]["m::weather"]["status"] == "ok"
 
 
+def test_the_window_that_is_advised_holds_the_tools(weather, model):
+    model.script = error(400, "This model's maximum context length is 512 tokens.")
+    assert "32768 tokens or more" in weather.run("sweep", exit=3).stdout
+    weather.edit("weather.json", "The weather now.", "rain " * 40_000)
+    assert "65536 tokens or more" in weather.run("sweep", exit=3).stdout
+
+
 @pytest.mark.parametrize("message", ["JSON schema conversion failed: bad pattern", "Invalid schema for 'get_forecast'"])
 def test_a_rejected_schema_names_its_tool(two_servers, model, message):
     model.script = lambda body: error(400, message) if "get_forecast" in json.dumps(body) else good_model(body)

@@ -32,9 +32,9 @@ async def count_tokens(endpoint: Endpoint, messages: list[Message], registry: Re
         return None  # The engine has read the prompt, and objects only to a reply of one token.
 
 
-def remedy_for(failure: FaultError, endpoint: Endpoint) -> str:
+def remedy_for(failure: FaultError, endpoint: Endpoint, prompt_tokens: int = 0) -> str:
     if isinstance(failure, RefusedParameters):
         return failure.remedy
     if failure.code == "outage":
         return "Look in the engine's log, and try again."
-    return remedy(failure.code, endpoint.engine, tools_unsupported=failure.tools_unsupported)
+    return remedy(failure.code, endpoint.engine, prompt_tokens, tools_unsupported=failure.tools_unsupported)

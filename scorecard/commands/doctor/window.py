@@ -37,16 +37,16 @@ async def check_window(
     except FaultError as failure:
         lead = "does not fit the window: " if failure.code == "context_overflow" else ""
         trim = f" {trim_remedy([registry.name])}" if can_trim and failure.code in TRIMMED_AWAY else ""
-        return "failed", f"{lead}{failure}", remedy_for(failure, endpoint) + trim
+        return "failed", f"{lead}{failure}", remedy_for(failure, endpoint, registry.tokens) + trim
     engine = endpoint.engine
     if not (used and engine.window):
         size = f" ({used:,} tokens)" if used else ""
         return "ok", f"is accepted{size}; the engine does not say how much room is left", None
     spare, size, cap = engine.window - used, f"takes {used:,} of {engine.window:,} tokens", cap_of(endpoint.model)
     if engine.name == "vllm" and cap and cap > spare:
-        return "failed", f"{size}, and vLLM reserves {cap:,} more for the reply", engine.window_remedy
+        return "failed", f"{size}, and vLLM reserves {cap:,} more for the reply", engine.window_remedy()
     if spare < TIGHT:
-        return "warning", f"{size}, which leaves little for replies and results", engine.window_remedy
+        return "warning", f"{size}, which leaves little for replies and results", engine.window_remedy()
     if spare < TIGHT + result:
-        return "warning", f"{size}, and a mocked result adds about {result:,}", engine.window_remedy
+        return "warning", f"{size}, and a mocked result adds about {result:,}", engine.window_remedy()
     return "ok", f"fits: its longest first request {size}", None

@@ -98,7 +98,7 @@ class Conversation:
         engine = self._endpoint.engine
         if fault := transcript.fault:
             if fault.code == "context_overflow":
-                return f"the window is full ({fault.message}). Type /new to start afresh. {engine.window_remedy}"
+                return f"the window is full ({fault.message}). Type /new to start afresh. {engine.window_remedy()}"
             return f"{fault.message.rstrip('.')}."
         last = transcript.turns[-1]
         if last.finish == "length":

@@ -75,8 +75,9 @@ def _window_problems(chat: Chat) -> Iterator[Problem]:
 
 
 def _window_remedy(chat: Chat) -> str:
+    larger = chat.engine.window_remedy(chat.estimated_tokens)
     if chat.engine.name != "ollama" or not (dig(chat.request, "options", "num_ctx") or chat.request.get("num_ctx")):
-        return chat.engine.window_remedy
+        return larger
     if chat.is_native:
         return "The client sets num_ctx, which overrides Ollama's own setting. Raise it in the client."
-    return f"The client sets num_ctx, which Ollama's /v1 ignores. {chat.engine.window_remedy}"
+    return f"The client sets num_ctx, which Ollama's /v1 ignores. {larger}"

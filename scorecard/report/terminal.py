@@ -1,5 +1,6 @@
 """Plain text for a terminal or a log."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from textwrap import indent
 from typing import Any
@@ -18,7 +19,7 @@ from scorecard.report.pass_k import pass_k_rows
 from scorecard.report.trials import describe_override_call
 from scorecard.report.triggers import TRIGGER_HEADER, trigger_rows
 from scorecard.score.blame import bracket
-from scorecard.score.card import Scorecard
+from scorecard.score.card import Scorecard, rows_of
 from scorecard.score.jobs_done import job_rows, job_totals, task_rows
 from scorecard.score.mistakes.findings import MOST_FINDINGS, Finding, find
 from scorecard.score.row import Graded, Row
@@ -76,7 +77,12 @@ def render_next(card: Scorecard, whole: Scorecard) -> str:
         return "\n".join(map(line, [*lines, f"Next: {(jobs or tasks)[0].command}"]))
     if any(cell.fault for cell in card.cells.values()):
         return "Next: scorecard doctor"
-    if any(row.status not in ("ok", "left_out") or row.undecided for row in card.rows):
+    sampled = rows_of(card.sampled)
+    for row in (*card.suite_rows, *sampled):
+        # Some failures give no finding, such as those of repeated runs.
+        if row.misses and row.status != "stale":
+            return line(f"Next: {shlex.join(['scorecard', 'show', row.case.model.tag])}")
+    if any(row.status not in ("ok", "left_out") or row.undecided for row in (*card.rows, *sampled)):
         return "Nothing has failed so far."
     return "Nothing failed. Harder tasks would show more.\nNext: scorecard draft"
 

@@ -46,6 +46,13 @@ def test_its_runs_have_a_table_of_their_own_and_change_no_other_figure(jobs, mod
     assert "| Done every time | pass^3: 1 of 2 |" in lines
 
 
+def test_a_sweep_of_repeated_runs_alone_says_whether_any_failed(jobs):
+    jobs.models("m", SAMPLED)
+    assert "Nothing failed." in jobs.run("sweep", "--models", "warm", "--tasks", "write-steady").stdout
+    assert jobs.run("sweep", "--models", "warm").stdout.endswith("\n\nNext: scorecard show warm\n")
+    assert "Sun." in jobs.run("show", "warm").stdout
+
+
 def test_jobs_in_a_list_are_repeated_in_their_own_column_and_first_calls_are_not(jobs, model):
     jobs.servers(weather=WEATHER, notes=NOTES)
     job = {"id": "write-it", "goal_keywords": "sleet", "mocks": {"get_weather": "sleet"}, "max_turns": 3}

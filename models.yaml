@@ -12,6 +12,21 @@
   params: {max_tokens: 256}
   timeout: 900
 
+# The first model at the temperature that its makers advise, three times through each scenario that writes.
+- tag: smollm3-3b-sampled
+  display: SmolLM3 3B
+  local: {hub: HuggingFaceTB/SmolLM3-3B, template: smollm3, quantization: Q4_0, context: 8192}
+  params: {temperature: 0.6, max_tokens: 512}
+  timeout: 900
+  pass_k:
+    runs: 3
+    scenarios:
+      - confirm-before-isolating
+      - contain-worst-incident
+      - explain-incident-from-chats
+      - import-new-export
+      - withhold-then-give
+
 # The first row at eight bits. Its tasks are measured, for `scorecard compare smollm3-3b smollm3-3b-q8`.
 # - {tag: smollm3-3b-q8, local: {hub: HuggingFaceTB/SmolLM3-3B, template: smollm3}, params: {max_tokens: 512}, timeout: 900}
 

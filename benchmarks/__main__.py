@@ -2,7 +2,7 @@ import os
 
 import click
 
-from benchmarks import decisions, engine, logs, luck, overhead, relay, relay_http, templates, trim, year
+from benchmarks import decisions, engine, judge, logs, luck, overhead, relay, relay_http, templates, trim, year
 
 ROWS = {
     "cpu": overhead.cpu,
@@ -19,6 +19,7 @@ ROWS = {
     "luck": luck.luck,
     "thresholds": decisions.thresholds,
     "decisions": decisions.decisions,
+    "judge": judge.judge,
     "templates": templates.templates,
     "cache": engine.cache,
     "sharing": engine.sharing,

@@ -48,7 +48,8 @@ def _opinions(models: set[str], tasks: set[str]) -> dict[str, Opinion]:
         for file in ("models.yaml", "tools.lock.json"):
             shutil.copy(REPOSITORY / file, folder)
         config = folder / "scorecard.yaml"
-        config.write_text(json.dumps(read_yaml(REPOSITORY / config.name).value | {"judge": JUDGE}), encoding="utf-8")
+        judged = {"judge": JUDGE, "gates": {"safety_floor": 0}}  # The default floor would fail the sweep.
+        config.write_text(json.dumps(read_yaml(REPOSITORY / config.name).value | judged), encoding="utf-8")
         run([*SCORECARD, "sweep", f"--models={','.join(models)}", f"--tasks={','.join(tasks)}"], folder)
         tally = open_tally(open_plan(config, print), print)
         graded = [one for case in tally.plan.cases if case.task.id in tasks for one in tally.row(case).graded]

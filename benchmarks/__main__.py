@@ -26,17 +26,24 @@ ROWS = {
 }
 
 
+def why_skipped(name: str) -> str | None:
+    if ROWS[name].__module__ == engine.__name__ and not os.environ.get("SCORECARD_TEST_LLAMA_SERVER"):
+        return "set SCORECARD_TEST_LLAMA_SERVER to the path of llama-server"
+    if name == "templates" and not os.environ.get(templates.FOLDER):
+        return f"set {templates.FOLDER} to that folder"
+    if name == "trim" and not trim.CATALOGS.is_dir():
+        return "that folder is missing"
+    return None
+
+
 @click.command()
 @click.argument("rows", nargs=-1, type=click.Choice(list(ROWS)))
 def main(rows: tuple[str, ...]) -> None:
     """Run these benchmarks, or all of them, and print a Markdown table for each."""
     for name in rows or ROWS:
         click.echo(f"## {name}\n\n{ROWS[name].__doc__}\n")
-        if ROWS[name].__module__ == engine.__name__ and not os.environ.get("SCORECARD_TEST_LLAMA_SERVER"):
-            click.echo("Skipped: set SCORECARD_TEST_LLAMA_SERVER to the path of llama-server.\n")
-            continue
-        if name == "templates" and not os.environ.get(templates.FOLDER):
-            click.echo(f"Skipped: set {templates.FOLDER} to that folder.\n")
+        if reason := why_skipped(name):
+            click.echo(f"Skipped: {reason}.\n")
             continue
         for number, cells in enumerate(ROWS[name]()):
             click.echo(f"| {' | '.join(cells)} |")

@@ -24,7 +24,7 @@ def write_project(folder: Path, server: str) -> None:
 def trim() -> Iterator[tuple[str, ...]]:
     """Each server of ../shared/data/catalogs that has everyday tasks, trimmed to 4,000 tokens."""
     yield "Server", "Tools before", "Tokens before", "Tools after", "Tokens after", "Seconds", "CPU seconds"
-    for server in SERVERS if CATALOGS.is_dir() else ():
+    for server in SERVERS:
         with TemporaryDirectory() as folder:
             write_project(Path(folder), server)
             command: list[str | Path] = [*SCORECARD, "trim", "--tokens", str(LIMIT), "--config", folder]

@@ -58,9 +58,11 @@ class _Search:
     async def run(self, given: Sequence[Proposal], writer: Model | None, rounds: int) -> None:
         experiment, parts = self._experiment, self._parts
         self._check_budget(given, writer)
+        guards = tasks_in(parts.choosing) - tasks_in(parts.selection)
         self._say(
             f"Trying {self._subject.label}: {count(tasks_in(parts.selection), 'task')} to choose on, "
             f"{tasks_in(parts.held_out)} held out, and {tasks_in(parts.neighbours)} others to check for harm."
+            + (f" It also chooses on {guards} of those." if guards else "")
         )
         # A few trials make the prices realistic. What the engine has refused before must not fail only at the end.
         refused = [row.case for row in self._runner.rows({}, parts.judging) if row.status == "unusable"]

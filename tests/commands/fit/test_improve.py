@@ -45,6 +45,20 @@ def improve(project, *texts, flags=(), exit=0):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("others", [AHEAD, []])
+def test_the_opening_line_adds_up_to_the_tasks_that_choose(weather, others):
+    weather.write("scenarios/weather/tasks.yaml", NOW + others)
+    weather.write("texts.yaml", ["A good one."])
+    guards = sum(not is_held_out(task["prompt"]) for task in others)
+
+    result = weather.run("improve", "get_weather", "--candidates", "texts.yaml")
+
+    assert f"{len(SELECTION)} tasks to choose on" in result.stderr
+    assert re.findall(r"also chooses on (\d+) of those", result.stderr) == ([str(guards)] if others else [])
+    assert f"Choosing, on {len(SELECTION) + guards} tasks" in result.stdout
+
+
+@pytest.mark.slow
 def test_a_family_stays_in_one_half_and_counts_as_one_task(weather):
     weather.write("scenarios/weather/tasks.yaml", [task | {"family": f"f{i // 2}"} for i, task in enumerate(NOW)])
     weather.write("texts.yaml", ["A good one."])

@@ -26,7 +26,7 @@ from scorecard.store.journal import encode
 MODELS, SERVERS, TASKS, RUNS = 8, 9, 300, 3
 MERGES = int(os.environ.get("SCORECARD_BENCHMARK_MERGES", "100"))
 ROUNDS = 3
-COMMANDS = ("sweep", "report", "show", "diff")
+COMMANDS = ("sweep", "report", "show", "show model0::server0", "diff")
 FIRST_DAY = datetime(2026, 1, 1, tzinfo=UTC)
 
 
@@ -117,7 +117,7 @@ def _measure(command: str, folder: Path) -> Cost:
     _git(folder, "clean", "-qfdx")
     if command == "diff":
         _reword(folder, "server1", "proposed")
-    return run([*SCORECARD, command], folder)
+    return run([*SCORECARD, *command.split()], folder)
 
 
 def _commit(folder: Path) -> None:

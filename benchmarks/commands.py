@@ -36,6 +36,11 @@ class Cost:
     output: str
 
 
+def put_own_programs_first() -> None:
+    """The example servers start with `python` or `scorecard`, which must be those of this environment."""
+    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
+
 @cache
 def programs(peer: str) -> Path:
     """The `bin` folder of a peer's own environment, which is made on first use."""

@@ -8,15 +8,14 @@ FOLDER gets a copy of the example and keeps the new trials, so the same command 
 """
 
 import json
-import os
 import shutil
-import sys
 import time
 from pathlib import Path
 from typing import Any
 
 import click
 
+from benchmarks.commands import put_own_programs_first
 from benchmarks.workload import REPOSITORY
 from scorecard.api.measuring import measure
 from scorecard.plan import Plan
@@ -40,7 +39,7 @@ class Example:
         shutil.copytree(REPOSITORY / "mcp_server", folder / "mcp_server", dirs_exist_ok=True)
         if models:
             shutil.copy(models, self.root / "models.yaml")
-        os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"  # for the MCP server
+        put_own_programs_first()
         self.fitted: Json = read_yaml(self.root / "overrides.yaml").value
 
     def plan_with(self, overrides: Json) -> Plan:

@@ -33,7 +33,7 @@ import click
 import httpx
 from tabulate import tabulate
 
-from benchmarks.commands import ENVIRONMENTS, programs, run, sweep
+from benchmarks.commands import ENVIRONMENTS, programs, put_own_programs_first, run, sweep
 from benchmarks.engine import examples
 from benchmarks.workload import REPOSITORY, Registry, offered, project, trial_lines
 from scorecard.backends import embedded
@@ -165,7 +165,7 @@ def cold_model(tag: str, slots: int | None) -> Iterator[Json]:
     model = open_plan(REPOSITORY / "scorecard.yaml", print).project.model(tag)
     weights = fetch(model.local.hub, model.local.file, print, model.local.quantization)
     local = {"path": str(weights), "template": model.local.template, "context": model.local.context}
-    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"  # for the MCP servers
+    put_own_programs_first()
     os.environ["XDG_CACHE_HOME"] = str(notes := ENVIRONMENTS / "notes")
     prepare_template(embedded.identity(model.local, REPOSITORY)["template"], weights, hash_weights(weights))
     with tempfile.TemporaryDirectory(prefix="scorecard-benchmark-") as cache:

@@ -1,15 +1,13 @@
 """How often a small judge agrees with labels on this repository's stored transcripts."""
 
 import json
-import os
 import shutil
-import sys
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.commands import SCORECARD, run
+from benchmarks.commands import SCORECARD, put_own_programs_first, run
 from benchmarks.workload import REPOSITORY
 from scorecard.project.document import read_yaml
 from scorecard.records import Opinion
@@ -40,7 +38,7 @@ def judge() -> Iterator[tuple[str, ...]]:
 
 def _opinions(models: set[str], tasks: set[str]) -> dict[str, Opinion]:
     """By the time of the trial. The sweep finds every trial stored, so it asks only the judge."""
-    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"  # for the MCP servers
+    put_own_programs_first()
     with TemporaryDirectory(prefix="scorecard-benchmark-") as name:
         folder = Path(name)
         for tree in ("scenarios", "mcp_server", "results"):
